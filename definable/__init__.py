@@ -1,0 +1,1 @@
+"""Proved bounds for hypothesis classes written as first-order formulas."""

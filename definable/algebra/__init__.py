@@ -1,0 +1,1 @@
+"""Exact polynomials, algebraic numbers and balls."""

@@ -1,0 +1,107 @@
+"""Time limits. Ctrl-C acts as an early deadline, so an engine handles both by one test."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from definable.errors import InputError, OutOfTime
+
+DEFAULT_SECONDS = 10.0
+_QUIET_SECONDS = 1.0  # shorter work shows no progress bar
+
+
+class Budget:
+    """A deadline. It pickles as the seconds that are left, so it can go to another process."""
+
+    def __init__(self, seconds: float = math.inf, parent: Budget | None = None) -> None:
+        self._end = time.monotonic() + seconds
+        self._root: Budget = parent._root if parent else self
+        self._stopped = False
+        self.activity = "searching"
+
+    def __reduce__(self) -> tuple[type[Budget], tuple[float]]:
+        return Budget, (self.left,)
+
+    @property
+    def left(self) -> float:
+        return 0.0 if self._root._stopped else max(0.0, self._end - time.monotonic())
+
+    @property
+    def expired(self) -> bool:
+        return self._root._stopped or time.monotonic() >= self._end
+
+    def check(self) -> None:
+        if self.expired:
+            raise OutOfTime("the time ran out")
+
+    def part(self, share: float = 1.0, at_most: float = math.inf) -> Budget:
+        """A budget for one step: a share of what is left, capped at `at_most` seconds."""
+        return Budget(min(self.left * share, at_most), self)
+
+    def note(self, activity: str) -> None:
+        """Say on the progress bar what is being done."""
+        self._root.activity = activity
+
+    def stop(self) -> None:
+        self._root._stopped = True
+
+
+@contextmanager
+def searching(seconds: float = DEFAULT_SECONDS) -> Iterator[Budget]:
+    """The budget of one public call, with Ctrl-C handling and, on a terminal, a progress bar."""
+    if not isinstance(seconds, numbers.Real) or not seconds >= 0:
+        raise InputError(f"the time limit must be a number of seconds, 0 or more, not {seconds!r}")
+    budget = Budget(float(seconds))
+    with ExitStack() as stack:
+        if seconds > 0 and threading.current_thread() is threading.main_thread():
+            stack.enter_context(_stop_on_interrupt(budget))
+            if seconds > _QUIET_SECONDS and sys.stderr is not None and sys.stderr.isatty():
+                stack.enter_context(_progress_bar(budget))
+        yield budget
+
+
+@contextmanager
+def _stop_on_interrupt(budget: Budget) -> Iterator[None]:
+    def handle(*_: object) -> None:
+        if budget.expired:  # a second Ctrl-C, or one outside the search, aborts as usual
+            raise KeyboardInterrupt
+        budget.stop()
+
+    previous = signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler if previous is None else previous)
+
+
+@contextmanager
+def _progress_bar(budget: Budget) -> Iterator[None]:
+    total, done = budget.left, threading.Event()
+
+    def draw() -> None:
+        if done.wait(_QUIET_SECONDS):
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            finite = math.isfinite(total)
+            task = bar.add_task(budget.activity, total=total if finite else None)
+            while not done.wait(0.1):
+                bar.update(task, description=budget.activity, completed=total - budget.left if finite else 0)
+
+    thread = threading.Thread(target=draw, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

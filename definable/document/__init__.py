@@ -1,0 +1,1 @@
+"""What results look like: one model of blocks, rendered as text or HTML."""

@@ -1,0 +1,22 @@
+"""The base of every result that a user holds."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+from definable.document.blocks import Block
+from definable.document.html import to_html
+from definable.document.text import to_text
+
+
+class Shown(ABC):
+    """Describes itself once, in `blocks`, for `print`, the command line and notebooks."""
+
+    @abstractmethod
+    def blocks(self) -> list[Block]: ...
+
+    def __str__(self) -> str:
+        return to_text(self.blocks())
+
+    def _repr_html_(self) -> str:
+        return to_html(self.blocks())

@@ -1,0 +1,48 @@
+"""Blocks as plain text for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from definable.document.blocks import Block, Bullets, Code, Heading, Paragraph, Table
+
+WIDTH = 100
+_NARROWEST_LAST_COLUMN = 36
+
+
+def to_text(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(map(_block, blocks))
+
+
+def _wrap(text: str, width: int = WIDTH) -> list[str]:
+    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            return f"{text}\n{('=' if level == 1 else '-') * min(len(text), WIDTH)}"
+        case Paragraph(text):
+            return "\n".join(_wrap(text))
+        case Bullets(items):
+            return "\n".join("- " + "\n  ".join(_wrap(item, WIDTH - 2)) for item in items)
+        case Code(text):
+            return textwrap.indent(text, "    ")
+        case Table():
+            return _table(block)
+
+
+def _table(table: Table) -> str:
+    """Only the last column wraps: that is where the prose goes."""
+    rows = [table.header, *table.rows]
+    widths = [max(len(row[column]) for row in rows) for column in range(len(table.header) - 1)]
+    room = max(_NARROWEST_LAST_COLUMN, WIDTH - sum(widths) - 2 * len(widths) - 2)
+    lines = []
+    for *first, last in rows if any(table.header) else table.rows:
+        lead = "".join(cell.ljust(width + 2) for cell, width in zip(first, widths))
+        pieces = [last] if len(last) <= room else _wrap(last, room)
+        for start, piece in zip_longest([lead], pieces, fillvalue=" " * len(lead)):
+            lines.append(f"  {start}{piece}".rstrip())
+    return "\n".join(lines)

@@ -1,0 +1,45 @@
+"""Reading and writing users' files."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from definable import limits
+from definable.errors import InputError, LimitError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: PathLike, most_bytes: int = limits.TABLE_BYTES) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            too_long = os.fstat(file.fileno()).st_size > most_bytes
+            text = "" if too_long else file.read(most_bytes + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError:
+        raise InputError(f"{path} is not UTF-8 text: save it with the UTF-8 encoding") from None
+    if too_long or len(text) > most_bytes:
+        raise LimitError(f"{path} is larger than the limit of {most_bytes // 10**6} MB")
+    return text
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write all of `text` or nothing: a failure or Ctrl-C leaves an old file whole."""
+    given = Path(path)
+    try:
+        if given.exists() and not given.is_file():  # a pipe or a device must not be replaced
+            given.write_text(text, encoding="utf-8")
+            return
+        target = given.resolve()
+        draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
+        try:
+            draft.write_text(text, encoding="utf-8")
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

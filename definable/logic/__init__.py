@@ -1,0 +1,1 @@
+"""Passes over formulas: domains, normal forms, the strategic formula and evaluation."""

@@ -1,0 +1,1 @@
+"""Deciding formulas. The only package that imports z3."""

@@ -1,0 +1,1 @@
+"""Nodes, and the way from text to nodes and back."""
