@@ -1,0 +1,295 @@
+"""Upper bounds on a growth function Π(m), and the inverter from such a bound to a VC dimension."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from flint import arb, ctx, fmpq, fmpz_poly
+
+from definable.bounds.rounding import GUARD_BITS, log_binomial, log_sum, round_up, show_upper, upper_end
+
+_EXACT_TERMS = 256  # longer sums are bounded in constant time instead
+_EXACT_BITS = 1 << 23
+_SADDLE_STEPS = 20
+_SCANNED = 8  # a bound need not stay under 2^m once it is there, so small m are all tried
+_LARGEST_VC_BITS = 8000
+_PARTS_SHOWN = 4
+
+
+class Growth(ABC):
+    """A function of m that is at least Π(m). Subclasses are frozen plain data; `str` gives the formula."""
+
+    def exact(self, m: int) -> int | None:
+        """The value at m ≥ 1, where an integer is cheap."""
+        return None
+
+    def log_ball(self, m: int) -> arb:
+        """A ball whose upper end is at least the logarithm of the value. Used where `exact` is None."""
+        return arb.pos_inf()
+
+    @abstractmethod
+    def __str__(self) -> str: ...
+
+    def log(self, m: int) -> arb:
+        """An exact number that is at least ln Π(m), for m ≥ 1."""
+        value = self.exact(m)
+        return upper_end(self.log_ball(m) if value is None else arb(value).log())
+
+    def at(self, m: int) -> int:
+        """An integer that is at least Π(m), and at most 2^m."""
+        if m == 0:
+            return 1
+        value = self.exact(m)
+        if value is None:
+            with ctx.workprec(2 * GUARD_BITS):
+                log = self.log(m)
+                if not log < m * arb.const_log2():
+                    return 1 << m
+                value = round_up(log.exp())
+        return value if value.bit_length() <= m else 1 << m
+
+    def rules_out(self, m: int) -> bool:
+        """Is it proved that Π(m) < 2^m?"""
+        value = self.exact(m)
+        return self.log(m) < m * arb.const_log2() if value is None else value.bit_length() <= m
+
+
+def vc_from_growth(growth: Growth) -> int | None:
+    """A d with Π(d + 1) < 2^(d + 1), so that VC ≤ d. None if it would have thousands of digits."""
+    low, high = 0, 1
+    while not growth.rules_out(high):
+        if high.bit_length() > _LARGEST_VC_BITS:
+            return None
+        low, high = high, high + 1 if high < _SCANNED else high << max(1, high.bit_length() // 16)
+    while high - low > max(1, high >> 50):
+        middle = math.isqrt(low * high) if high > 4 * low else (low + high) // 2
+        low, high = (low, middle) if growth.rules_out(middle) else (middle, high)
+    return high - 1
+
+
+@dataclass(frozen=True)
+class Constant(Growth):
+    value: int
+
+    def exact(self, m: int) -> int:
+        return self.value
+
+    def __str__(self) -> str:
+        return show_upper(self.value)
+
+
+@dataclass(frozen=True)
+class BinomialSum(Growth):
+    """Σ_{i ≤ top} C(per_point·m + once, i)."""
+
+    top: int
+    per_point: int = 1
+    once: int = 0
+
+    def exact(self, m: int) -> int | None:
+        n = self.per_point * m + self.once
+        if self.top <= _EXACT_TERMS:
+            term = total = 1
+            for i in range(min(self.top, n)):
+                term = term * (n - i) // (i + 1)
+                total += term
+            return total
+        if n <= min(2 * self.top + 4 * math.isqrt(self.top), _EXACT_BITS):
+            return (1 << n) - (n > self.top)  # at least half of all subsets are counted
+        return None
+
+    def log_ball(self, m: int) -> arb:
+        n, top = self.per_point * m + self.once, self.top
+        if n <= 2 * top:
+            return n * arb.const_log2()
+        # Going down from the last term, the terms fall at least geometrically.
+        return log_binomial(n, top) + (arb(n - top + 1) / (n - 2 * top + 1)).log()
+
+    def __str__(self) -> str:
+        return f"Σ_{{i≤{show_upper(self.top)}}} C({linear_text(self.per_point, self.once)}, i)"
+
+
+def sauer(vc: int) -> Growth:
+    """The bound of Sauer and Shelah for a class of dimension at most `vc`."""
+    return BinomialSum(vc)
+
+
+def cover(rank: int) -> Growth:
+    """Cover's count 2·Σ_{i < rank} C(m − 1, i), for rank ≥ 1."""
+    return product([Constant(2), BinomialSum(rank - 1, once=-1)])
+
+
+@dataclass(frozen=True)
+class Regions(Growth):
+    """R(k; walls): the most regions into which walls of the given degrees cut R^k. Build it by `regions`."""
+
+    dimension: int
+    walls: tuple[tuple[int, int, int], ...]  # degree, how many for each point, how many in all
+
+    def _counts(self, m: int) -> list[tuple[int, int]]:
+        return [(degree, per_point * m + once) for degree, per_point, once in self.walls]
+
+    def exact(self, m: int) -> int | None:
+        k = self.dimension
+        if k * len(self.walls) > _EXACT_TERMS or self.walls[-1][0].bit_length() > _EXACT_TERMS:
+            return None
+        first, *others = (_wall_series(degree, count, k) for degree, count in self._counts(m))
+        if not others:
+            return sum(first)
+        series = fmpz_poly(first)
+        for factor in others:
+            series = series.mul_low(fmpz_poly(factor), k + 1)
+        return int(series(1))
+
+    def log_ball(self, m: int) -> arb:
+        """No coefficient of the series G is negative, so the k-th is at most G(w)/w^k."""
+        counts = self._counts(m)
+        with ctx.workprec(max(ctx.prec, 2 * GUARD_BITS)):
+            w = _saddle_point(self.dimension, counts)
+            total = -(-w).log1p() - self.dimension * w.log()
+            for degree, count in counts:
+                total += count * (w.log1p() - ((1 - degree) * w).log1p())
+        return total
+
+    def __str__(self) -> str:
+        walls = [f"{linear_text(*counts)} of degree {show_upper(degree)}" for degree, *counts in self.walls]
+        return f"R({self.dimension}; {_join(walls, ', ')})"
+
+
+def regions(dimension: int, per_point: Mapping[int, int], once: Mapping[int, int] | None = None) -> Growth:
+    """R(dimension; walls). The mappings take a degree to a number of walls; degree 0 drops out."""
+    each, fixed = Counter(per_point), Counter(once or {})
+    walls = tuple((degree, each[degree], fixed[degree]) for degree in sorted(each + fixed) if degree > 0)
+    if not walls or dimension == 0:
+        return Constant(1)
+    if walls[-1][0] == 1:
+        return BinomialSum(dimension, each[1], fixed[1])
+    return Regions(dimension, walls)
+
+
+def _wall_series(degree: int, count: int, k: int) -> list[int]:
+    """((1 + w) / (1 − (degree − 1)·w))^count up to w^k, from its differential equation."""
+    series, before, slope = [1], 0, degree - 1
+    for j in range(k):
+        series.append(((count * degree + (slope - 1) * j) * series[j] + slope * (j - 1) * before) // (j + 1))
+        before = series[j]
+    return series
+
+
+def _saddle_point(k: int, counts: list[tuple[int, int]]) -> arb:
+    """A w near the minimum of G(w)/w^k. Floats only steer: a w past a pole gives no bound at all."""
+    weight = 1 + sum(degree * count for degree, count in counts)
+    pole = k * max(counts[-1][0] - 1, 1)
+    scale = weight + pole  # w = t·k/scale, and the best t is between 1 and 3
+    low = 1.0
+    if weight < pole << _SADDLE_STEPS:
+        unit, high = k / scale, min(3.0, scale / pole)
+        terms = [(n * k / scale, n * (d - 1) * k / scale, (d - 1) * k / scale) for d, n in counts]
+        for _ in range(_SADDLE_STEPS):
+            t = (low + high) / 2
+            mean = unit / (1 - unit * t) + sum(a / (1 + unit * t) + b / (1 - c * t) for a, b, c in terms)
+            low, high = (t, high) if mean * t < k else (low, t)
+    return arb(fmpq(k, scale)) * low
+
+
+@dataclass(frozen=True)
+class Product(Growth):
+    factors: tuple[tuple[Growth, int], ...]  # each with its exponent
+
+    def exact(self, m: int) -> int | None:
+        total = 1
+        for factor, exponent in self.factors:
+            value = factor.exact(m)
+            if value is None or total.bit_length() + value.bit_length() * exponent > _EXACT_BITS:
+                return None
+            total *= value**exponent
+        return total
+
+    def log_ball(self, m: int) -> arb:
+        return sum((exponent * factor.log(m) for factor, exponent in self.factors), arb(0))
+
+    def __str__(self) -> str:
+        texts = [
+            (f"({factor})" if isinstance(factor, Sum) or exponent > 1 else str(factor))
+            + (f"^{exponent}" if exponent > 1 else "")
+            for factor, exponent in self.factors
+        ]
+        return _join(texts, " · ")
+
+
+@dataclass(frozen=True)
+class Sum(Growth):
+    terms: tuple[Growth, ...]
+
+    def exact(self, m: int) -> int | None:
+        values = [term.exact(m) for term in self.terms]
+        return None if None in values else sum(filter(None, values))
+
+    def log_ball(self, m: int) -> arb:
+        return log_sum(term.log(m) for term in self.terms)
+
+    def __str__(self) -> str:
+        return _join([str(term) for term in self.terms], " + ")
+
+
+@dataclass(frozen=True)
+class Minimum(Growth):
+    options: tuple[Growth, ...]
+
+    def exact(self, m: int) -> int | None:
+        return self.best(m).exact(m)
+
+    def log_ball(self, m: int) -> arb:
+        return self.log(m)
+
+    def log(self, m: int) -> arb:
+        return min(option.log(m) for option in self.options)
+
+    def rules_out(self, m: int) -> bool:
+        return any(option.rules_out(m) for option in self.options)
+
+    def best(self, m: int) -> Growth:
+        """The option that is least at m. Integers break ties that the logarithms are too coarse for."""
+        logs = [option.log(m) for option in self.options]
+        near = min(logs) * (1 + 1e-12)
+        close = [option for option, log in zip(self.options, logs) if not log > near]
+        return close[0] if len(close) == 1 else min(close, key=lambda option: option.exact(m) or math.inf)
+
+    def __str__(self) -> str:
+        return f"min({_join([str(option) for option in self.options], ', ')})"
+
+
+def product(factors: Iterable[Growth]) -> Growth:
+    counted = Counter(factor for factor in factors if factor != Constant(1))
+    return Product(tuple(counted.items())) if counted.total() > 1 else next(iter(counted), Constant(1))
+
+
+def total(terms: Iterable[Growth]) -> Growth:
+    """The sum of at least one bound."""
+    merged = tuple(product([Constant(count), term]) for term, count in Counter(terms).items())
+    return merged[0] if len(merged) == 1 else Sum(merged)
+
+
+def minimum(options: Iterable[Growth]) -> Growth:
+    """The least of at least one bound."""
+    flat = (part for each in options for part in (each.options if isinstance(each, Minimum) else (each,)))
+    distinct = tuple(dict.fromkeys(flat))
+    return distinct[0] if len(distinct) == 1 else Minimum(distinct)
+
+
+def linear_text(per_point: int, once: int) -> str:
+    """per_point·m + once, as it is written by hand."""
+    if not per_point:
+        return show_upper(once)
+    slope = "m" if per_point == 1 else f"{show_upper(per_point)}·m"
+    return slope if not once else f"{slope} + {show_upper(once)}" if once > 0 else f"{slope} − {-once}"
+
+
+def _join(texts: list[str], separator: str) -> str:
+    if len(texts) > _PARTS_SHOWN + 1:
+        texts = [*texts[: _PARTS_SHOWN - 1], f"… {len(texts) - _PARTS_SHOWN} more …", texts[-1]]
+    return separator.join(texts)

@@ -1,0 +1,56 @@
+"""Logarithms in ball arithmetic, and rounding in the safe direction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from flint import arb, ctx, fmpq
+
+GUARD_BITS = 64
+_DIGITS_SHOWN = 15
+
+
+def ball(value: Fraction | int) -> arb:
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def log_binomial(n: int, k: int) -> arb:
+    """ln C(n, k), for 0 ≤ k ≤ n. The three terms nearly cancel, so the precision grows with n."""
+    with ctx.workprec(max(ctx.prec, n.bit_length() + GUARD_BITS)):
+        return arb(n + 1).lgamma() - arb(k + 1).lgamma() - arb(n - k + 1).lgamma()
+
+
+def upper_end(value: arb) -> arb:
+    """An exact number that is at least `value`: infinity if the ball says nothing."""
+    return value.upper() if value.is_finite() else arb.pos_inf()
+
+
+def log_sum(logs: Iterable[arb]) -> arb:
+    """An upper bound on ln Σ exp(t)."""
+    ends = [upper_end(term) for term in logs]
+    top = max(ends)
+    if not top.is_finite():
+        return top
+    floor = arb(-GUARD_BITS)  # exp of a huge negative ball is not tight
+    return top + sum((max(floor, (end - top).upper()).exp() for end in ends), arb(0)).log()
+
+
+def round_up(value: arb) -> int:
+    mantissa, exponent = map(int, value.upper().man_exp())
+    return mantissa << exponent if exponent >= 0 else -(-mantissa >> -exponent)
+
+
+def round_down(value: arb) -> int:
+    return -round_up(-value)
+
+
+def show_upper(number: int) -> str:
+    """An upper bound as text: in full if it is short, otherwise rounded up to three digits."""
+    if number < 10**_DIGITS_SHOWN:
+        return str(number)
+    exponent = max(0, (number.bit_length() - 1) * 30102999 // 10**8 - 3)
+    leading = -(-number // 10**exponent)
+    while leading >= 1000:
+        leading, exponent = -(-leading // 10), exponent + 1
+    return f"{leading // 100}.{leading % 100:02}e{exponent + 2}"
