@@ -1,0 +1,147 @@
+"""Sufficient and necessary sample sizes. `docs/samples.md` has the statements and their proofs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from flint import arb, ctx
+
+from definable.bounds.arguments import probability
+from definable.bounds.growth import Growth, Minimum
+from definable.bounds.rounding import GUARD_BITS, ball, log_binomial, round_down, round_up, upper_end
+from definable.reason import Reason
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_GHOST_STEPS = 11
+_LARGEST_GHOST_BITS = 14  # the ghost sample is at most 2^14 times the sample
+_SETTLING_STEPS = 60
+
+# For a growth bound, m and the ghost sample's size over m: about how many times m examples are
+# needed. The guarantee is proved at m if this is at most 1.
+Shortfall = Callable[[Growth, int, float], arb]
+
+
+@dataclass(frozen=True)
+class SampleSizes:
+    realizable: int | None  # None: no size is proved to suffice
+    agnostic: int | None
+
+    def to_json(self) -> dict[str, int | None]:
+        return {"realizable": self.realizable, "agnostic": self.agnostic}
+
+
+def sufficient_samples(growth: Growth, eps: object, delta: object) -> SampleSizes:
+    """Sizes at which, with probability 1 − δ, ERM is within ε of the best hypothesis."""
+    accuracy, risk = probability("eps", eps), probability("delta", delta)
+    with ctx.workprec(2 * GUARD_BITS):
+        return SampleSizes(
+            _least_size(
+                growth, lambda bound, m, ratio: _realizable(bound, m, ratio, accuracy, risk), accuracy
+            ),
+            _least_size(
+                growth, lambda bound, m, ratio: _agnostic(bound, m, ratio, accuracy, risk), accuracy**2
+            ),
+        )
+
+
+def necessary_samples(shattered: int, eps: object, delta: object) -> SampleSizes:
+    """Sizes under which every learner fails, given a shattered set of that size. 0 if nothing follows."""
+    e, risk, d = probability("eps", eps), probability("delta", delta), shattered
+    realizable, agnostic = [0], [0]
+    with ctx.workprec(2 * GUARD_BITS):
+        if d >= 2 and 4 * e <= 1 and 4 * risk < 1:
+            realizable.append(math.floor((d - 1) / (16 * e)))
+        if d >= 2 and 2 * e < 1 and 2 * risk < 1:
+            realizable.append(round_down(ball((1 - e) / e) * -ball(2 * risk).log()))
+        if 64 * e < 1 and 64 * risk < 1:
+            agnostic.append(math.floor(d / (320 * e**2)))
+        if d >= 1 and 4 * risk < 1:
+            agnostic.append(
+                2 * round_down(ball((1 - e**2) / (2 * e**2)) * -ball(8 * risk * (1 - 2 * risk)).log())
+            )
+    return SampleSizes(max(realizable), max(agnostic + realizable))  # realizable data are a special case
+
+
+def sample_reasons(sizes: SampleSizes) -> tuple[Reason, ...]:
+    """Why the sufficient sizes suffice."""
+    if sizes.realizable is None or sizes.agnostic is None:
+        return ()
+    conditions = ("examples are drawn independently from one distribution", "ERM is exact")
+    realizable = (
+        "By symmetrisation with a ghost sample of size g and r = ⌊εg⌋, the chance that some hypothesis "
+        "fits m examples yet has error above ε is at most 2·Π(m+g)·C(g,r)/C(m+g,r)."
+    )
+    agnostic = (
+        "By symmetrisation and Hoeffding's bound, with probability 1 − δ₁ − δ₂ ERM is within "
+        "1/g + (m+g)/g·√(ln(2Π(m+g)/δ₁)/(2m)) + √(ln(1/δ₂)/(2m)) of the best hypothesis."
+    )
+    return tuple(
+        Reason(f"{size} examples suffice in the {name} setting.", theorem, conditions, derived=True)
+        for name, size, theorem in (
+            ("realizable", sizes.realizable, realizable),
+            ("agnostic", sizes.agnostic, agnostic),
+        )
+    )
+
+
+def _realizable(growth: Growth, m: int, ratio: float, eps: Fraction, delta: Fraction) -> arb:
+    errors = math.ceil(eps * m * Fraction(ratio))
+    ghost = math.ceil(errors / eps)  # the least g with ⌊εg⌋ = errors
+    with ctx.workprec(ctx.prec + ghost.bit_length()):
+        gain = log_binomial(m + ghost, errors) - log_binomial(ghost, errors)
+    return (growth.log(m + ghost) - ball(delta / 2).log()) / gain
+
+
+def _agnostic(growth: Growth, m: int, ratio: float, eps: Fraction, delta: Fraction) -> arb:
+    multiple = round(ratio)
+    confidence = -ball(delta).log()
+    uniform = growth.log(m * (1 + multiple)) + arb.const_log2() + confidence
+    odds = ((confidence + 0.5) / uniform).sqrt().mid()  # δ₁ : δ₂, near the best split
+    deviation = (uniform + (1 / odds).log1p()).sqrt() * (multiple + 1) / multiple
+    deviation += (confidence + odds.log1p()).sqrt()
+    excess = (1 / arb(m * multiple) + deviation / arb(2 * m).sqrt()) / ball(eps)
+    return excess * excess
+
+
+def _least_size(growth: Growth, shortfall: Shortfall, scale: Fraction) -> int | None:
+    """Improve m and the ghost sample in turn. Whatever the search does, the m returned is checked."""
+    m, ratio = math.ceil(64 / scale), 16.0
+    for tolerance in (4, 10):
+        m = _settle(growth, shortfall, m, ratio, tolerance)
+        bound = growth.best(round(ratio + 1) * m) if isinstance(growth, Minimum) else growth
+        ratio = _best_ratio(bound, shortfall, m)
+    m = _settle(bound, shortfall, m, ratio, 24)
+    for step in range(_SETTLING_STEPS):
+        if shortfall(bound, m, ratio) <= 1:
+            return m - 1 if m > 1 and shortfall(bound, m - 1, ratio) <= 1 else m
+        m += (1 + (m >> 24)) << step
+    return None
+
+
+def _settle(growth: Growth, shortfall: Shortfall, m: int, ratio: float, tolerance: int) -> int:
+    """The need grows like log m, so repeating m ← need(m) converges in a few steps."""
+    for _ in range(_SETTLING_STEPS):
+        need = upper_end(m * shortfall(growth, m, ratio))
+        if not need.is_finite():
+            break
+        m, before = max(1, round_up(need)), m
+        if abs(m - before) <= max(1, m >> tolerance):
+            break
+    return m
+
+
+def _best_ratio(growth: Growth, shortfall: Shortfall, m: int) -> float:
+    """Golden-section search over log2(g/m)."""
+    low, high = 0.0, float(_LARGEST_GHOST_BITS)
+    inner = low + _GOLDEN * (high - low)
+    least = shortfall(growth, m, 2**inner)
+    for _ in range(_GHOST_STEPS):
+        trial = low + high - inner
+        value = shortfall(growth, m, 2**trial)
+        if value < least:
+            inner, trial, least = trial, inner, value
+        low, high = (trial, high) if trial < inner else (low, trial)
+    return 2**inner
