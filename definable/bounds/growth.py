@@ -16,7 +16,7 @@ _EXACT_TERMS = 256  # longer sums are bounded in constant time instead
 _EXACT_BITS = 1 << 23
 _SADDLE_STEPS = 20
 _SCANNED = 8  # a bound need not stay under 2^m once it is there, so small m are all tried
-_LARGEST_VC_BITS = 8000
+LARGEST_VC_BITS = 8000
 _PARTS_SHOWN = 4
 
 
@@ -34,23 +34,26 @@ class Growth(ABC):
     @abstractmethod
     def __str__(self) -> str: ...
 
+    def as_factor(self, raised: bool) -> str:
+        bare = isinstance(self, Regions | Constant | Minimum) or (
+            isinstance(self, BinomialSum) and self.top == 1
+        )
+        return f"({self})" if isinstance(self, Sum) or (raised and not bare) else str(self)
+
     def log(self, m: int) -> arb:
         """An exact number that is at least ln Π(m), for m ≥ 1."""
         value = self.exact(m)
         return upper_end(self.log_ball(m) if value is None else arb(value).log())
 
+    def ceiling(self, m: int) -> int:
+        """An integer that is at least the value at m ≥ 1."""
+        value = self.exact(m)
+        with ctx.workprec(2 * GUARD_BITS):
+            return round_up(self.log(m).exp()) if value is None else value
+
     def at(self, m: int) -> int:
         """An integer that is at least Π(m), and at most 2^m."""
-        if m == 0:
-            return 1
-        value = self.exact(m)
-        if value is None:
-            with ctx.workprec(2 * GUARD_BITS):
-                log = self.log(m)
-                if not log < m * arb.const_log2():
-                    return 1 << m
-                value = round_up(log.exp())
-        return value if value.bit_length() <= m else 1 << m
+        return self.ceiling(m) if m > 0 and self.rules_out(m) else 1 << m
 
     def rules_out(self, m: int) -> bool:
         """Is it proved that Π(m) < 2^m?"""
@@ -62,7 +65,7 @@ def vc_from_growth(growth: Growth) -> int | None:
     """A d with Π(d + 1) < 2^(d + 1), so that VC ≤ d. None if it would have thousands of digits."""
     low, high = 0, 1
     while not growth.rules_out(high):
-        if high.bit_length() > _LARGEST_VC_BITS:
+        if high.bit_length() > LARGEST_VC_BITS:
             return None
         low, high = high, high + 1 if high < _SCANNED else high << max(1, high.bit_length() // 16)
     while high - low > max(1, high >> 50):
@@ -83,6 +86,23 @@ class Constant(Growth):
 
 
 @dataclass(frozen=True)
+class PowerOfTwo(Growth):
+    """A constant that is too long to write out: 2^(hundredths/100)."""
+
+    hundredths: int
+
+    @staticmethod
+    def above(log: arb) -> PowerOfTwo:
+        return PowerOfTwo(round_up(100 * log / arb.const_log2()))
+
+    def log_ball(self, m: int) -> arb:
+        return self.hundredths * arb.const_log2() / 100
+
+    def __str__(self) -> str:
+        return f"2^{show_upper(-(-self.hundredths // 100))}"
+
+
+@dataclass(frozen=True)
 class BinomialSum(Growth):
     """Σ_{i ≤ top} C(per_point·m + once, i)."""
 
@@ -98,8 +118,8 @@ class BinomialSum(Growth):
                 term = term * (n - i) // (i + 1)
                 total += term
             return total
-        if n <= min(2 * self.top + 4 * math.isqrt(self.top), _EXACT_BITS):
-            return (1 << n) - (n > self.top)  # at least half of all subsets are counted
+        if n <= min(2 * self.top + math.isqrt(self.top), _EXACT_BITS):
+            return (1 << n) - (n > self.top)  # a fixed share of all subsets is counted
         return None
 
     def log_ball(self, m: int) -> arb:
@@ -110,6 +130,8 @@ class BinomialSum(Growth):
         return log_binomial(n, top) + (arb(n - top + 1) / (n - 2 * top + 1)).log()
 
     def __str__(self) -> str:
+        if self.top == 1:
+            return f"({linear_text(self.per_point, self.once + 1)})"
         return f"Σ_{{i≤{show_upper(self.top)}}} C({linear_text(self.per_point, self.once)}, i)"
 
 
@@ -214,8 +236,7 @@ class Product(Growth):
 
     def __str__(self) -> str:
         texts = [
-            (f"({factor})" if isinstance(factor, Sum) or exponent > 1 else str(factor))
-            + (f"^{exponent}" if exponent > 1 else "")
+            factor.as_factor(exponent > 1) + (f"^{exponent}" if exponent > 1 else "")
             for factor, exponent in self.factors
         ]
         return _join(texts, " · ")
@@ -266,6 +287,10 @@ class Minimum(Growth):
 def product(factors: Iterable[Growth]) -> Growth:
     counted = Counter(factor for factor in factors if factor != Constant(1))
     return Product(tuple(counted.items())) if counted.total() > 1 else next(iter(counted), Constant(1))
+
+
+def power(base: Growth, exponent: int) -> Growth:
+    return base if exponent == 1 else Product(((base, exponent),))
 
 
 def total(terms: Iterable[Growth]) -> Growth:

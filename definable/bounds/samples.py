@@ -10,7 +10,7 @@ from fractions import Fraction
 from flint import arb, ctx
 
 from definable.bounds.arguments import probability
-from definable.bounds.growth import Growth, Minimum
+from definable.bounds.growth import LARGEST_VC_BITS, Growth, Minimum
 from definable.bounds.rounding import GUARD_BITS, ball, log_binomial, round_down, round_up, upper_end
 from definable.reason import Reason
 
@@ -109,6 +109,8 @@ def _agnostic(growth: Growth, m: int, ratio: float, eps: Fraction, delta: Fracti
 def _least_size(growth: Growth, shortfall: Shortfall, scale: Fraction) -> int | None:
     """Improve m and the ghost sample in turn. Whatever the search does, the m returned is checked."""
     m, ratio = math.ceil(64 / scale), 16.0
+    while not growth.rules_out(m) and m.bit_length() < LARGEST_VC_BITS:
+        m *= m  # under the VC dimension the steps below would be short
     for tolerance in (4, 10):
         m = _settle(growth, shortfall, m, ratio, tolerance)
         bound = growth.best(round(ratio + 1) * m) if isinstance(growth, Minimum) else growth

@@ -1,0 +1,1 @@
+"""The counting theorems, as functions from degrees to growth bounds. Nothing here reads a formula."""

@@ -1,0 +1,53 @@
+import math
+import random
+from collections import Counter
+
+import pytest
+
+from definable.bounds.counts import discriminants
+from definable.bounds.counts.collins import collins_growth, project
+from definable.bounds.counts.discriminants import block_walls
+from definable.bounds.counts.khovanskii import Chain, growth_of_block, growth_of_cuts
+from definable.bounds.growth import regions, vc_from_growth
+
+
+@pytest.mark.parametrize(
+    ("k", "literals", "walls", "vc"),
+    [
+        (3, {(1, 1): 1, (2, 0): 1}, {2: 2, 4: 1}, 19),
+        (6, {(2, 1): 1, (2, 0): 1}, {3: 1, 4: 1, 6: 2}, 49),
+        (6, {(2, 1): 1, (1, 0): 4}, {1: 6, 2: 8, 3: 1, 6: 1}, 54),
+    ],
+)
+def test_walls_of_a_block(k, literals, walls, vc):
+    assert block_walls(2, literals) == walls
+    assert vc_from_growth(regions(k, walls)) == vc
+
+
+def test_the_added_ball_gives_the_only_wall():
+    assert block_walls(1, {(1, 1): 1}) == {2: 1}
+
+
+def test_the_closed_form_covers_all_the_walls(monkeypatch):
+    rng = random.Random(0)
+    for _ in range(100):
+        n, literals = rng.randint(1, 4), Counter((rng.randint(1, 3), rng.randint(0, 2)) for _ in range(4))
+        listed = sum(degree * count for degree, count in block_walls(n, literals).items())
+        with monkeypatch.context() as patch:
+            patch.setattr(discriminants, "_MOST_WORK", 0)
+            (merged,) = block_walls(n, literals)
+        assert listed <= merged <= 30 * listed
+
+
+def test_collins_is_at_least_the_stated_sum():
+    s, d, k, m = 3, 2, 4, 1000
+    for _ in range(2):
+        s, d = s * (d + 1) + s * d**2 + math.comb(s, 2) * d**3, d**2
+    stated = sum(math.comb(s * m, j) * 4**j * d * (2 * d - 1) ** (k - 1) for j in range(k + 1))
+    assert stated <= collins_growth(k, project(2, 3, 2)).at(m) <= 1.01 * stated
+    assert 2**300 < vc_from_growth(collins_growth(k, project(300, 3, 2))) < 2**320
+
+
+def test_sigmoid_network():
+    assert vc_from_growth(growth_of_cuts(9, 1, Chain(2, 2), 2)) == 332
+    assert vc_from_growth(growth_of_block(9, 2, 2, Chain(2, 3), 2)) == 658
