@@ -1,0 +1,1 @@
+"""Finite sign matrices: their dimensions, topology, sign-rank and list-replicable learners."""

@@ -1,0 +1,124 @@
+"""The order of the steps, and how they share the time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from definable.budget import Budget
+from definable.errors import GaveUp, OutOfTime
+from definable.matrices import bounding_steps as bounding
+from definable.matrices import exact_steps as exact
+from definable.matrices.ledger import INVARIANTS, Ledger, label
+from definable.matrices.rules import apply_special_cases, cite
+from definable.matrices.sequences import littlestone_search, threshold_search
+from definable.matrices.shattering import vc_search
+from definable.matrices.stars import star_search
+from definable.matrices.study import Study
+from definable.reason import Reason
+
+PROPERTIES = {"is_extremal": "extremal", "is_intersection_closed": "generalized intersection-closed"}
+NAMES = (*INVARIANTS, *PROPERTIES)
+_LINKED = ("coindex", "sw_height", "index", "lr", "sign_rank")
+_FIRST_SECONDS = 0.05  # every step gets a short try before any gets a long one
+_GROWTH = 12
+
+
+@dataclass(frozen=True)
+class Step:
+    run: Callable[[Study, Budget], None]
+    narrows: tuple[str, ...]
+    helps: tuple[str, ...] = ()  # what it can narrow through the rules
+    witness: bool = False  # it runs even if the rules have fixed the value, to find a witness
+    weight: int = 1
+
+    def serves(self, ledger: Ledger, wanted: Collection[str]) -> bool:
+        def is_open(name: str) -> bool:
+            return name not in ledger.properties if name in PROPERTIES else not ledger.exact(name)
+
+        if any(name in wanted and (self.witness or is_open(name)) for name in self.narrows):
+            return True
+        return any(map(is_open, self.narrows)) and any(
+            name in wanted and is_open(name) for name in self.helps
+        )
+
+
+def _from_parts(study: Study, budget: Budget) -> None:
+    """A matrix that was put together from two others lies between each of them and their sum."""
+    subject = study.subject
+    if not subject.parts:
+        return
+    budget.check()
+    study.parts = study.parts or [Study(part) for part in subject.parts]
+    for place, part in enumerate(study.parts):
+        analyse(part, _LINKED, budget.part(1 / (2 - place)))
+    ledger, parts = study.ledger, [part.ledger for part in study.parts]
+    claim = f"from the two parts of the {subject.operation}"
+    for name in _LINKED:
+        best = max(parts, key=lambda part: part.lower[name])
+        reason = Reason("as a part is a submatrix", steps=(best.lower_reasons[name],))
+        ledger.at_least(name, best.lower[name], reason)
+    sums = {"lr": (0, cite("Theorem 1.12 and Corollary 1.13")), "sign_rank": (0, "by stacking the vectors")}
+    sums["index"] = 1, cite("inequality (7)") if subject.operation == "join" else "by joining the two maps"
+    for name, (extra, source) in sums.items():
+        theorem = f"The {label(name)} is at most the parts' sum{' plus 1' * extra} ({source})."
+        reason = Reason(claim, theorem, steps=tuple(part.upper_reasons[name] for part in parts))
+        ledger.at_most(name, sum(part.upper[name] for part in parts) + extra, reason)
+    if any(_pending(part, _LINKED) for part in study.parts):
+        raise OutOfTime("the parts can be narrowed further")
+
+
+_STEPS = [
+    Step(exact.maximising("vc", vc_search), ("vc",), (*_LINKED, "s_min"), witness=True, weight=6),
+    Step(exact.dual_vc, ("dual_vc",), _LINKED, witness=True, weight=2),
+    Step(exact.maximising("littlestone", littlestone_search), ("littlestone",), witness=True),
+    Step(exact.eluder, ("eluder", "height"), _LINKED, witness=True),
+    Step(exact.maximising("threshold", threshold_search), ("threshold",), witness=True),
+    Step(exact.maximising("s_max", star_search), ("s_max",), witness=True),
+    Step(exact.rare_centre, ("s_min",), ("lr",), witness=True),
+    Step(exact.s_min, ("s_min",), witness=True),
+    Step(exact.closure_size, ("junction_closure_size",)),
+    Step(exact.extremality, ("is_extremal",), ("lr", "index")),
+    Step(exact.intersection_closure, ("is_intersection_closed",)),
+    Step(bounding.sign_changes, ("sign_rank",), _LINKED),
+    Step(bounding.forster, ("sign_rank",)),
+    Step(bounding.shattered_spheres, ("coindex",), _LINKED),
+    Step(bounding.shattered_cones, ("lr",), ("sign_rank",)),
+    Step(bounding.components, ("lr",)),
+    Step(bounding.symmetric_height, ("index",), ("coindex", "sw_height")),
+    Step(bounding.stiefel_whitney, ("sw_height",), _LINKED, witness=True, weight=2),
+    Step(bounding.connectivity, ("coindex",)),
+    Step(bounding.euler_class, ("index",), ("lr", "sign_rank")),
+    Step(_from_parts, _LINKED, weight=2),
+    Step(bounding.extremal_superclass, ("lr",), ("index",)),
+    Step(bounding.factorisation, ("sign_rank",), _LINKED, witness=True, weight=3),
+    Step(bounding.oriented_matroids, ("sign_rank",), weight=2),
+]
+
+
+def _pending(study: Study, wanted: Collection[str]) -> list[Step]:
+    return [step for step in _STEPS if step not in study.finished and step.serves(study.ledger, wanted)]
+
+
+def analyse(study: Study, wanted: Collection[str], budget: Budget) -> None:
+    """Narrows the `wanted` invariants in rounds of growing length, until no step is left or time is up."""
+    seconds = _FIRST_SECONDS
+    while not budget.expired and (steps := _pending(study, wanted)):
+        for place, step in enumerate(steps):
+            if budget.expired or not step.serves(study.ledger, wanted):
+                continue
+            budget.note(f"narrowing: {PROPERTIES.get(step.narrows[0]) or label(step.narrows[0])}")
+            share = step.weight / sum(later.weight for later in steps[place:])
+            _attempt(step, study, budget.part(share, at_most=seconds * step.weight))
+            apply_special_cases(study.ledger, study.concepts)
+        seconds *= _GROWTH
+
+
+def _attempt(step: Step, study: Study, budget: Budget) -> None:
+    try:
+        step.run(study, budget)
+    except OutOfTime:
+        return
+    except GaveUp:
+        pass  # too large for this step, however long it is given
+    study.finished.add(step)

@@ -1,0 +1,141 @@
+"""What an analysis of a sign matrix proved."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from definable.document.blocks import Block, Bullets, Heading, Paragraph, Table
+from definable.document.shown import Shown
+from definable.interval import Interval
+from definable.matrices.analysis import PROPERTIES
+from definable.matrices.ledger import INVARIANTS, label
+from definable.matrices.study import Study
+from definable.reason import Reason
+
+_EXPLAINED = ("coindex", "index", "lr", "sign_rank")
+
+
+@dataclass(frozen=True, repr=False)
+class MatrixReport(Shown):
+    """Rows and columns in witnesses and reasons are counted from 0."""
+
+    shape: tuple[int, int]
+    is_total: bool
+    vc: Interval
+    dual_vc: Interval
+    littlestone: Interval
+    threshold: Interval
+    s_min: Interval
+    s_max: Interval
+    eluder: Interval
+    height: Interval
+    junction_closure_size: Interval
+    coindex: Interval
+    sw_height: Interval
+    index: Interval
+    lr: Interval
+    sign_rank: Interval
+    is_extremal: bool | None  # None if undecided, or if the class is partial
+    is_intersection_closed: bool | None
+    lower_reasons: dict[str, Reason]
+    upper_reasons: dict[str, Reason]
+    witnesses: dict[str, dict[str, Any]]
+
+    @classmethod
+    def of(cls, study: Study) -> MatrixReport:
+        ledger = study.ledger
+        values: dict[str, Any] = {name: ledger.interval(name) for name in INVARIANTS}
+        values |= {name: ledger.properties.get(name) for name in PROPERTIES}
+        rows, columns = study.subject.entries.shape
+        return cls(
+            shape=(rows, columns),
+            is_total=study.concepts.total,
+            lower_reasons=ledger.lower_reasons,
+            upper_reasons=ledger.upper_reasons,
+            witnesses=ledger.witnesses,
+            **values,
+        )
+
+    def __repr__(self) -> str:
+        return f"<MatrixReport: VC dimension {self.vc}, lr {self.lr}, sign-rank {self.sign_rank}>"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "rows": self.shape[0],
+            "columns": self.shape[1],
+            "is_total": self.is_total,
+            **{name: getattr(self, name).to_json() for name in INVARIANTS},
+            **{name: getattr(self, name) for name in PROPERTIES},
+            "reasons": {
+                name: {
+                    "lower": _chain_json(self.lower_reasons[name]),
+                    "upper": _chain_json(self.upper_reasons[name]) if name in self.upper_reasons else [],
+                }
+                for name in INVARIANTS
+            },
+            "witnesses": self.witnesses,
+        }
+
+    def blocks(self) -> list[Block]:
+        kind = "Total" if self.is_total else "Partial"
+        rows = [(label(name), str(getattr(self, name))) for name in INVARIANTS]
+        if self.is_total:
+            words = {True: "yes", False: "no", None: "not decided"}
+            rows += [(text, words[getattr(self, name)]) for name, text in PROPERTIES.items()]
+        ends = [end for name in _EXPLAINED for end in self._ends(name)]
+        blocks: list[Block] = [
+            Heading(f"{kind} sign matrix, {self.shape[0]} × {self.shape[1]}"),
+            Table(("", ""), rows),
+            Heading("Why", 2),
+            Bullets(["; ".join(map(_marked, _chain(end))) + "." for end in ends]),
+            Paragraph("Rows and columns are counted from 0."),
+        ]
+        if any(end.rests_on_derived for end in ends):
+            blocks.append(Paragraph("† This project's own argument, not a published one."))
+        return blocks
+
+    def proof_blocks(self) -> list[Block]:
+        """Every end of every interval with its theorems, and the witnesses."""
+        blocks: list[Block] = []
+        for name in (*INVARIANTS, *PROPERTIES):
+            lines = [
+                " ".join(
+                    [f"{_marked(step)}.", step.theorem, *(f"Checked: {text}." for text in step.conditions)]
+                )
+                for end in self._ends(name)
+                for step in _chain(end)
+            ]
+            lines += [
+                f"Witness, {key}: {json.dumps(value)}" for key, value in self.witnesses.get(name, {}).items()
+            ]
+            if lines:
+                blocks += [Heading(PROPERTIES.get(name) or label(name), 2), Bullets(lines)]
+        return blocks
+
+    def _ends(self, name: str) -> list[Reason]:
+        return [reasons[name] for reasons in (self.lower_reasons, self.upper_reasons) if name in reasons]
+
+
+def _chain(reason: Reason) -> Iterator[Reason]:
+    yield reason
+    for step in reason.steps:
+        yield from _chain(step)
+
+
+def _marked(reason: Reason) -> str:
+    return reason.claim.rstrip(".") + " †" * reason.derived
+
+
+def _chain_json(reason: Reason) -> list[dict[str, Any]]:
+    return [
+        {
+            "claim": step.claim,
+            "theorem": step.theorem,
+            "conditions": list(step.conditions),
+            "derived": step.derived,
+        }
+        for step in _chain(reason)
+    ]
