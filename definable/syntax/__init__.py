@@ -1,1 +1,1 @@
-"""Nodes, and the way from text to nodes and back."""
+"""Formulas as interned nodes, walks over them, and their printed form."""

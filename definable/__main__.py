@@ -1,0 +1,5 @@
+import sys
+
+from definable.cli.main import main
+
+sys.exit(main())

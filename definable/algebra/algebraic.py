@@ -1,0 +1,138 @@
+"""Exact real algebraic numbers: a minimal polynomial, and which of its real roots."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cmp_to_key, lru_cache
+from typing import TypeAlias
+
+from flint import arb, ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
+
+from definable.errors import TooLarge
+
+_LARGEST_DEGREE = 128
+_PRECISIONS = (64, 256, 1024, 4096, 16384, 65536)
+
+
+@dataclass(frozen=True)
+class Algebraic:
+    """An irrational number. Rational results of its arithmetic come back as `fmpq`."""
+
+    coefficients: tuple[int, ...]  # irreducible, primitive and with a positive last entry
+    index: int  # among the real roots, from 0 upward
+
+    def ball(self) -> arb:
+        return _root_balls(self.coefficients, ctx.prec)[self.index]
+
+    def isolating_interval(self) -> tuple[fmpq, fmpq]:
+        """Rational ends with this root between them and no other: flint's root balls are disjoint."""
+        middle, radius = self.ball().mid().fmpq(), self.ball().rad().fmpq()
+        return middle - radius, middle + radius
+
+
+Exact: TypeAlias = Algebraic | fmpq
+
+
+@lru_cache(maxsize=1024)
+def _root_balls(coefficients: tuple[int, ...], precision: int) -> list[arb]:
+    # flint lists the real roots first, in ascending order, with an imaginary part of exactly 0.
+    return [root.real for root, _ in fmpz_poly(list(coefficients)).complex_roots() if root.imag.is_zero()]
+
+
+def to_ball(number: Exact | arb) -> arb:
+    return number.ball() if isinstance(number, Algebraic) else arb(number)
+
+
+def _unordered_roots(polynomial: fmpq_poly) -> list[Exact]:
+    roots: list[Exact] = []
+    for factor, _ in polynomial.numer().factor()[1]:
+        coefficients = tuple(map(int, factor.coeffs()))
+        if len(coefficients) == 2:
+            roots.append(fmpq(-coefficients[0], coefficients[1]))
+        else:
+            roots += [Algebraic(coefficients, i) for i in range(len(_root_balls(coefficients, ctx.prec)))]
+    return roots
+
+
+def real_roots(polynomial: fmpq_poly) -> list[Exact]:
+    """The distinct real roots, ascending. The zero polynomial gives none."""
+    return sorted(_unordered_roots(polynomial), key=cmp_to_key(compare))
+
+
+def compare(left: Exact, right: Exact) -> int:
+    if type(left) is type(right) and left == right:
+        return 0
+    if isinstance(left, fmpq) and isinstance(right, fmpq):
+        return 1 if left > right else -1
+    for precision in _PRECISIONS:
+        with ctx.workprec(precision):
+            difference = to_ball(left) - to_ball(right)
+            if difference > 0 or difference < 0:
+                return 1 if difference > 0 else -1
+    raise TooLarge("two algebraic numbers are too close to tell apart")
+
+
+def _root_near(polynomial: fmpq_poly, enclosure: Callable[[], arb]) -> Exact:
+    """The root of `polynomial` that lies in `enclosure()` at every precision."""
+    candidates = _unordered_roots(polynomial)
+    for precision in _PRECISIONS:
+        with ctx.workprec(precision):
+            ball = enclosure()
+            candidates = [candidate for candidate in candidates if to_ball(candidate).overlaps(ball)]
+        if len(candidates) == 1:
+            return candidates[0]
+    raise TooLarge("the roots of a polynomial are too close to tell apart")
+
+
+def _coefficients(number: Exact) -> tuple[int, ...]:
+    return number.coefficients if isinstance(number, Algebraic) else (-int(number.p), int(number.q))
+
+
+def _check_degree(degree: int) -> None:
+    if degree > _LARGEST_DEGREE:
+        raise TooLarge("an algebraic number has too high a degree")
+
+
+def _combined(left: Exact, right: Exact, multiply: bool) -> Exact:
+    first, second = _coefficients(left), _coefficients(right)
+    _check_degree((len(first) - 1) * (len(second) - 1))
+    z, y = fmpq_mpoly_ctx.get(("z", "y")).gens()
+    top = len(second) - 1
+    shifted = sum(c * (z**i * y ** (top - i) if multiply else (z - y) ** i) for i, c in enumerate(second))
+    terms = sum(c * y**i for i, c in enumerate(first)).resultant(shifted, "y").to_dict()  # type: ignore[union-attr]
+    polynomial = fmpq_poly([terms.get((i, 0), 0) for i in range(int(max(terms)[0]) + 1)])
+    if multiply:
+        return _root_near(polynomial, lambda: to_ball(left) * to_ball(right))
+    return _root_near(polynomial, lambda: to_ball(left) + to_ball(right))
+
+
+def add(left: Exact, right: Exact) -> Exact:
+    return (
+        left + right if isinstance(left, fmpq) and isinstance(right, fmpq) else _combined(left, right, False)
+    )
+
+
+def multiply(left: Exact, right: Exact) -> Exact:
+    if isinstance(left, fmpq) and isinstance(right, fmpq):
+        return left * right
+    return fmpq(0) if fmpq(0) in (left, right) else _combined(left, right, True)
+
+
+def inverse(number: Algebraic) -> Exact:
+    return _root_near(fmpq_poly(list(reversed(number.coefficients))), lambda: 1 / number.ball())
+
+
+def power(number: Exact, exponent: int) -> Exact:
+    if exponent < 2:
+        return number if exponent else fmpq(1)
+    half = power(number, exponent // 2)
+    return multiply(multiply(half, half), number) if exponent % 2 else multiply(half, half)
+
+
+def root(number: Exact, order: int) -> Exact:
+    """The positive root of that order of a positive number."""
+    coefficients = _coefficients(number)
+    _check_degree((len(coefficients) - 1) * order)
+    inflated = fmpq_poly(list(coefficients))(fmpq_poly([0] * order + [1]))
+    return _root_near(inflated, lambda: to_ball(number).root(order))

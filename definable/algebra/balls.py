@@ -1,0 +1,43 @@
+"""The transcendental functions on flint's balls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from flint import arb
+
+from definable.syntax.nodes import Op
+
+
+def _sigmoid(t: arb) -> arb:
+    return 1 / (1 + (-t).exp()) if t.mid() > 0 else t.exp() / (1 + t.exp())
+
+
+def _softplus(t: arb) -> arb:
+    return t + (-t).exp().log1p() if t.mid() > 0 else t.exp().log1p()
+
+
+BALL_FUNCTIONS: dict[Op, Callable[[arb], arb]] = {
+    Op.EXP: arb.exp,
+    Op.LOG: arb.log,
+    Op.SIGMOID: _sigmoid,
+    Op.TANH: arb.tanh,
+    Op.SOFTPLUS: _softplus,
+    Op.ERF: arb.erf,
+    Op.ATAN: arb.atan,
+    Op.SIN: arb.sin,
+    Op.COS: arb.cos,
+}
+
+
+def ball_power(base: arb, exponent: int) -> arb:
+    """By squaring, because flint's own power of a ball around 0 is nan."""
+    if exponent < 2:
+        return base if exponent else arb(1)
+    half = ball_power(base, exponent // 2)
+    return half * half * base if exponent % 2 else half * half
+
+
+def ball_sign(ball: arb) -> int | None:
+    """The sign of every number in the ball, or None if they differ."""
+    return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None

@@ -1,0 +1,1 @@
+"""The objects that users call: a class, and one hypothesis of it."""

@@ -1,0 +1,79 @@
+"""A hypothesis class. Each method reads its arguments and calls one engine, imported late."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from definable.budget import DEFAULT_SECONDS, searching
+from definable.document.blocks import Block, Code
+from definable.document.shown import Shown
+from definable.language.values import read_parameters
+from definable.syntax.definition import Definition
+from definable.syntax.printer import to_source
+
+if TYPE_CHECKING:
+    from definable.bounds.report import Report
+    from definable.classes.hypothesis import Hypothesis
+    from definable.labelings.check import Check
+    from definable.labelings.result import Labelings
+    from definable.shatter.result import Shattering
+
+
+@dataclass(frozen=True, repr=False)
+class HypothesisClass(Shown):
+    """With a neighborhood, every method works on the strategic class. `str` gives its formula file."""
+
+    definition: Definition
+
+    @property
+    def base(self) -> HypothesisClass:
+        """The same class without manipulation."""
+        return HypothesisClass(self.definition.base)
+
+    def check(self, X: Any, y: Any, *, time: float = DEFAULT_SECONDS, engine: str = "auto") -> Check:
+        """Whether some hypothesis gives the rows of `X` the labels `y`."""
+        from definable.labelings.check import check_labeling
+        from definable.tables.points import read_labels, read_rows
+
+        rows = read_rows(self.definition, X)
+        labels = read_labels(y, len(rows))
+        with searching(time) as budget:
+            return check_labeling(self.definition, rows, labels, budget, engine=engine)
+
+    def labelings(
+        self, X: Any, *, time: float = DEFAULT_SECONDS, engine: str = "auto", n_jobs: int | None = None
+    ) -> Labelings:
+        """The labelings that the class realizes on the rows of `X`."""
+        from definable.labelings.enumeration import all_labelings
+        from definable.tables.points import read_rows
+
+        rows = read_rows(self.definition, X)
+        with searching(time) as budget:
+            return all_labelings(self.definition, rows, budget, engine=engine, n_jobs=n_jobs)
+
+    def shatter(
+        self, size: int | None = None, *, time: float = DEFAULT_SECONDS, n_jobs: int | None = None
+    ) -> Shattering:
+        """A shattered set of that size, or by default the largest that is found in the time."""
+        from definable.bounds.schedule import shatter_within_bounds
+
+        with searching(time) as budget:
+            return shatter_within_bounds(self.definition, size, budget, n_jobs=n_jobs)
+
+    def at(self, /, **parameters: Any) -> Hypothesis:
+        """The one hypothesis with these parameter values, each shaped as declared."""
+        from definable.classes.hypothesis import Hypothesis
+
+        return Hypothesis(self.definition, read_parameters(self.definition, parameters))
+
+    def blocks(self) -> list[Block]:
+        return [Code(str(self).rstrip())]
+
+    def __str__(self) -> str:
+        return to_source(self.definition)
+
+    def __repr__(self) -> str:
+        kind = "class" if self.definition.neighborhood is None else "strategic class"
+        return f"<{kind}: inputs {len(self.definition.inputs)}, parameters {len(self.definition.parameters)}>"

@@ -1,0 +1,69 @@
+"""The options and the output that commands share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING, Any
+
+from definable.budget import DEFAULT_SECONDS
+from definable.errors import InputError
+
+if TYPE_CHECKING:
+    from definable.classes.hypothesis_class import HypothesisClass
+
+ANSWERED, PROVED_NO, BAD_INPUT, UNDECIDED = range(4)
+
+
+def add_class(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a formula file, or a name from `definable examples`")
+    parser.add_argument(
+        "--set", metavar="NAME=VALUE", action="append", default=[], help="override a `const`; may be repeated"
+    )
+    parser.add_argument("--base", action="store_true", help="ignore the neighborhood")
+
+
+def add_points(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("points", metavar="POINTS", help="a CSV or TSV table with one point a row")
+
+
+def add_time(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--time",
+        metavar="SECONDS",
+        type=float,
+        default=DEFAULT_SECONDS,
+        help="the limit on search (default: 10)",
+    )
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs", metavar="N", type=int, default=1, help="processes to use; -1 for one a core"
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def load_class(args: argparse.Namespace) -> HypothesisClass:
+    from definable.classes.loading import load
+
+    constants = {}
+    for setting in args.set:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, as in `--set d=5`, not {setting!r}")
+        constants[name.strip()] = value
+    loaded = load(args.file, **constants)
+    return loaded.base if args.base else loaded
+
+
+def print_result(result: Any, args: argparse.Namespace) -> None:
+    """A result with `to_json` and a text form."""
+    print(json.dumps(result.to_json(), indent=2, ensure_ascii=False) if args.json else result)
+
+
+def exit_status(verdict: bool | None) -> int:
+    return UNDECIDED if verdict is None else ANSWERED if verdict else PROVED_NO

@@ -1,0 +1,29 @@
+"""The formula files that ship with the package."""
+
+from __future__ import annotations
+
+import difflib
+from importlib import resources
+
+from definable.errors import InputError
+
+_SUFFIX = ".dfn"
+
+
+def example_names() -> list[str]:
+    files = resources.files("definable.examples").iterdir()
+    return sorted(file.name.removesuffix(_SUFFIX) for file in files if file.name.endswith(_SUFFIX))
+
+
+def example_text(name: str, missing: str = "there is no example") -> str:
+    stem, names = name.removesuffix(_SUFFIX), example_names()
+    if stem not in names:
+        close = difflib.get_close_matches(stem, names, n=1)
+        advice = f"did you mean `{close[0]}`?" if close else "`definable examples` lists the bundled ones"
+        raise InputError(f"{missing} named {name}: {advice}")
+    return resources.files("definable.examples").joinpath(stem + _SUFFIX).read_text(encoding="utf-8")
+
+
+def example_titles() -> dict[str, str]:
+    """Each example's first line, which is a comment."""
+    return {name: example_text(name).split("\n")[0].lstrip("# ") for name in example_names()}

@@ -1,0 +1,148 @@
+"""What the built-in functions and the power sign mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+
+from flint import fmpq_poly
+
+from definable import limits
+from definable.algebra.algebraic import real_roots
+from definable.algebra.reals import to_node
+from definable.language import arrays
+from definable.language.arrays import Array
+from definable.language.source import PastLimit, Problem
+from definable.logic.evaluate import holds, rational_value
+from definable.syntax import build
+from definable.syntax.keywords import UNARY_FUNCTIONS
+from definable.syntax.nodes import Node, Op
+
+_BITS = int(limits.DIGITS * 3.3219) + 1
+_LARGEST_ROOT_DEGREE = 128
+
+BY_ELEMENT: dict[str, Callable[[Node], Node]] = {
+    **{name: partial(build.apply, op) for name, op in UNARY_FUNCTIONS.items()},
+    "abs": build.abs_,
+    "sqrt": build.sqrt,
+    "relu": build.relu,
+    "frac": lambda term: build.sub(term, build.apply(Op.FLOOR, term)),
+}
+
+
+def check_digits(term: Node) -> Node:
+    for part in (term, *term.args[:1], *term.args[-1:]):
+        if part.op is Op.NUM and build.bits(part.value) > _BITS:
+            raise too_many_digits()
+    return term
+
+
+def too_many_digits() -> PastLimit:
+    return PastLimit(f"this number has more than the limit of {limits.DIGITS:,} digits")
+
+
+def product(*factors: Node) -> Node:
+    # Checked first: multiplying a million large numbers would take minutes.
+    if sum(build.bits(factor.value) - 1 for factor in factors if factor.op is Op.NUM) > 20 * _BITS:
+        raise too_many_digits()
+    return build.mul(*factors)
+
+
+def total(*terms: Node) -> Node:
+    constant = Fraction(0)
+    for term in terms:
+        if term.op is Op.NUM and build.bits(constant := constant + term.value) > _BITS:
+            raise too_many_digits()
+    return build.add(*[term for term in terms if term.op is not Op.NUM], build.num(constant))
+
+
+REDUCTIONS: dict[str, Callable[..., Node]] = {
+    "sum": total,
+    "prod": product,
+    "max": build.max_,
+    "min": build.min_,
+    "all": build.and_,
+    "any": build.or_,
+}
+
+
+def folded(term: Node) -> Node:
+    """A constant as a plain number if it is one, such as `sqrt(2)^2`."""
+    if term.op is Op.NUM or not term.is_closed or (value := rational_value(term)) is None:
+        return term
+    return build.num(value)
+
+
+def whole_number(value: Array, what: str) -> int:
+    if isinstance(value, Node) and not value.is_formula:
+        number = folded(value)
+        if number.op is Op.NUM and number.value.denominator == 1:
+            return int(check_digits(number).value)
+    raise Problem(f"{what} must be a constant whole number")
+
+
+def power(base: Node, exponent: Node) -> Node:
+    exponent = folded(exponent)
+    if exponent.op is Op.NUM:
+        if abs(exponent.value) > limits.EXPONENT:
+            raise PastLimit(f"this exponent is larger than the limit of {limits.EXPONENT:,}")
+        if base.op is Op.NUM and (build.bits(base.value) - 1) * abs(exponent.value) > _BITS:
+            raise too_many_digits()
+    return build.real_power(base, exponent)
+
+
+def reduce(name: str, items: list[Array]) -> Array:
+    """A reduction across items, by element if they are arrays."""
+    for item in items:
+        if arrays.size(item) and arrays.is_formula(item) != (name in ("all", "any")):
+            cure = "compare it, as in `t >= 0`" if name in ("all", "any") else "write `if F then 1 else 0`"
+            raise Problem(f"`{name}` cannot take {arrays.describe(item)}: {cure}")
+    if not items and name in ("max", "min"):
+        raise Problem(f"`{name}` of nothing has no value: the range or vector is empty")
+    return arrays.by_element(REDUCTIONS[name], *items)
+
+
+def call(name: str, args: list[Array]) -> Array:
+    """A built-in function other than `norm`."""
+    if name in REDUCTIONS:
+        return reduce(name, arrays.flat(args[0]) if len(args) == 1 else args)
+    check_count(name, args, 1 if name in BY_ELEMENT else 2)
+    if any(map(arrays.is_formula, args)):
+        raise Problem(f"`{name}` takes numbers, not a formula: write `if F then 1 else 0`")
+    if name in BY_ELEMENT:
+        return arrays.by_element(BY_ELEMENT[name], args[0])
+    if name == "root":
+        return _root(arrays.flat(args[0]), whole_number(args[1], "the place of a root"))
+    if arrays.shape(args[0]) != arrays.shape(args[1]):
+        raise Problem(
+            f"`dot` needs two vectors of one length, not {' and '.join(map(arrays.describe, args))}"
+        )
+    return build.dot(*map(arrays.flat, args))
+
+
+def check_count(name: str, args: list[Array], wanted: int) -> None:
+    if len(args) != wanted:
+        example = ", as in `norm(v, 2)`" * (name == "norm")
+        raise Problem(f"`{name}` takes {wanted} argument{'s' * (wanted != 1)}{example}, not {len(args)}")
+
+
+def norm(vector: Array, p: Array | None) -> Node:
+    if len(arrays.shape(vector)) > 1:
+        raise Problem("`norm` takes a vector, not a matrix: take the norm of a row, or write `sum(W^2)`")
+    if p is not None:
+        if not (isinstance(p, Node) and p.is_closed and holds(build.gt(p))):
+            raise Problem("the p of `norm` must be a positive constant or `inf`")
+        p = folded(p)
+        if p.op is Op.NUM and max(p.value, 1 / p.value) > limits.EXPONENT:
+            raise PastLimit(f"p and 1/p must be within the limit of {limits.EXPONENT:,} on exponents")
+    return build.norm(arrays.flat(vector) or [build.ZERO], p)
+
+
+def _root(coefficients: list[Node], place: int) -> Node:
+    if len(coefficients) > _LARGEST_ROOT_DEGREE + 1:
+        raise PastLimit(f"the degree of a `root` is limited to {_LARGEST_ROOT_DEGREE}")
+    roots = real_roots(fmpq_poly([whole_number(c, "each coefficient of a `root`") for c in coefficients]))
+    if not 1 <= place <= len(roots):
+        raise Problem(f"there is no such root: this polynomial has {len(roots)} real ones")
+    return to_node(roots[place - 1])

@@ -1,0 +1,126 @@
+"""Text to a parse tree, with syntax errors that say what to do."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from functools import cache
+from importlib import resources
+
+from lark import Lark, Token, Tree
+from lark.exceptions import UnexpectedCharacters, UnexpectedToken
+
+from definable import limits
+from definable.errors import InputError, LimitError
+from definable.language.source import Source
+from definable.syntax.keywords import FUNCTIONS, KEYWORDS, STATEMENTS
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_STRAY = {
+    "&": "write `and`",
+    "|": "write `or`, or `abs(t)` for |t|",
+    "‖": "write `norm(v, 2)`",
+    "!": "write `not`, or `!=`",
+    "~": "write `not`",
+    ";": "statements need no separator",
+    "%": "there is no remainder, and a comment starts with `#`",
+    "'": "the prime follows an input's name and comes before its index, as in `x'[1]`",
+    "√": "write `sqrt(t)`",
+    "∞": "write `inf`",
+    "–": "write `-`",
+    "\\": "LaTeX is not read: write `<=`, `*`, `exists` and so on",
+    ".": "a quantifier ends with `:`, and a range is written `1..d`",
+}
+_EXPECTED = {"COLON": "`:`", "THEN": "`then`", "ELSE": "`else`", "_DOTS": "`..`", "LBRACE": "`{`"}
+
+
+@cache
+def _parser() -> Lark:
+    grammar = resources.files("definable.grammars").joinpath("formula.lark").read_text(encoding="utf-8")
+    # The contextual lexer would read `x order` as `x or der`.
+    return Lark(grammar, parser="lalr", lexer="basic", start=["start", "expr"], maybe_placeholders=True)
+
+
+def parse_tree(source: Source, start: str = "start") -> Tree[Token]:
+    if len(source.text) > limits.FORMULA_BYTES:
+        raise LimitError(f"{source.name} is longer than the limit of {limits.FORMULA_BYTES:,} characters")
+    _check_brackets(source)
+    try:
+        return _parser().parse(source.text, start=start)
+    except UnexpectedCharacters as error:
+        char = source.text[error.pos_in_stream or 0]
+        advice = _STRAY.get("'" if char in "′’" else char, "remove it")
+        shown = f"`{char}`" if char.isprintable() else f"U+{ord(char):04X}"
+        raise source.error(error.pos_in_stream or 0, f"unexpected character {shown}: {advice}") from None
+    except UnexpectedToken as error:
+        raise _explained(source, error) from None
+
+
+def _check_brackets(source: Source) -> None:
+    opened: list[re.Match[str]] = []
+    for match in re.finditer(r"#[^\n]*|[][(){}]", source.text):
+        char = match.group()
+        if char in _CLOSERS:
+            opened.append(match)
+            if len(opened) > limits.NESTING:
+                message = f"brackets are nested deeper than the limit of {limits.NESTING:,}"
+                raise source.error(match.start(), message, LimitError)
+        elif not char.startswith("#"):
+            if not opened:
+                raise source.error(match.start(), f"this `{char}` closes nothing: remove it, or open it")
+            if (wanted := _CLOSERS[opened.pop().group()]) != char:
+                raise source.error(match.start(), f"expected `{wanted}` here, not `{char}`")
+    if opened:
+        char = opened[-1].group()
+        raise source.error(opened[-1].start(), f"this `{char}` is never closed: add `{_CLOSERS[char]}`")
+
+
+def _explained(source: Source, error: UnexpectedToken) -> InputError:
+    token = error.token
+    if token.type == "$END":
+        return source.error(
+            token.end_pos or 0, f"the text ends too early: expected {_wanted(error.expected)}"
+        )
+    previous = None
+    for earlier in _parser().lex(source.text[: token.start_pos]):
+        previous = earlier
+    return source.error(token, _advice(token, previous, error.expected))
+
+
+def _advice(token: Token, previous: Token | None, expected: set[str]) -> str:
+    starts_line = previous is None or previous.end_line != token.line
+    if token.type == "NAME" and starts_line and "HYPOTHESIS" in expected:
+        close = difflib.get_close_matches(token.lower(), STATEMENTS, n=1, cutoff=0.55)
+        advice = (
+            f"did you mean `{close[0]}`?" if close else f"start it with one of {', '.join(STATEMENTS[:6])}"
+        )
+        return f"`{token}` does not start a statement: {advice}"
+    if previous is not None:
+        if token.type in ("NAME", "NUMBER", "LPAR") and "TIMES" in expected:
+            if previous in FUNCTIONS:
+                return f"a function needs brackets: write `{previous}({token})`"
+            return f"multiplication needs a sign: write `{previous}*{token}`"
+        if token.type == "NAME" and previous.type == "NAME" and "COMMA" in expected:
+            return f"a comma is missing: write `{previous}, {token}`"
+        if previous + token in ("=<", "=>", "<>"):
+            cure = {"=<": "`<=`", "=>": "`>=`, or `->` for implication", "<>": "`!=`"}[previous + token]
+            return f"there is no `{previous + token}`: write {cure}"
+    if token in KEYWORDS and "NAME" in expected and "NUMBER" not in expected:
+        return f"`{token}` is a keyword: choose another name"
+    return f"unexpected `{token}`: expected {_wanted(expected)}"
+
+
+def _wanted(expected: set[str]) -> str:
+    if "NUMBER" in expected:
+        return "a term or a formula"
+    if "TIMES" in expected and len(expected & set(_EXPECTED)) != 1:
+        return "an operator, or the end of the expression"
+    names = {
+        **_EXPECTED,
+        "NAME": "a name",
+        "EQUALS": "`=`",
+        "COMMA": "`,`",
+        "IN": "`in`",
+        "CONST": "a statement",
+    }
+    return " or ".join(text for name, text in names.items() if name in expected) or "a closing bracket"

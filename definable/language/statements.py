@@ -1,0 +1,209 @@
+"""The statements of a formula file to a `Definition`."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from lark import Token, Tree
+
+from definable import limits
+from definable.algebra.reals import exact_number
+from definable.errors import InputError, LimitError
+from definable.language import arrays
+from definable.language.arrays import Array
+from definable.language.expressions import Expressions, Function, name_of
+from definable.language.parser import parse_tree
+from definable.language.source import Problem, Source
+from definable.syntax import build
+from definable.syntax.definition import Declaration, Definition
+from definable.syntax.keywords import KEYWORDS
+from definable.syntax.nodes import BOUND, INPUT, PARAM, VARIABLE, Node
+from definable.syntax.walk import free_variables
+
+_KINDS = {INPUT: "the input", PARAM: "the parameter", BOUND: "the moved input"}
+
+
+def read_definition(
+    text: str, name: str = "<formula>", constants: Mapping[str, Any] | None = None
+) -> Definition:
+    """`constants` override the file's own. Each is a number, nested lists, or the text of a term."""
+    if not isinstance(text, str):
+        raise InputError(f"expected the text of a formula file, not {type(text).__name__}")
+    source = Source(re.sub(r"\r\n?", "\n", text), name)
+    return _Statements(source, dict(constants or {})).read()
+
+
+def read_constant(text: str, name: str = "<term>", scope: Mapping[str, Any] | None = None) -> Array:
+    """A term without variables, such as `sqrt(2)/2` or `[1, 2]`."""
+    source = Source(text, name)
+    return Expressions(source).term(parse_tree(source, "expr"), scope or {})
+
+
+class _Statements:
+    def __init__(self, source: Source, overrides: dict[str, Any]) -> None:
+        self._source = source
+        self._overrides = overrides
+        self._expressions = Expressions(source)
+        self._scope: dict[str, Any] = {}
+        self._constants: dict[str, Array] = {}
+        self._written_out: dict[str, int] = {}
+        self._declarations: dict[int, list[Declaration]] = {INPUT: [], PARAM: []}
+        self._domains: dict[int, list[Node]] = {INPUT: [], PARAM: []}
+        self._formulas: dict[str, tuple[Token, Node]] = {}
+        self._scalars = 0
+
+    def read(self) -> Definition:
+        statement: Any
+        for statement in parse_tree(self._source).children:
+            getattr(self, f"_on_{statement.data}")(*statement.children)
+        for name in self._overrides.keys() - self._constants.keys():
+            close = difflib.get_close_matches(name, self._constants, n=1)
+            advice = (
+                f"did you mean `{close[0]}`?" if close else f"it has {', '.join(self._constants) or 'none'}"
+            )
+            raise InputError(f"{self._source.name} has no `const {name}` to set: {advice}")
+        end = len(self._source.text.rstrip())
+        if "hypothesis" not in self._formulas:
+            raise self._source.error(end, "there is no hypothesis: add one, such as `hypothesis: x >= a`")
+        if not self._declarations[INPUT]:
+            raise self._source.error(0, "there is no input: declare one, such as `input x`")
+        title = re.match(r"[\s\ufeff]*#+([^\n]*)", self._source.text)
+        definition = Definition(
+            tuple(self._declarations[INPUT]),
+            tuple(self._declarations[PARAM]),
+            self._formulas["hypothesis"][1],
+            self._formulas["neighborhood"][1] if "neighborhood" in self._formulas else None,
+            build.and_(*self._domains[INPUT]),
+            build.and_(*self._domains[PARAM]),
+            title.group(1).strip() if title else "",
+        )
+        if definition.neighborhood is not None:
+            self._check_moves(definition, *self._formulas["neighborhood"])
+        return definition
+
+    def _new_name(self, token: Token) -> str:
+        name = self._expressions.new_name(token)
+        if name.endswith("'"):
+            raise self._source.error(token, "a prime marks a moved input: declare the name without it")
+        if name in self._scope:
+            raise self._source.error(token, f"`{name}` is already declared: choose another name")
+        return name
+
+    def _only(self, roles: int, value: Array, tree: Tree[Token], rule: str) -> Array:
+        for node in arrays.flat(value):
+            if node.flags & VARIABLE & ~roles:
+                for variable in free_variables(node, VARIABLE & ~roles):
+                    names = tree.scan_values(lambda token: isinstance(token, Token) and token.type == "NAME")
+                    place = {name_of(token): token for token in reversed(list(names))}.get(
+                        variable.value[0], tree
+                    )
+                    raise self._source.error(place, f"{rule}, not {_KINDS[variable.flags]} `{variable.name}`")
+        return value
+
+    def _on_const(self, token: Token, _: Token, tree: Tree[Token]) -> None:
+        name = self._new_name(token)
+        if name in self._overrides:
+            value = self._given(name, self._overrides[name])
+        else:
+            value = self._only(
+                0, self._expressions.term(tree, self._scope), tree, "a constant holds only numbers"
+            )
+        self._scope[name] = self._constants[name] = value
+
+    def _given(self, name: str, value: Any, depth: int = 0) -> Array:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, str):
+            return read_constant(value, f"<the value of {name}>", self._constants)
+        try:
+            if isinstance(value, list | tuple) and depth < limits.SHALLOW:
+                return arrays.stack([self._given(name, item, depth + 1) for item in value])
+            return build.num(exact_number(value))
+        except (Problem, InputError) as problem:
+            raise InputError(f"cannot set `{name}`: {problem}") from None
+
+    def _on_input(self, declarations: Any, domain: Tree[Token] | None) -> None:
+        self._declare(INPUT, declarations, domain, "the `where` of inputs may hold only inputs")
+
+    def _on_param(self, declarations: Any, domain: Tree[Token] | None) -> None:
+        self._declare(PARAM, declarations, domain, "the `where` of parameters may hold only parameters")
+
+    def _declare(self, role: int, declarations: Any, domain: Tree[Token] | None, rule: str) -> None:
+        for tree in declarations.children:
+            name = self._new_name(tree.children[0])
+            declaration = self._expressions.declaration(tree, self._scope)
+            self._scalars += declaration.size
+            self._expressions.located(tree, arrays.check_size, self._scalars)
+            self._declarations[role].append(declaration)
+            self._scope[name] = arrays.frozen(declaration.nest(declaration.variables(role)))
+            if role == INPUT:
+                self._scope[name + "'"] = arrays.frozen(declaration.nest(declaration.primed.variables(BOUND)))
+        if domain is not None:
+            self._domains[role].append(
+                self._only(role, self._expressions.formula(domain, self._scope), domain, rule)
+            )
+
+    def _on_def(self, token: Token, arguments: Any, _: Token, body: Tree[Token]) -> None:
+        name = self._new_name(token)
+        names = [self._expressions.new_name(argument) for argument in arguments.children] if arguments else []
+        if len(set(names)) < len(names):
+            raise self._source.error(token, f"`{name}` has two arguments of one name: rename one")
+        used = self._check_names(name, names, body)
+        self._written_out[name] = sum(self._written_out.get(other, 1) for other in used) + 1
+        if self._written_out[name] > limits.WRITTEN_OUT:
+            message = f"written out, `{name}` is longer than the limit of {limits.WRITTEN_OUT:,} symbols"
+            raise self._source.error(token, message, LimitError)
+        if arguments is None:
+            self._scope[name] = self._expressions.value(body, self._scope)
+        else:
+            self._scope[name] = Function(
+                names, body, {other: self._scope[other] for other in used if other in self._scope}
+            )
+
+    def _check_names(self, name: str, arguments: list[str], body: Tree[Token]) -> list[str]:
+        """The names that a `def` uses. Checked here, since its body is read only when it is called."""
+        local, used = {*arguments, *KEYWORDS, "root"}, []
+        for tree in body.iter_subtrees_topdown():
+            tokens = [child for child in tree.children if isinstance(child, Token) and child.type == "NAME"]
+            if tree.data in ("declaration", "loop"):
+                local.update(map(name_of, tokens))
+            else:
+                used += tokens
+        for token in used:
+            if name_of(token) not in local and name_of(token) not in self._scope:
+                if name_of(token) == name:
+                    raise self._source.error(
+                        token, f"`{name}` uses itself: write a loop, as there is no recursion"
+                    )
+                raise self._expressions.unknown(token, {**self._scope, **dict.fromkeys(arguments)})
+        return [name_of(token) for token in used if name_of(token) not in arguments]
+
+    def _on_hypothesis(self, token: Token, tree: Tree[Token]) -> None:
+        self._state("hypothesis", token, tree, INPUT | PARAM, "a hypothesis holds only inputs and parameters")
+
+    def _on_neighborhood(self, token: Token, tree: Tree[Token]) -> None:
+        self._state(
+            "neighborhood", token, tree, INPUT | BOUND, "a neighborhood holds only inputs and constants"
+        )
+
+    def _state(self, kind: str, token: Token, tree: Tree[Token], roles: int, rule: str) -> None:
+        if kind in self._formulas:
+            raise self._source.error(token, f"there is already a {kind}: join the two with `and` or `or`")
+        self._formulas[kind] = (
+            token,
+            self._only(roles, self._expressions.formula(tree, self._scope), tree, rule),
+        )
+
+    def _check_moves(self, definition: Definition, token: Token, neighborhood: Node) -> None:
+        nodes = [neighborhood, *dict.fromkeys(self._expressions.multiplied_by_zero)]
+        mentioned = {variable for node in nodes for variable in free_variables(node, BOUND)}
+        for moved, original in zip(definition.moved, definition.inputs):
+            if moved not in mentioned:
+                new, old = moved.name, original.name
+                raise self._source.error(
+                    token,
+                    f"the neighborhood does not mention `{new}`, so it could move anywhere: add "
+                    f"`and {new} = {old}` to keep it fixed, or a range such as `and abs({new} - {old}) <= 1`",
+                )

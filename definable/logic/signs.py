@@ -1,0 +1,82 @@
+"""The signs that a term can take wherever it is defined, read off its form."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import reduce
+
+from definable.logic.evaluate import ball_value
+from definable.syntax import build
+from definable.syntax.nodes import Node, Op
+from definable.syntax.walk import fold
+
+Signs = frozenset[int]
+
+NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
+NON_NEGATIVE, NON_POSITIVE, NON_ZERO = POSITIVE | ZERO, NEGATIVE | ZERO, NEGATIVE | POSITIVE
+ANY = NON_ZERO | ZERO
+
+
+def possible_signs(term: Node, known: Mapping[Node, Signs] | None = None) -> Signs:
+    """A superset of the signs of `term`, given what is `known` of some of its subterms."""
+
+    def visit(node: Node, args: list[Signs]) -> Signs:
+        signs = _signs(node, args)
+        if (
+            len(signs) > 1
+            and node.is_closed
+            and not node.is_formula
+            and (ball := ball_value(node)) is not None
+        ):
+            signs = POSITIVE if ball > 0 else NEGATIVE if ball < 0 else signs
+        return signs & known.get(node, ANY) if known else signs
+
+    return fold(term, visit, lambda node: not node.is_formula)
+
+
+def _sum(left: Signs, right: Signs) -> Signs:
+    if any(a * b < 0 for a in left for b in right):
+        return ANY
+    return frozenset(a or b for a in left for b in right)
+
+
+def _signs(node: Node, args: list[Signs]) -> Signs:
+    match node.op:
+        case Op.NUM:
+            return POSITIVE if node.value > 0 else NEGATIVE if node.value else ZERO
+        case Op.ADD:
+            return ANY if ANY in args else reduce(_sum, args)
+        case Op.MUL:
+            # A factor that occurs twice is a square, however it is spelled.
+            times = Counter(node.args)
+            powers = [
+                frozenset(s ** times[f] for s in signs) for f, signs in dict(zip(node.args, args)).items()
+            ]
+            return reduce(lambda left, right: frozenset(a * b for a in left for b in right), powers)
+        case Op.POW:
+            return frozenset(sign**node.value for sign in args[0])
+        case Op.ABS:
+            return frozenset(map(abs, args[0]))
+        case Op.MAX | Op.MIN:
+            choose = max if node.op is Op.MAX else min
+            return reduce(lambda left, right: frozenset(choose(a, b) for a in left for b in right), args)
+        case Op.IF:
+            return args[1] | args[2]
+        case Op.INV:
+            return args[0] - ZERO or ANY
+        case Op.SQRT:
+            return args[0] - NEGATIVE or ANY
+        case Op.RPOW:
+            return NON_NEGATIVE if 0 in args[0] else POSITIVE
+        case Op.EXP | Op.SIGMOID | Op.SOFTPLUS:
+            return POSITIVE
+        case Op.TANH | Op.ERF | Op.ATAN:
+            return args[0]
+    return ANY
+
+
+def sign_test(op: Op, term: Node) -> Node:
+    """The atom `term op 0` for a defined term, as `true` or `false` where its signs settle it."""
+    verdicts = {build.sign_satisfies(op, sign) for sign in possible_signs(term)}
+    return build.truth(verdicts.pop()) if len(verdicts) == 1 else build.atom(op, term)
