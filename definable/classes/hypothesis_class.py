@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from definable.budget import DEFAULT_SECONDS, searching
+from definable.classes.manipulation import with_neighborhood
 from definable.document.blocks import Block, Code
 from definable.document.shown import Shown
 from definable.language.values import read_parameters
@@ -31,6 +32,10 @@ class HypothesisClass(Shown):
     def base(self) -> HypothesisClass:
         """The same class without manipulation."""
         return HypothesisClass(self.definition.base)
+
+    def under(self, neighborhood: Any) -> HypothesisClass:
+        """The same class against these moves, in place of any that it had."""
+        return HypothesisClass(with_neighborhood(self.definition, neighborhood))
 
     def check(self, X: Any, y: Any, *, time: float = DEFAULT_SECONDS, engine: str = "auto") -> Check:
         """Whether some hypothesis gives the rows of `X` the labels `y`."""
@@ -66,7 +71,7 @@ class HypothesisClass(Shown):
         """The one hypothesis with these parameter values, each shaped as declared."""
         from definable.classes.hypothesis import Hypothesis
 
-        return Hypothesis(self.definition, read_parameters(self.definition, parameters))
+        return Hypothesis(self.definition, read_parameters(self.definition, parameters), HypothesisClass)
 
     def blocks(self) -> list[Block]:
         return [Code(str(self).rstrip())]

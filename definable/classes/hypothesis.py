@@ -1,0 +1,113 @@
+"""One hypothesis: a class's formulas with a value for each parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from definable.algebra.reals import Value, to_node
+from definable.budget import DEFAULT_SECONDS, Budget, searching
+from definable.classes.manipulation import with_neighborhood
+from definable.document.blocks import Block, Code
+from definable.document.shown import Shown
+from definable.errors import InputError, Undecided
+from definable.language.values import parameters_to_json
+from definable.logic.evaluate import bind
+from definable.solve.decide import truth_at
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.printer import brief, to_source
+from definable.syntax.walk import conjuncts, substitute
+
+if TYPE_CHECKING:
+    from definable.predict.predictor import Predictor
+
+
+@dataclass(frozen=True, repr=False)
+class Hypothesis(Shown):
+    """With a neighborhood, it gives strategic labels. `str` gives a formula file without parameters."""
+
+    definition: Definition
+    values: tuple[Value, ...]
+    # Makes its class from `definition`. A fitted tree's class is wider than the tree's own formula.
+    family_of: Callable[[Definition], Any] = field(compare=False)
+
+    def __post_init__(self) -> None:
+        point = bind(self.definition.parameters, self.values)
+        budget = Budget(DEFAULT_SECONDS)
+        for condition in conjuncts(self.definition.parameter_domain):
+            verdict = truth_at(condition, point, budget)
+            if not verdict:
+                text = brief(condition, self.definition)
+                if verdict is None:
+                    raise Undecided(f"could not decide whether these parameters satisfy `{text}`")
+                raise InputError(f"these parameters are outside the class: its `where` asks for `{text}`")
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The exact values by name, shaped as declared."""
+        return self.definition.named_parameters(self.values)
+
+    @cached_property
+    def family(self) -> Any:
+        """The `HypothesisClass` that it was chosen from, with the same neighborhood."""
+        return self.family_of(self.definition)
+
+    @property
+    def base(self) -> Hypothesis:
+        """The same hypothesis without manipulation."""
+        return replace(self, definition=self.definition.base)
+
+    def under(self, neighborhood: Any) -> Hypothesis:
+        """The same hypothesis against these moves, in place of any that it had."""
+        return replace(self, definition=with_neighborhood(self.definition, neighborhood))
+
+    def predict(self, X: Any, *, time: float = DEFAULT_SECONDS, n_jobs: int | None = None) -> Any:
+        """A boolean for each row. Raises `Undecided`, with the other labels, if a row is left open."""
+        with searching(time) as budget:
+            return self._predictor.predict(X, budget, n_jobs)
+
+    def verdicts(self, X: Any, *, time: float = DEFAULT_SECONDS, n_jobs: int | None = None) -> Any:
+        """For each row 1 if it is accepted, 0 if it is proved not to be, and -1 if it is left open."""
+        with searching(time) as budget:
+            return self._predictor.verdicts(X, budget, n_jobs)
+
+    def best_response(self, X: Any, *, time: float = DEFAULT_SECONDS, n_jobs: int | None = None) -> Any:
+        """Where each row moves to be accepted, as `.points`, with a `.status` for each."""
+        with searching(time) as budget:
+            return self._predictor.best_response(X, budget, n_jobs)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "formula": to_source(self.definition),
+            "parameters": parameters_to_json(self.definition, self.values),
+        }
+
+    def blocks(self) -> list[Block]:
+        return [Code(str(self).rstrip())]
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        from definable.predict.predictor import Predictor
+
+        return Predictor(self.definition, self.values)
+
+    @property
+    def _filled_in(self) -> Definition:
+        numbers = dict(zip(self.definition.parameters, map(to_node, self.values)))
+        hypothesis = substitute(self.definition.hypothesis, numbers)
+        return replace(
+            self.definition, parameter_declarations=(), parameter_domain=build.TRUE, hypothesis=hypothesis
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    def __str__(self) -> str:
+        return to_source(self._filled_in)
+
+    def __repr__(self) -> str:
+        kind = "hypothesis" if self.definition.neighborhood is None else "strategic hypothesis"
+        return f"<{kind}: inputs {len(self.definition.inputs)}, parameters {len(self.values)}>"
