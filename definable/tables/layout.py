@@ -1,0 +1,163 @@
+"""Which rows of a sheet are points, and which column is which input."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from definable.errors import InputError
+from definable.syntax.definition import Definition
+from definable.tables.cells import Row, Sheet
+from definable.tables.names import loose, match_columns, missing_columns
+from definable.tables.numerals import is_number
+
+_LABEL_WORDS = {"+": 1, "true": 1, "yes": 1, "-": -1, "false": 0, "no": 0}
+_LABEL_COLUMNS = ("label", "labels", "y", "class", "target")  # in order of preference
+_LATEST_HEADER = 50  # rows
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: list[Row]  # the points, each with a cell in every column that is used
+    inputs: list[int]
+    label: int | None
+    notes: list[str]
+
+
+def label_of(text: str) -> int | None:
+    """1, 0 or −1 as written, or None for anything else."""
+    text = text.strip().lower().replace("−", "-")
+    number = re.fullmatch(r"([-+]?[01])(?:[.,]0*)?(?:e[-+]?0+)?", text)
+    return int(number[1]) if number else _LABEL_WORDS.get(text)
+
+
+def find_layout(definition: Definition, sheet: Sheet, labels: bool) -> Layout:
+    rows = sheet.rows
+    if sheet.separator is None and len(definition.inputs) + labels > 1:
+        rows = [
+            Row(row.line, re.split(r"\s+(?![^][]*\])", row.cells[0].replace("# ", "#", 1))) for row in rows
+        ]
+    found = _find_header(definition, sheet.name, rows)
+    if found is None:
+        return _without_header(definition, sheet.name, rows, labels)
+    position, header, inputs = found
+    data = [row for row in rows[position + 1 :] if not row.is_comment and _header_cells(row) != header]
+    if len(header) == 1 and sheet.separator == ",":  # one column with decimal commas
+        data = [Row(row.line, [",".join(_trimmed(row.cells))]) for row in data]
+    others = {column: header[column] for column in sorted(set(range(len(header))).difference(inputs))}
+    named = {loose(name): column for column, name in others.items()}
+    if sum(loose(name) == ("label",) for name in others.values()) > 1:
+        raise InputError(f"{sheet.name} has two `label` columns: rename or remove one")
+    label = next(
+        (named[(name,)] for name in _LABEL_COLUMNS[: None if labels else 2] if (name,) in named), None
+    )
+    if labels and label is None:
+        raise InputError(f"{sheet.name} has no `label` column: add one that holds 1 or 0 for each point")
+    others = {column: name for column, name in others.items() if column != label}
+    arrays = {loose(d.name): d for d in definition.input_declarations if d.shape}
+    for name in others.values():
+        if (stem := loose(name)[:-1]) in arrays and loose(name)[-1].isdecimal():
+            raise InputError(
+                f"{sheet.name} has a column `{name}`, but the class declares `{arrays[stem]}`, counted from 1: "
+                "remove the column, or change the size with --set"
+            )
+    data = _filled(sheet.name, data, len(header))
+    unused = [
+        f"`{name}`" if name else f"number {c + 1}"
+        for c, name in others.items()
+        if any(r.cells[c] for r in data)
+    ]
+    notes = [f"these columns are not inputs, and are not used: {', '.join(unused)}"] if unused else []
+    return Layout(data, inputs, label, notes)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(place for place, cell in enumerate(cells) if cell) + 1]
+
+
+def _header_cells(row: Row) -> list[str]:
+    """Without numpy's leading `#`, and with a name such as `X[1, 2]` whole again."""
+    cells: list[str] = []
+    for cell in _trimmed(row.cells):
+        if cells and cells[-1].count("[") > cells[-1].count("]"):
+            cells[-1] += f", {cell}"
+        else:
+            cells.append(cell)
+    return [cells[0].lstrip("# "), *cells[1:]]
+
+
+def _is_data(row: Row) -> bool:
+    filled = [cell for cell in row.cells if cell]
+    return not row.is_comment and 2 * sum(is_number(c) or label_of(c) is not None for c in filled) > len(
+        filled
+    )
+
+
+def _find_header(
+    definition: Definition, name: str, rows: list[Row]
+) -> tuple[int, list[str], list[int]] | None:
+    for position, row in enumerate(rows[:_LATEST_HEADER]):
+        header = _header_cells(row)
+        try:
+            places = match_columns(definition, header)
+        except InputError as error:
+            raise InputError(f"{name}, line {row.line}: {error}") from None
+        if None not in places and not all(map(is_number, header)):
+            for above in rows[:position]:
+                if _is_data(above) and len(_trimmed(above.cells)) >= len(header):
+                    raise InputError(
+                        f"{name}, line {above.line}: a point stands above the header; move it below"
+                    )
+            return position, header, [place for place in places if place is not None]
+        if _is_data(row) and position * len(header) > _LATEST_HEADER:
+            break
+    return None
+
+
+def _without_header(definition: Definition, name: str, rows: list[Row], labels: bool) -> Layout:
+    width = len(definition.inputs)
+    start = next((position for position, row in enumerate(rows) if _is_data(row)), len(rows))
+    for row in rows[:start]:
+        _check_title(definition, name, row)
+    data = [row for row in rows[start:] if not row.is_comment]
+    count = len(_trimmed(data[0].cells)) if data else width + labels
+    has_labels = count == width + 1 and (
+        labels or all(label_of(_trimmed(r.cells)[-1]) is not None for r in data)
+    )
+    if count != width + (labels or has_labels):
+        raise InputError(
+            f"{name}, line {data[0].line}: there are {count} columns, but the class has {width} "
+            f"input{'s' * (width != 1)}{' and needs a label' * labels}; add a header that names the columns"
+        )
+    notes = ["there is no header, so the last column is taken as labels, and is not used"] * (
+        has_labels > labels
+    )
+    return Layout(_filled(name, data, count), list(range(width)), width if has_labels else None, notes)
+
+
+def _check_title(definition: Definition, name: str, row: Row) -> None:
+    """A row above the points may be a title, but not a header with other names, nor a point with a typo."""
+    cells = _header_cells(row)
+    places = match_columns(definition, cells)
+    filled = [cell for cell in cells if cell]
+    is_phrase = len(filled) == 1 and (len(places) > 1 or " " in filled[0])
+    names_inputs = set(places) != {None} and len(filled) > 1
+    if names_inputs or not (row.is_comment or is_phrase or len(filled) < len(places)):
+        if any(map(is_number, filled)):
+            stray = next(cell for cell in filled if not is_number(cell))
+            raise InputError(
+                f"{name}, line {row.line}: {stray!r:.40} is not a number, nor the name of an input"
+            )
+        raise InputError(f"{name}, line {row.line}: {missing_columns(definition, places, cells)}")
+
+
+def _filled(name: str, rows: list[Row], width: int) -> list[Row]:
+    if not rows:
+        raise InputError(f"{name} holds no points: add one a row")
+    for row in rows:
+        if any(row.cells[width:]):
+            raise InputError(
+                f"{name}, line {row.line}: there are {len(_trimmed(row.cells))} cells, not {width}; "
+                "if the numbers have decimal commas, separate the columns with semicolons"
+            )
+    return [row if len(row.cells) >= width else Row(row.line, row.cells + [""] * width) for row in rows]

@@ -1,0 +1,223 @@
+"""Points and labels as exact values: from arrays, lists, data frames and table files."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from definable.algebra.reals import Value, exact_number
+from definable.budget import Budget
+from definable.errors import InputError, Undecided
+from definable.files import PathLike
+from definable.language.values import read_value, value_text
+from definable.logic.evaluate import Evaluator, approximate
+from definable.solve.decide import truth_at
+from definable.syntax.build import TRUE
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import Node
+from definable.syntax.printer import brief
+from definable.tables.cells import read_cells
+from definable.tables.layout import Layout, find_layout, label_of
+from definable.tables.names import input_names, match_columns, missing_columns
+from definable.tables.numerals import Numerals
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+__all__ = [
+    "PointTable",
+    "check_domain",
+    "input_names",
+    "ordered_array",
+    "read_labels",
+    "read_rows",
+    "read_table",
+]
+
+Rows = list[tuple[Value, ...]]
+_EXACT_INTEGERS = 2**53
+_DOMAIN_SECONDS = 1.0  # checking input is not search, so it gets this long even with no time left
+
+
+@dataclass(frozen=True)
+class PointTable:
+    rows: Rows  # in the order of the inputs
+    labels: list[bool] | None
+
+
+def read_table(definition: Definition, path: PathLike, labels: bool = False) -> PointTable:
+    """With `labels`, the table must have them. A column that is not used gets a warning that names it."""
+    layout = find_layout(definition, read_cells(path), labels)
+    for note in layout.notes:
+        warnings.warn(f"{path}: {note}", stacklevel=2)
+    numerals = Numerals(row.cells[column] for row in layout.rows for column in layout.inputs)
+    rows: Rows = []
+    for row in layout.rows:
+        try:
+            rows.append(tuple([numerals.read(row.cells[(column := place)]) for place in layout.inputs]))
+        except InputError as error:
+            name = definition.inputs[layout.inputs.index(column)].name
+            raise type(error)(f"{path}, line {row.line}, column {column + 1} (`{name}`): {error}") from None
+    return PointTable(rows, _table_labels(layout, path) if labels else None)
+
+
+def _table_labels(layout: Layout, path: PathLike) -> list[bool]:
+    assert layout.label is not None
+    cells = [row.cells[layout.label] for row in layout.rows]
+    return _labels(cells, [f"{path}, line {row.line}" for row in layout.rows])
+
+
+def read_labels(given: Any, count: int) -> list[bool]:
+    """1/0, +1/−1, true/false or yes/no for each row, or one string such as "0110"."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if not isinstance(given, Sequence):
+        raise InputError(f"expected a label for each row, not {type(given).__name__}")
+    if len(given) != count:
+        raise InputError(f"there are {count} rows but {len(given)} labels: give one label a row")
+    return _labels(given, [f"row {number}" for number in range(1, count + 1)])
+
+
+def _labels(given: Sequence[Any], places: Sequence[str]) -> list[bool]:
+    codes = [label_of(str(item)) for item in given]
+    if None in codes:
+        at = codes.index(None)
+        raise InputError(
+            f"{places[at]}: {given[at]!r:.40} is not a label; write 1/0, +1/-1, true/false or yes/no"
+        )
+    if 0 in codes and -1 in codes:
+        raise InputError(
+            f"{places[codes.index(0)]}: the labels mix 0 and -1; write every negative one the same way"
+        )
+    return [code == 1 for code in codes]
+
+
+def read_rows(definition: Definition, given: Any) -> Rows:
+    """An array, nested lists, a data frame or the path of a table."""
+    array = ordered_array(definition, given)
+    rows = array.tolist()
+    return (
+        list(map(tuple, rows)) if array.dtype == object else [tuple(map(exact_number, row)) for row in rows]
+    )
+
+
+def ordered_array(definition: Definition, given: Any) -> NDArray[Any]:
+    """One row a point, in the order of the inputs: float64 if that is exact, else objects that are values."""
+    import numpy as np
+
+    if isinstance(given, str | os.PathLike):
+        given = read_table(definition, given).rows
+    array = _shaped(definition, _as_array(definition, given))
+    if array.dtype.kind in "biu" and (
+        not array.size or max(-int(array.min()), int(array.max())) <= _EXACT_INTEGERS
+    ):
+        return array.astype(float)
+    if array.dtype.kind == "f" and array.dtype.itemsize <= 8:
+        with np.errstate(all="ignore"):
+            if np.isfinite(array.sum()) or np.isfinite(array).all():
+                return array.astype(float, copy=False)
+    values = np.empty(array.shape, dtype=object)
+    for (row, column), item in np.ndenumerate(array):
+        try:
+            values[row, column] = read_value(str(item) if isinstance(item, str) else item)
+        except InputError as error:
+            raise type(error)(f"row {row + 1}, input `{definition.inputs[column].name}`: {error}") from None
+    return values
+
+
+def _as_array(definition: Definition, given: Any) -> NDArray[Any]:
+    import numpy as np
+
+    if hasattr(given, "columns"):
+        return _from_frame(definition, given)
+    if hasattr(given, "toarray"):
+        return np.asarray(given.toarray())
+    if np.ma.is_masked(given):
+        raise InputError("some values are masked: remove or replace missing values")
+    if hasattr(given, "__array__"):
+        return np.asarray(given)
+    try:
+        array = np.array(given)
+    except ValueError:
+        raise InputError(f"the rows differ in length: each needs {len(definition.inputs)} numbers") from None
+    # numpy would round a large integer beside a float, and print a float beside a string.
+    exact = array.dtype.kind in "biu" or (
+        array.dtype.kind == "f" and not (abs(array) >= _EXACT_INTEGERS).any()
+    )
+    return array if exact else np.array(given, dtype=object)
+
+
+def _from_frame(definition: Definition, frame: Any) -> NDArray[Any]:
+    """By column name. A frame that names no input is taken in order only if the inputs are one array."""
+    import numpy as np
+
+    columns = list(frame.columns)
+    places = match_columns(definition, columns)
+    if None in places:
+        unnamed = columns == list(range(len(columns)))
+        one_array = len(definition.input_declarations) == 1 and set(places) == {None}
+        if not (unnamed or one_array) or len(columns) != len(places):
+            raise InputError(missing_columns(definition, places, columns))
+        places = list(range(len(columns)))
+    parts = [
+        np.asarray(frame.iloc[:, p] if hasattr(frame, "iloc") else frame[columns[p or 0]]) for p in places
+    ]
+    exact = all(
+        part.dtype.kind in "bf"
+        or (part.dtype.kind in "iu" and (abs(part.astype(float)) < _EXACT_INTEGERS).all())
+        for part in parts
+    )
+    return np.column_stack(parts if exact else [part.astype(object) for part in parts])
+
+
+def _shaped(definition: Definition, array: NDArray[Any]) -> NDArray[Any]:
+    width = len(definition.inputs)
+    if array.ndim == 1 and (width == 1 or not array.size):
+        return array.reshape(-1, width)
+    if array.ndim != 2 or array.shape[1] != width:
+        names = ", ".join(map(str, definition.input_declarations[:8]))
+        advice = "; write one point as [point]" if array.shape == (width,) else ""
+        raise InputError(
+            f"expected rows of {width} numbers ({names}), not an array of shape {array.shape}{advice}"
+        )
+    return array
+
+
+def check_domain(
+    definition: Definition,
+    rows: Sequence[Sequence[Value]],
+    budget: Budget,
+    numbers: Sequence[int] | None = None,
+) -> None:
+    """Refuse a row outside the input domain. `numbers` gives the rows' places, from 0, if they are a selection."""
+    domain = definition.input_domain
+    if domain is TRUE:
+        return
+    evaluator = Evaluator(domain)
+    for number, row in zip(range(len(rows)) if numbers is None else numbers, rows):
+        point = dict(zip(definition.inputs, row))
+        verdict = evaluator.holds(point)
+        if verdict is None:
+            verdict = truth_at(
+                domain, point, budget if budget.left > _DOMAIN_SECONDS else Budget(_DOMAIN_SECONDS)
+            )
+        if verdict is None:
+            raise Undecided(f"cannot decide whether row {number + 1} is in the input domain")
+        if not verdict:
+            raise InputError(
+                f"row {number + 1} ({_shown(row)}) is outside the input domain `{brief(domain, definition)}`"
+                + "; a float means its exact binary value, so pass strings or fractions" * _looks_binary(row)
+            )
+
+
+def _looks_binary(row: Sequence[Value]) -> bool:
+    return any(
+        not isinstance(v, Node) and v.denominator > 2**30 and v.denominator.bit_count() == 1 for v in row
+    )
+
+
+def _shown(row: Sequence[Value]) -> str:
+    text = ", ".join(f"{approximate(v):.17g}" if _looks_binary([v]) else value_text(v) for v in row[:9])
+    return text if len(text) < 80 and len(row) < 10 else text[:80] + "…"
