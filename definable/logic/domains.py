@@ -98,7 +98,7 @@ def explicit_domains(formula: Node, keep: Callable[[Node], bool] | None = None) 
             return again(
                 build.if_(condition, *[substitute(node, {choices[0]: branch}) for branch in branches])
             )
-        variables, definitions, values, gaps = zip(*map(_named, terms))
+        variables, definitions, values, gaps = zip(*map(named_term, terms))
         rest = substitute(node, dict(zip(terms, values)))
         literal = build.exists([v for group in variables for v in group], and_(*definitions, rest))
         return again(or_(*gaps, literal) if negated else literal)
@@ -132,7 +132,7 @@ def _holds_work(root: Node, needs_work: Callable[[Node], bool]) -> bool:
     return fold(root, visit, needs_work)
 
 
-def _named(term: Node) -> tuple[list[Node], Node, Node, Node]:
+def named_term(term: Node) -> tuple[list[Node], Node, Node, Node]:
     """New variables, what defines them, the term's value in them, and when it has none."""
     u = build.fresh("u")
     base = term.args[0]

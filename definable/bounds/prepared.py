@@ -1,0 +1,75 @@
+"""A class as the routes see it: one formula, with its normal forms made on demand and kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from definable.errors import TooLarge
+from definable.logic.domains import guarded
+from definable.logic.strategic import label_formula
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import PARAM, Node, Op, postorder
+
+T = TypeVar("T")
+
+
+class Prepared:
+    """Only upper bounds may use `formula`: it ignores the `where` of the parameters and unmoved inputs."""
+
+    def __init__(self, label: Node, definition: Definition | None = None) -> None:
+        self.definition = definition  # None for a bare formula, such as one case of a class
+        self.label = label  # Φ(x, a), strategic if there is a neighborhood
+        self.formula = _without_fixed_parts(label)  # has at least as many labelings as `label`
+        self._kept: dict[Callable[..., Any], Any] = {}
+
+    @cached_property
+    def size(self) -> int:
+        """The number of distinct nodes in `formula`. Ask before doing anything worse than linear."""
+        return len(self._nodes)
+
+    @cached_property
+    def parameters(self) -> tuple[Node, ...]:
+        """The parameters that occur."""
+        return tuple(node for node in self._nodes if node.op is Op.VAR and node.flags & PARAM)
+
+    @cached_property
+    def guarded(self) -> Node:
+        """`formula` with each domain as a test of its own, so that its terms may be multiplied out."""
+        return guarded(self.formula)
+
+    @cached_property
+    def _nodes(self) -> list[Node]:
+        return postorder(self.formula)
+
+    def shared(self, analysis: Callable[[Prepared], T]) -> T:
+        """`analysis(self)`, worked out once for all the routes that ask, even if it proves too large."""
+        if analysis not in self._kept:
+            try:
+                self._kept[analysis] = analysis(self)
+            except TooLarge as error:
+                self._kept[analysis] = error
+        if isinstance(self._kept[analysis], TooLarge):
+            raise self._kept[analysis]
+        return self._kept[analysis]
+
+
+def prepare(definition: Definition) -> Prepared:
+    return Prepared(label_formula(definition), definition)
+
+
+def _without_fixed_parts(formula: Node) -> Node:
+    """Drop the outermost conjuncts, or disjuncts, without parameters: they only fix some points' labels.
+
+    A part without inputs must stay: `b >= 0 and a*x >= 0` has more labelings than `a*x >= 0`.
+    """
+    if not formula.flags & PARAM:
+        return build.TRUE
+    if formula.op is Op.NOT:
+        return build.not_(_without_fixed_parts(formula.body))
+    if formula.op not in (Op.AND, Op.OR):
+        return formula
+    kept = [part for part in formula.args if part.flags & PARAM]
+    return _without_fixed_parts(kept[0]) if len(kept) == 1 else build.rebuild(formula, kept)
