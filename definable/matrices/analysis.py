@@ -20,8 +20,8 @@ from definable.reason import Reason
 PROPERTIES = {"is_extremal": "extremal", "is_intersection_closed": "generalized intersection-closed"}
 NAMES = (*INVARIANTS, *PROPERTIES)
 _LINKED = ("coindex", "sw_height", "index", "lr", "sign_rank")
-_FIRST_SECONDS = 0.05  # every step gets a short try before any gets a long one
-_GROWTH = 12
+_FIRST_SECONDS = 0.03  # every step gets a short try before any gets a long one
+_GROWTH = 20
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,10 @@ def _from_parts(study: Study, budget: Budget) -> None:
 
 
 _STEPS = [
-    Step(exact.maximising("vc", vc_search), ("vc",), (*_LINKED, "s_min"), witness=True, weight=6),
+    Step(exact.maximising("vc", vc_search), ("vc",), (*_LINKED, "s_min"), witness=True, weight=12),
     Step(exact.dual_vc, ("dual_vc",), _LINKED, witness=True, weight=2),
     Step(exact.maximising("littlestone", littlestone_search), ("littlestone",), witness=True),
-    Step(exact.eluder, ("eluder", "height"), _LINKED, witness=True),
+    Step(exact.eluder, ("eluder", "height"), (*_LINKED, "threshold", "s_max"), witness=True),
     Step(exact.maximising("threshold", threshold_search), ("threshold",), witness=True),
     Step(exact.maximising("s_max", star_search), ("s_max",), witness=True),
     Step(exact.rare_centre, ("s_min",), ("lr",), witness=True),

@@ -23,6 +23,8 @@ from definable.reason import Reason
 
 _FIRST_WIDTH = 8  # columns in the first submatrix that a costly lower bound tries
 _MOST_CLAUSES = 300_000
+_VECTOR_KEYS = "row_vectors", "column_vectors"
+_MOST_ROOTS = 12  # past this the coefficients of a sign-changing polynomial are too long to be of use
 _MOST_EFFORT = 6
 _LARGEST_WITNESS = 1_000_000  # numbers in a factorisation that is kept
 
@@ -172,12 +174,16 @@ def sign_changes(study: Study, budget: Budget) -> None:
             if (changes := factorise.sign_changes(entries[:, order])) + 1 < study.ledger.upper["sign_rank"]:
                 claim = f"as the {lines} have an order with at most {changes} sign changes across them"
                 study.ledger.at_most("sign_rank", changes + 1, Reason(claim, theorem))
-                study.ledger.witnesses["sign_rank"] = {f"order_of_{lines}": order}
+                witness: dict[str, object] = {f"order_of_{lines}": order}
+                if changes < _MOST_ROOTS and sum(entries.shape) * changes <= _LARGEST_WITNESS // 10:
+                    vectors = factorise.polynomial_factors(entries, order, changes + 1)
+                    witness |= zip(_VECTOR_KEYS, vectors if lines == "columns" else vectors[::-1])
+                study.ledger.witnesses["sign_rank"] = witness
 
 
 def _keep_factors(study: Study, factors: factorise.Factors) -> None:
     rows, columns = study.core.rows.lift(factors[0]), study.core.columns.lift(factors[1])
-    study.ledger.witnesses["sign_rank"] = {"row_vectors": rows.tolist(), "column_vectors": columns.tolist()}
+    study.ledger.witnesses["sign_rank"] = dict(zip(_VECTOR_KEYS, (rows.tolist(), columns.tolist())))
 
 
 def factorisation(study: Study, budget: Budget) -> None:

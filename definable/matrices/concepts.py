@@ -21,9 +21,11 @@ def bitsets(table: NDArray[np.bool_]) -> list[int]:
 
 
 def members(bits: int) -> Iterator[int]:
-    while bits:
-        yield lowest(bits)
-        bits &= bits - 1
+    digits = f"{bits:b}"[::-1]
+    place = digits.find("1")
+    while place >= 0:
+        yield place
+        place = digits.find("1", place + 1)
 
 
 def lowest(bits: int) -> int:
@@ -32,7 +34,10 @@ def lowest(bits: int) -> int:
 
 def spell_code(code: int, width: int) -> str:
     """A set of literals as a string such as `+*-`."""
-    return "".join("*+-"[code >> 2 * column & 3] for column in range(width))
+    symbols = ["*"] * width
+    for literal in members(code):
+        symbols[literal >> 1] = "+-"[literal & 1]
+    return "".join(symbols)
 
 
 def first_copies(entries: Signs) -> NDArray[np.intp]:

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from definable.errors import InputError, LimitError
-from definable.tables.signs import code_of, signs_from_codes, spelled_row
+from definable.tables.sign_cells import code_of, signs_from_codes, spelled_row
 
 Signs = NDArray[np.int8]
 
 MOST_ENTRIES = 30_000_000
 LONGEST_SIDE = 300_000
+_SYMBOLS = np.frombuffer(b"*+-", np.uint8)
 _SHAPE = "a sign matrix is a list of rows, such as [[1, -1], [1, 1]] or ['+-', '++']"
 
 
@@ -73,5 +74,5 @@ def _listed(items: Any) -> list[Any]:
     return list(items)
 
 
-def spell(row: Iterable[int]) -> str:
-    return "".join("*+-"[sign] for sign in row)
+def spell(row: Signs) -> str:
+    return _SYMBOLS.take(row).tobytes().decode()

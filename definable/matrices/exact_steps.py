@@ -55,8 +55,8 @@ def eluder(study: Study, budget: Budget) -> None:
 
 
 def _record_centre(study: Study, centre: int, size: int) -> None:
-    study.ledger.witnesses["s_min"] = {"centre": spell_code(centre, study.concepts.width)}
     study.ledger.at_most("s_min", size, "as an exhaustive search finds no larger star around one centre")
+    study.ledger.witnesses["s_min"] = {"centre": spell_code(centre, study.concepts.width)}
 
 
 def rare_centre(study: Study, budget: Budget) -> None:

@@ -79,6 +79,21 @@ def sign_changes(entries: Signs) -> int:
     return int((filled[:, 1:] * filled[:, :-1] < 0).sum(axis=1).max())
 
 
+def polynomial_factors(entries: Signs, order: list[int], rank: int) -> list[list[list[int]]]:
+    """Vectors from an order with fewer than `rank` sign changes in a row.
+
+    The column in place j is the point 2j, and a row is a polynomial with a root just past each change.
+    """
+    rows = []
+    for row in entries[:, order]:
+        places = np.flatnonzero(row)
+        terms = [int(row[places[-1]]) if places.size else 0] + [0] * (rank - 1)
+        for place in places[:-1][np.diff(row[places]) != 0].tolist():
+            terms = [lower - (2 * place + 1) * term for lower, term in zip([0, *terms], terms)]
+        rows.append(terms)
+    return [rows, [[(2 * place) ** power for power in range(rank)] for place in np.argsort(order).tolist()]]
+
+
 def column_orders(entries: Signs, budget: Budget) -> Iterator[list[int]]:
     """The given order, then one that starts at an outlying column and always steps to the nearest."""
     width = entries.shape[1]

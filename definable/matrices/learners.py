@@ -6,7 +6,6 @@ examples (x, −). A distribution is written in the same way. A partial output i
 
 from __future__ import annotations
 
-import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from fractions import Fraction
@@ -48,8 +47,8 @@ class Learner(ABC):
     def __init__(self, matrix: Any, eps: float | Fraction, delta: float | Fraction) -> None:
         self.matrix = SignMatrix(matrix)
         for symbol, value, limit in (("eps", eps, Fraction(1, 2)), ("delta", delta, Fraction(1))):
-            if not isinstance(value, numbers.Real) or not 0 < float(value) < limit:
-                raise InputError(f"{symbol} must lie strictly between 0 and {limit}, not {value!r}")
+            if not 0 < exact_number(value) < limit:
+                raise InputError(f"{symbol} must lie strictly between 0 and {limit}, not {value}")
         self.eps, self.delta = exact_number(eps), exact_number(delta)
 
     def __repr__(self) -> str:

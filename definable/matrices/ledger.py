@@ -27,6 +27,7 @@ INVARIANTS = {
     "lr": ("list replicability", 0),
     "sign_rank": ("sign-rank", 0),
 }
+_WITNESSED_FROM_ABOVE = ("s_min", "lr", "sign_rank")  # a better upper bound outdates their witnesses
 
 
 class Contradiction(DefinableError):
@@ -91,6 +92,8 @@ class Ledger:
         if name in self.upper and value >= self.upper[name]:
             return
         self.upper[name] = value
+        if name in _WITNESSED_FROM_ABOVE:
+            self.witnesses.pop(name, None)
         reason = self.upper_reasons[name] = _claiming(f"{label(name)} ≤ {value}", why)
         self._check(name)
         for rule in self._rules:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from definable.matrices.concepts import Concepts
@@ -66,6 +68,8 @@ def apply_shape(ledger: Ledger, concepts: Concepts, core: Core) -> None:
             "junction_closure_size", min(2**rows - 1, 3**columns), f"{by_rows} of length {columns}"
         )
     ledger.at_least("junction_closure_size", rows, by_rows)
+    if concepts.total:
+        _apply_sauer(ledger, rows, columns)
     if not core.entries.any():
         ledger.at_most("sign_rank", 0, "as no entry is defined")
         return
@@ -77,6 +81,15 @@ def apply_shape(ledger: Ledger, concepts: Concepts, core: Core) -> None:
         most = int(np.count_nonzero(core.entries, axis=axis).max())
         theorem = "The index is at most the dimension of the complex, and transposing keeps it."
         ledger.at_most("index", most - 1, Reason(f"as no {line} needs more than {most} entries", theorem))
+
+
+def _apply_sauer(ledger: Ledger, rows: int, columns: int) -> None:
+    size, small_sets = 0, 1
+    while small_sets < rows:
+        size += 1
+        small_sets += math.comb(columns, size)
+    theorem = "A total class shatters at least as many sets as it has concepts (Sauer, Shelah, Pajor)."
+    ledger.at_least("vc", size, Reason(f"as there are {rows} distinct rows of length {columns}", theorem))
 
 
 def apply_plane(ledger: Ledger, concepts: Concepts) -> None:

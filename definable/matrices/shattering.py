@@ -9,10 +9,12 @@ from itertools import count, islice
 import numpy as np
 
 from definable.budget import Budget
+from definable.errors import TooLarge
 from definable.matrices.concepts import Concepts, members
 from definable.matrices.search import Found
 from definable.matrices.word_search import WORD, shattered_in_every_cell
 
+_CELL_BITS = 2**29
 _FEW_SETS = 2000  # below this many candidates, plain Python beats the cost of calling numpy
 
 
@@ -30,6 +32,8 @@ def shattered_set(concepts: Concepts, among: int, size: int, budget: Budget) -> 
 
 
 def _split(concepts: Concepts, cells: list[int], column: int) -> list[int]:
+    if len(cells) * concepts.count > _CELL_BITS:
+        raise TooLarge("the search needs too much memory")
     return [cell & side for side in concepts.holders[2 * column : 2 * column + 2] for cell in cells]
 
 

@@ -16,6 +16,7 @@ from definable.budget import DEFAULT_SECONDS, Budget, searching
 from definable.document.blocks import Block, Code, Paragraph
 from definable.document.shown import Shown
 from definable.errors import GaveUp, InputError, OutOfTime, TooLarge, Undecided
+from definable.files import PathLike
 from definable.interval import Interval
 from definable.matrices import analysis, junctions, shattering, stars, topology
 from definable.matrices.concepts import Concepts, spell_code
@@ -24,7 +25,7 @@ from definable.matrices.entries import Signs, as_entries, check_size, spell
 from definable.matrices.report import MatrixReport
 from definable.matrices.study import Study, Subject
 from definable.reason import Reason
-from definable.tables.signs import to_csv
+from definable.tables.signs import read_signs, to_csv
 
 Item = TypeVar("Item")
 _SHOWN_ROWS, _SHOWN_COLUMNS = 32, 90
@@ -65,6 +66,11 @@ class SignMatrix(Shown):
     def from_signs(cls, signs: Signs) -> SignMatrix:
         """From an array of +1, −1 and 0, where 0 means undefined, as in `entries`."""
         return cls(np.where(signs == 0, np.float32("nan"), signs))
+
+    @classmethod
+    def read(cls, path: PathLike, *, header: bool | None = None, row_names: bool | None = None) -> SignMatrix:
+        """From a table. A header and a column of names are recognised, unless the options say otherwise."""
+        return cls.from_signs(read_signs(path, header, row_names).entries)
 
     @classmethod
     def _of(cls, subject: Subject) -> SignMatrix:

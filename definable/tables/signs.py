@@ -1,79 +1,171 @@
-"""Sign tables: one concept a row, as cells of +1/−1 or 1/0, or as lines such as `++-*`."""
+"""Sign tables: one concept a row, as cells or as lines such as `++-*`.
+
+Errors count rows and columns as a spreadsheet does: from 1, with titles and names included.
+"""
 
 from __future__ import annotations
 
-import numbers
 import re
-from collections.abc import Callable
-from functools import lru_cache
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from definable.errors import InputError
+from definable.files import PathLike
+from definable.tables.cells import Row, Sheet, read_cells
+from definable.tables.sign_cells import code_of, is_sign, signs_from_codes
 
-# A cell's code. A zero is kept apart from a minus until the whole table is seen.
-_UNDEFINED, _PLUS, _MINUS, _ZERO, _STRAY = 0, 1, -1, 2, 3
-_WORDS = {
-    **dict.fromkeys(["", "*", "⋆", "∗", "nan", "na", "n/a"], _UNDEFINED),
-    **dict.fromkeys(["+", "true", "yes"], _PLUS),
-    **dict.fromkeys(["-", "false", "no"], _MINUS),
-}
-_VALUES: dict[object, int] = {1: _PLUS, -1: _MINUS, 0: _ZERO}
-_DASHES = str.maketrans("−–—", "---")
-_NUMBER = re.compile(r"(?:(\+?1)|(-1)|[+-]?0)(?:[.,]0*)?(?:e[+-]?0+)?")
+_SYMBOL = "[-+*−–—⋆∗]"
+_RUN = re.compile(f"{_SYMBOL}{{2,}}|[01*]{{2,}}")
+_NAME_HEADINGS = {"", "id", "index", "name", "row", "concept", "hypothesis"}
+_OPTIONS = " (if it is a name, use --header or --row-names)"
 
 
-def code_of(cell: object) -> int:
-    if isinstance(cell, str):
-        return _code_of_text(cell)
-    if cell is None:
-        return _UNDEFINED
-    if not isinstance(cell, numbers.Number | np.bool_):
-        return _STRAY
-    return _UNDEFINED if cell != cell else _VALUES.get(cell, _STRAY)
-
-
-@lru_cache(maxsize=256)
-def _code_of_text(cell: str) -> int:
-    text = cell.strip().lower().translate(_DASHES)
-    if number := _NUMBER.fullmatch(text):
-        return _PLUS if number[1] else _MINUS if number[2] else _ZERO
-    return _WORDS.get(text, _STRAY)
-
-
-def spelled_row(text: str) -> list[str]:
-    """The cells of a row that is written as one string: `++-*`, `1101` or `+1 -1 *`."""
-    words = text.split()
-    if any(len(word) > 1 and code_of(word) == _STRAY for word in words) or re.fullmatch(r"[01]+", text):
-        return list("".join(words))
-    return words
-
-
-def signs_from_codes(
-    codes: NDArray[np.int8], shown: Callable[[int, int], object], place: Callable[[int, int], str]
-) -> NDArray[np.int8]:
-    """+1, −1 and 0 for undefined. `shown` and `place` give a cell's content and position for errors."""
-
-    def first(code: int) -> tuple[int, int]:
-        return divmod(int(np.argmax(codes == code)), codes.shape[1])
-
-    if not codes.size:
-        raise InputError("the matrix is empty: row 1, column 1 is missing")
-    if (codes == _STRAY).any():
-        at = first(_STRAY)
-        raise InputError(
-            f"{place(*at)}: {shown(*at)!r:.40} is not a sign; "
-            "write +1 and -1, or 1 and 0, and * for undefined"
-        )
-    zeros = codes == _ZERO
-    if zeros.any() and (codes == _MINUS).any():
-        raise InputError(
-            f"{place(*first(_ZERO))} is 0, but {place(*first(_MINUS))} is {shown(*first(_MINUS))}: "
-            "write every negative label the same way, and * for an undefined entry"
-        )
-    return np.where(zeros, np.int8(-1), codes)
+class SignTable(NamedTuple):
+    entries: NDArray[np.int8]  # +1, −1, and 0 for undefined
+    skipped: list[str]  # the parts of the file that are not entries
 
 
 def to_csv(entries: NDArray[np.int8]) -> str:
-    return "".join(",".join(row) + "\n" for row in np.array(["*", "1", "-1"])[entries].tolist())
+    return "".join(",".join(row) + "\n" for row in np.array(["*", "1", "-1"], object)[entries].tolist())
+
+
+def read_signs(path: PathLike, header: bool | None = None, row_names: bool | None = None) -> SignTable:
+    sheet = read_cells(path)
+    try:
+        return _parse(sheet, header, row_names)
+    except InputError as error:
+        raise InputError(f"{sheet.name}: {error}") from None
+
+
+def _parse(sheet: Sheet, header: bool | None, row_names: bool | None) -> SignTable:
+    rows = sheet.rows if sheet.separator else [Row(line, _words(cells)) for line, cells in sheet.rows]
+    comments = {row.line for row in rows if row.is_comment}
+    above, body = _split_heading([row for row in rows if row.line not in comments], header)
+    columns = _used_columns(above, body)
+    heading = above[-1].cells if above and len(above[-1].cells) > columns[-1] else None
+    if row_names is None:
+        row_names = len(columns) > 1 and _are_names(body, columns[0], heading)
+    skipped = [f"row {row.line} (a title or header)" for row in above]
+    skipped += [f"rows that start with # ({len(comments)})"] * bool(comments)
+    skipped += [f"column {x + 1} (empty)" for x in range(len(body[0].cells)) if x not in columns]
+    if row_names:
+        _refuse_doubtful_title(above, body, columns)
+        skipped.append(f"column {columns.pop(0) + 1} (names)")
+    if len(columns) == 1 and any(_RUN.fullmatch(row.cells[columns[0]]) for row in body):
+        body = [Row(row.line, list(row.cells[columns[0]])) for row in body]
+        columns = _used_columns([], body)
+    return SignTable(_signs(body, columns), skipped)
+
+
+def _words(cells: list[str]) -> list[str]:
+    """A line without separators. Runs of signs may be grouped by spaces, as in `++- -+*`."""
+    words = " ".join(cells).split()
+    return ["".join(words)] if all(re.fullmatch(f"{_SYMBOL}{{2,}}", word) for word in words) else words
+
+
+def _split_heading(rows: list[Row], header: bool | None) -> tuple[list[Row], list[Row]]:
+    """The titles and the header, and the rows below them."""
+    if not rows:
+        raise InputError("the table is empty: row 1, column 1 is missing")
+    start = 0
+    while header is not False and start < len(rows) and _is_heading(rows[start].cells, rows[-1].cells):
+        start += 1
+    if header and not (start and _filled(rows[start - 1]) >= min(2, _filled(rows[-1]))):
+        start += 1  # only titles so far, so the header is a row that looks like signs
+    if start >= len(rows):
+        first = rows[0]
+        raise InputError(
+            f"row {first.line}, column 1: there is no row of signs at or below {first.cells[0]!r:.40}; "
+            "write +1 and -1, or 1 and 0, or lines such as ++-*"
+        )
+    return rows[:start], rows[start:]
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def _is_heading(cells: list[str], last: list[str]) -> bool:
+    """Whether a row is text and not a row of signs with a slip in it. `last` is the table's last row."""
+    filled = [cell for cell in cells if cell]
+    numbers = filled[1:] if _has_letter(filled[0]) else filled
+    if _counts_up(numbers) and _more_than_a_slip(numbers, bare_corner=not cells[0] and bool(last[0])):
+        return True
+    if _RUN.fullmatch(run := next(cell for cell in reversed(last) if cell)):
+        symbols = sum(is_sign(symbol) for symbol in filled[-1])
+        slip = 2 * symbols >= len(filled[-1]) and (len(filled[-1]) >= len(run) or not _has_letter(filled[-1]))
+        return any(map(_has_letter, filled)) and not (slip and len(filled) <= sum(map(bool, last)))
+    signs = sum(map(is_sign, filled))
+    prose = len(cells) != len(last) and 2 * signs < len(filled)
+    return any(map(_has_letter, filled)) and (not signs or prose)
+
+
+def _has_letter(cell: str) -> bool:
+    return (
+        any(map(str.isalpha, cell)) and not is_sign(cell) and not re.fullmatch(r"[-+\d.,]+[eE][-+]?\d+", cell)
+    )
+
+
+def _more_than_a_slip(numbers: list[str], bare_corner: bool = False) -> bool:
+    """One stray 2 among signs is more likely a slip than the end of the labels 0, 1, 2."""
+    return bare_corner + sum(not is_sign(number) for number in numbers) > 1
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(first + step) for step in range(len(cells))] for first in (0, 1))
+
+
+def _used_columns(above: list[Row], body: list[Row]) -> list[int]:
+    """The columns with a heading or an entry. Every row must reach the last of them."""
+    usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    model = next(row for row in body if len(row.cells) == usual)
+    named = above[-1:] if above and len(above[-1].cells) == usual and _filled(above[-1]) > 1 else []
+    rows = [*named, *body]
+    columns = [x for x in range(usual) if any(x < len(row.cells) and row.cells[x] for row in rows)]
+    for line, cells in body:
+        if not columns or len(cells) <= columns[-1] or any(cells[usual:]):
+            raise InputError(
+                f"row {line}, column {min(len(cells), usual) + 1}: the row has {len(cells)} entries, "
+                f"but row {model.line} has {usual}; write * for an undefined entry"
+            )
+    return columns
+
+
+def _are_names(body: list[Row], column: int, heading: list[str] | None) -> bool:
+    cells = [row.cells[column] for row in body]
+    if all(map(_has_letter, cells)):
+        return True
+    if not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
+        return False
+    return (heading is not None and heading[column].lower() in _NAME_HEADINGS) or _more_than_a_slip(cells)
+
+
+def _refuse_doubtful_title(above: list[Row], body: list[Row], columns: list[int]) -> None:
+    """In a table with names, a lone name right above the signs could be a title or an undefined concept."""
+    if not above or len(columns) < 2 or _filled(above[-1]) > 1:
+        return
+    line, cells = above[-1]
+    if len(cells) > columns[-1] and cells[columns[0]] and line + 1 == body[0].line:
+        raise InputError(
+            f"row {line}, column {columns[1] + 1}: {cells[columns[0]]!r:.40} could be a title or a concept with "
+            "no entries; put an empty row below a title, or write * for undefined entries"
+        )
+
+
+def _signs(body: list[Row], columns: list[int]) -> NDArray[np.int8]:
+    codes = np.empty((len(body), len(columns)), np.int8)
+    for number, row in enumerate(body):
+        codes[number] = [code_of(row.cells[x]) for x in columns]
+    edge = [*(body[0].cells[x] for x in columns), *(row.cells[x] for row in body for x in columns[:1])]
+    try:
+        return signs_from_codes(
+            codes,
+            lambda row, column: body[row].cells[columns[column]],
+            lambda row, column: f"row {body[row].line}, column {columns[column] + 1}",
+        )
+    except InputError as error:
+        doubtful = not all(map(is_sign, edge)) or edge[0] == "0"
+        raise InputError(f"{error}{_OPTIONS * doubtful}") from None

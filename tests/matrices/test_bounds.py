@@ -161,4 +161,4 @@ def test_a_known_sign_rank_narrows_the_rest_and_a_false_one_is_caught():
     assert (report.sign_rank.upper, report.lr.upper, report.index.upper) == (3, 3, 2)
     assert reason.claim in " ".join(str(report).split())
     with pytest.raises(Contradiction):
-        SignMatrix(make("cube:3"), known_sign_rank=(2, reason)).analyse(PATIENT)
+        SignMatrix(make("pg:2"), known_sign_rank=(2, reason)).analyse(PATIENT)

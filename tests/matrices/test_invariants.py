@@ -86,7 +86,7 @@ def check_witnesses(entries, report):
         check_cycle(entries, witness["sw_height"], report.sw_height.lower)
     if "row_vectors" in witness.get("sign_rank", {}):
         left, right = (np.array(witness["sign_rank"][side]) for side in ("row_vectors", "column_vectors"))
-        assert left.shape[1] >= report.sign_rank.upper
+        assert left.shape[1] == report.sign_rank.upper
         assert np.array_equal(np.sign(left @ right.T) * abs(entries), entries)
 
 
@@ -101,7 +101,9 @@ def test_against_brute_force(seed):
     check_witnesses(entries, report)
     assert set(matrix.shattered_sets(PATIENT)) == brute.shattered(rows)
     assert set(matrix.strongly_shattered_sets(PATIENT)) == brute.strongly_shattered(rows)
-    assert sorted(matrix.junction_closure(PATIENT)) == sorted(map(spell, brute.closure(rows)))
+    assert sorted(matrix.junction_closure(PATIENT)) == sorted(
+        spell(np.array(member)) for member in brute.closure(rows)
+    )
     faces = {tuple(dict(face).get(x, 0) for x in range(len(rows[0]))) for face in brute.faces(rows)}
     assert sorted(map(signs, matrix.faces(PATIENT))) == sorted(faces)
     maximal = {face for face in faces if sum(brute.junction(face, row) == face for row in {face, *rows}) == 1}

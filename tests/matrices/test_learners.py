@@ -103,7 +103,7 @@ def test_the_join_learner_lists_a_sum_of_hypotheses_not_a_product():
     [
         (lambda: PlaneLearner(make("cube:3")), "not the lines"),
         (lambda: ChainLearner(["+-"], eps=0.5), "eps"),
-        (lambda: ChainLearner(["+-"], delta=float("nan")), "delta"),
+        (lambda: ChainLearner(["+-"], delta=float("nan")), "not a finite number"),
         (lambda: ChainLearner(["+-"]).simulate([1, 1]), "not realizable"),
         (lambda: ChainLearner(["+*"]).learn([1, -1]), "not realizable"),
         (lambda: ChainLearner(["+-"]).simulate([1]), "2 columns"),
