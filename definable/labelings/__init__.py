@@ -1,0 +1,1 @@
+"""The labelings that a class realizes on given points."""
