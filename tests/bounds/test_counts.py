@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from definable.bounds.counts import discriminants
-from definable.bounds.counts.collins import collins_growth, project
-from definable.bounds.counts.discriminants import block_walls
-from definable.bounds.counts.khovanskii import Chain, growth_of_block, growth_of_cuts
+from definable.bounds.counted import discriminants
+from definable.bounds.counted.collins import collins_growth, project
+from definable.bounds.counted.discriminants import block_walls
+from definable.bounds.counted.khovanskii import Chain, growth_of_block, growth_of_cuts
 from definable.bounds.growth import regions, vc_from_growth
 
 

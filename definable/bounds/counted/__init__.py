@@ -1,0 +1,1 @@
+"""The routes that count regions in parameter space, from degrees alone."""

@@ -1,0 +1,70 @@
+"""The counted routes. One tally serves them all, and each reports the counts that need its theorem."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from definable.bounds.counted.tally import Kind, tally
+from definable.bounds.growth import Growth, minimum
+from definable.bounds.prepared import Prepared, prepare
+from definable.bounds.route import Bound, NotApplicable, Outcome, Route, RouteResult
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import Node
+
+_NOT_TAME = "the formula is not tame"
+_ALTERNATING_CHAIN = "quantifiers alternate around a transcendental function"
+
+# Why a formula that needs this theorem is out of reach of the weaker ones.
+_HAS = {
+    Kind.BLOCKS: "the formula has a quantifier, or a root or quotient that needs one",
+    Kind.ALTERNATION: "quantifiers alternate",
+    Kind.PFAFFIAN: "the formula has a transcendental function",
+}
+# Why a simpler formula does not need it.
+_LACKS = {
+    Kind.STAGES: "no branch depends on the parameters",
+    Kind.BLOCKS: "there is no quantifier to remove",
+    Kind.ALTERNATION: "no quantifiers alternate",
+    Kind.PFAFFIAN: "polynomial tests are enough",
+}
+
+
+def _counted(kind: Kind, prepared: Prepared) -> Outcome:
+    counts = prepared.shared(tally)
+    if bounds := counts.bounds.get(kind):
+        best = min(bounds, key=lambda bound: (bound.dimension is None, bound.dimension))
+        growth = minimum(bound.growth for bound in [best, *bounds] if bound.growth)
+        return replace(best, vc=best.dimension, growth=growth)
+    if not counts.bounds:
+        return NotApplicable(_NOT_TAME if counts.wild else counts.too_large or _ALTERNATING_CHAIN)
+    weakest = min(counts.bounds, key=lambda found: found.value)
+    return NotApplicable(_HAS[weakest] if weakest.value > kind.value else _LACKS[kind])
+
+
+ROUTES = (
+    Route("Goldberg–Jerrum", partial(_counted, Kind.CUTS)),
+    Route("staged", partial(_counted, Kind.STAGES)),
+    Route("counted elimination", partial(_counted, Kind.BLOCKS)),
+    Route("Collins", partial(_counted, Kind.ALTERNATION)),
+    Route("Pfaffian", partial(_counted, Kind.PFAFFIAN)),
+)
+
+
+def counted_bounds(definition: Definition | Prepared) -> list[RouteResult]:
+    prepared = definition if isinstance(definition, Prepared) else prepare(definition)
+    return [route.run(prepared) for route in ROUTES]
+
+
+def best_counted(formula: Node) -> Bound | None:
+    """The least counted bound for a formula over inputs and parameters, if any route applies.
+
+    It bounds that one formula's labelings, not the joint outcomes of its parts.
+    """
+    outcomes = [result.outcome for result in counted_bounds(Prepared(formula))]
+    bounds = [outcome for outcome in outcomes if isinstance(outcome, Bound)]
+    if not bounds:
+        return None
+    best = min(bounds, key=lambda bound: bound.dimension or 0)
+    growths: list[Growth] = [bound.best_growth for bound in bounds]
+    return replace(best, growth=minimum(growths))

@@ -1,0 +1,141 @@
+"""Splits a formula into parts, gives each part its theorem, and multiplies the counts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from definable.bounds.counted import factors
+from definable.bounds.counted.factors import Factor
+from definable.bounds.counted.groups import ParameterGroups, count_parameters
+from definable.bounds.counted.inventory import Atoms, Inventory
+from definable.bounds.counted.readings import VARYING, Reading, readings
+from definable.bounds.counted.shapes import CHAIN, Shapes
+from definable.bounds.growth import Constant, product
+from definable.bounds.prepared import Prepared
+from definable.bounds.route import Bound
+from definable.errors import TooLarge
+from definable.logic.structure import wild_terms
+from definable.reason import Reason
+from definable.syntax.nodes import BRANCH, Node, Op
+from definable.syntax.printer import brief
+
+PRODUCT = "A Boolean function of parts has at most the product of the parts' numbers of joint outcomes."
+SUBSTITUTION = (
+    "A term of parameters alone may be replaced by a fresh parameter, since the class only grows. A formula "
+    "of parameters alone is a switch: it has one truth value for all points, and at most doubles Π."
+)
+_TERMS_SHOWN = 3
+
+
+class Kind(Enum):
+    """The strongest theorem that a count needs."""
+
+    CUTS = auto()
+    STAGES = auto()
+    BLOCKS = auto()
+    ALTERNATION = auto()
+    PFAFFIAN = auto()
+
+
+@dataclass
+class Tally:
+    """What all the readings of a formula gave."""
+
+    bounds: dict[Kind, list[Bound]] = field(default_factory=dict)
+    cuts: Inventory | None = None  # of the formula as written, if polynomial cuts are all that it has
+    wild: Node | None = None  # a term that is not tame in any reading
+    too_large: str = ""
+
+
+def tally(prepared: Prepared) -> Tally:
+    """Use it through `prepared.shared`."""
+    result = Tally()
+    for reading in readings(prepared.formula):
+        wild = [term for term in wild_terms(reading.formula) if term.flags & VARYING]
+        result.wild = wild[0] if wild else None  # the last reading replaces the most
+        if not wild:
+            try:
+                _Count(reading, prepared.size, result).run()
+            except TooLarge as error:
+                result.too_large = str(error)
+    return result
+
+
+class _Count:
+    def __init__(self, reading: Reading, size: int, result: Tally) -> None:
+        self._reading, self._size, self._result = reading, size, result
+        self._shapes, self._atoms = Shapes(), Atoms()
+
+    def run(self) -> None:
+        formula = self._reading.formula
+        top = Inventory(self._shapes, self._atoms).add([formula])
+        if not top.blocks and not top.smooth:
+            self._record(Kind.CUTS, [factors.plain_factor(factors.walls_of_cuts(top.tests.values()))])
+            if not (self._reading.replaced or self._reading.switches):
+                self._result.cuts = self._result.cuts or top
+            if self._shapes(formula).stage:
+                staged = Inventory(self._shapes, self._atoms, staged=True).add([formula])
+                self._record(Kind.STAGES, [factors.staged_factor(staged.tests.values(), self._size)])
+            return
+        for shapes in [self._shapes, Shapes(name_branches=True)][: 2 if formula.flags & BRANCH else 1]:
+            self._by_parts(top, shapes)
+            self._as_one_block(shapes)
+
+    def _by_parts(self, top: Inventory, shapes: Shapes) -> None:
+        walls, steps = factors.walls_of_cuts(top.tests.values()), []
+        found: list[Factor] = []
+        kinds, blocks, smooth = [Kind.BLOCKS], dict(top.blocks), list(top.smooth)
+        for k, places in ParameterGroups().split(smooth):
+            cuts = Inventory(self._shapes, self._atoms, keep=CHAIN).add([smooth[place] for place in places])
+            found.append(factors.pfaffian_factor(k, cuts))
+            kinds.append(Kind.PFAFFIAN)
+            blocks |= cuts.blocks
+        pending = list(blocks)
+        for block in pending:
+            inner = Inventory(shapes, self._atoms).add_block(block, block.op is not Op.FORALL)
+            pending += [part for part in inner.blocks if part not in blocks]
+            blocks |= inner.blocks
+            if inner.order and inner.alternates:
+                return
+            if inner.order:
+                found.append(factors.pfaffian_factor(count_parameters(block), inner))
+                kinds.append(Kind.PFAFFIAN)
+            elif inner.alternates:
+                found.append(factors.collins_factor(block, inner))
+                kinds.append(Kind.ALTERNATION)
+            else:
+                more, step = factors.walls_of_block(block, inner)
+                walls += more
+                steps.append(step)
+        if walls or not found:
+            found.append(factors.plain_factor(walls, list(dict.fromkeys(steps))))
+        self._record(max(kinds, key=lambda kind: kind.value), found)
+
+    def _as_one_block(self, shapes: Shapes) -> None:
+        """Atoms that share a logarithm or a real power cost less together than apart."""
+        formula = self._reading.formula
+        if formula.op in (Op.AND, Op.OR, Op.NOT):
+            whole = Inventory(shapes, self._atoms).add_block(formula)
+            if whole.order and whole.variables and not whole.blocks and not whole.alternates:
+                self._record(Kind.PFAFFIAN, [factors.pfaffian_factor(count_parameters(formula), whole)])
+
+    def _record(self, kind: Kind, found: list[Factor]) -> None:
+        reading = self._reading
+        growth = product([Constant(1 << reading.switches), *(factor.growth for factor in found)])
+        steps = tuple(dict.fromkeys(factor.reason for factor in found))
+        if reading.replaced or reading.switches:
+            steps = (_substitution(reading), *steps)
+        reason = (
+            steps[0] if len(found) == len(steps) == 1 else Reason(f"Π(m) ≤ {growth}", PRODUCT, steps=steps)
+        )
+        self._result.bounds.setdefault(kind, []).append(Bound(reason, growth=growth))
+
+
+def _substitution(reading: Reading) -> Reason:
+    terms = [brief(term, width=40) for term in reading.replaced[:_TERMS_SHOWN]]
+    if len(reading.replaced) > _TERMS_SHOWN:
+        terms.append(f"{len(reading.replaced) - _TERMS_SHOWN} more")
+    claims = [f"Fresh parameters stand for: {'; '.join(terms)}."] * bool(terms)
+    claims += [f"Switches: {reading.switches}."] * bool(reading.switches)
+    return Reason(" ".join(claims), SUBSTITUTION)
