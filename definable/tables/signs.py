@@ -42,7 +42,7 @@ def read_signs(path: PathLike, header: bool | None = None, row_names: bool | Non
 
 def _parse(sheet: Sheet, header: bool | None, row_names: bool | None) -> SignTable:
     rows = sheet.rows if sheet.separator else [Row(line, _words(cells)) for line, cells in sheet.rows]
-    comments = {row.line for row in rows if row.is_comment}
+    comments = {row.line for row in rows if _is_comment(row)}
     above, body = _split_heading([row for row in rows if row.line not in comments], header)
     columns = _used_columns(above, body)
     heading = above[-1].cells if above and len(above[-1].cells) > columns[-1] else None
@@ -54,6 +54,8 @@ def _parse(sheet: Sheet, header: bool | None, row_names: bool | None) -> SignTab
     if row_names:
         _refuse_doubtful_title(above, body, columns)
         skipped.append(f"column {columns.pop(0) + 1} (names)")
+    if heading and len(columns) > 1 and all(_has_letter(row.cells[columns[-1]]) for row in body):
+        skipped.append(f"column {columns.pop() + 1} (text)")
     if len(columns) == 1 and any(_RUN.fullmatch(row.cells[columns[0]]) for row in body):
         body = [Row(row.line, list(row.cells[columns[0]])) for row in body]
         columns = _used_columns([], body)
@@ -64,6 +66,12 @@ def _words(cells: list[str]) -> list[str]:
     """A line without separators. Runs of signs may be grouped by spaces, as in `++- -+*`."""
     words = " ".join(cells).split()
     return ["".join(words)] if all(re.fullmatch(f"{_SYMBOL}{{2,}}", word) for word in words) else words
+
+
+def _is_comment(row: Row) -> bool:
+    """`#1,1,-1` is not one: it is a row of signs, with a name or a slip at its start."""
+    first, *others = row.cells
+    return row.is_comment and (first.startswith("# ") or not any(others) or not all(map(is_sign, others)))
 
 
 def _split_heading(rows: list[Row], header: bool | None) -> tuple[list[Row], list[Row]]:
@@ -150,8 +158,8 @@ def _refuse_doubtful_title(above: list[Row], body: list[Row], columns: list[int]
     line, cells = above[-1]
     if len(cells) > columns[-1] and cells[columns[0]] and line + 1 == body[0].line:
         raise InputError(
-            f"row {line}, column {columns[1] + 1}: {cells[columns[0]]!r:.40} could be a title or a concept with "
-            "no entries; put an empty row below a title, or write * for undefined entries"
+            f"row {line}, column {columns[1] + 1}: {cells[columns[0]]!r:.40} could be a title or a "
+            "concept with no entries; put an empty row below a title, or write * for undefined"
         )
 
 
