@@ -17,6 +17,7 @@ from definable.syntax.printer import to_source
 if TYPE_CHECKING:
     from definable.bounds.report import Report
     from definable.classes.hypothesis import Hypothesis
+    from definable.classes.inspection import Inspection
     from definable.labelings.check import Check
     from definable.labelings.result import Labelings
     from definable.shatter.result import Shattering
@@ -36,6 +37,12 @@ class HypothesisClass(Shown):
     def under(self, neighborhood: Any) -> HypothesisClass:
         """The same class against these moves, in place of any that it had."""
         return HypothesisClass(with_neighborhood(self.definition, neighborhood))
+
+    def inspect(self) -> Inspection:
+        """The structure, quantifier shape, normal form, format and degree of the formula."""
+        from definable.classes.inspection import inspect_class
+
+        return inspect_class(self.definition)
 
     def check(self, X: Any, y: Any, *, time: float = DEFAULT_SECONDS, engine: str = "auto") -> Check:
         """Whether some hypothesis gives the rows of `X` the labels `y`."""

@@ -18,9 +18,7 @@ def satisfy(formula: Node, budget: Budget) -> Answer:
     """Whether some values of the free variables make `formula` true, with exact ones if so."""
     if formula.is_closed and (verdict := holds(formula)) is not None:
         return Answer(True) if verdict else UNSATISFIABLE
-    target = "smt:satisfy_polynomial"
-    if formula.flags & TRANSCENDENTAL:
-        return UNKNOWN
+    target = "refine:satisfy_any" if formula.flags & TRANSCENDENTAL else "smt:satisfy_polynomial"
     try:
         return isolation.call(f"definable.solve.{target}", formula, budget.part(_SOFT_SHARE), budget=budget)
     except GaveUp:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
@@ -18,7 +19,7 @@ from definable.logic.branches import name_branches
 from definable.logic.cases import simpler_atoms
 from definable.logic.domains import explicit_domains
 from definable.logic.normal import open_existentials
-from definable.solve.answer import UNKNOWN, UNSATISFIABLE, Answer
+from definable.solve.answer import Answer
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BRANCH, PARTIAL, QUANTIFIER, QUANTIFIERS, Node, Op, postorder
 from definable.syntax.walk import fold, free_variables, map_atoms, substitute
@@ -153,13 +154,12 @@ def is_linear(formula: Node) -> bool:
     return all(degree_at_most(product, lambda _: True) <= 1 for product in products)
 
 
-def _portfolio(matrix: Node, budget: Budget) -> Iterator[tuple[Any, float]]:
+def _portfolio(linear: bool, quantified: bool) -> Iterator[tuple[Any, float]]:
     """Solvers with their time slices. Which one is quick is hard to foresee, so the slices double in turn."""
-    linear = is_linear(matrix)
     if linear:
-        yield z3.Tactic("qsat").solver() if matrix.flags & QUANTIFIER else z3.SimpleSolver(), budget.left
-    if matrix.flags & QUANTIFIER:
-        yield z3.Then("simplify", "nlqsat").solver(), budget.left
+        yield z3.Tactic("qsat").solver() if quantified else z3.SimpleSolver(), math.inf
+    if quantified:
+        yield z3.Then("simplify", "nlqsat").solver(), math.inf
         return
     seconds = _FIRST_TRY_SECONDS
     for seed in range(40):
@@ -170,23 +170,25 @@ def _portfolio(matrix: Node, budget: Budget) -> Iterator[tuple[Any, float]]:
         seconds *= 2
 
 
-def satisfy_polynomial(formula: Node, budget: Budget) -> Answer:
-    matrix, translate = prepared(formula), Translator()
-    goal = translate(matrix)
-    for solver, seconds in _portfolio(matrix, budget):
+def solve_goals(goals: list[Any], linear: bool, quantified: bool, budget: Budget) -> tuple[bool | None, Any]:
+    """The verdict on translated formulas, and z3's model if they are satisfiable."""
+    for solver, seconds in _portfolio(linear, quantified):
         if budget.expired:
             break
         set_timeout(solver, min(seconds, budget.left))
-        solver.add(goal)
-        verdict = check(solver)
-        if verdict is False:
-            return UNSATISFIABLE
-        if verdict:
-            model = solver.model()
-            return Answer(
-                True, {variable: translate.value(model, variable) for variable in free_variables(formula)}
-            )
-    return UNKNOWN
+        solver.add(*goals)
+        if (verdict := check(solver)) is not None:
+            return verdict, solver.model() if verdict else None
+    return None, None
+
+
+def satisfy_polynomial(formula: Node, budget: Budget) -> Answer:
+    matrix, translate = prepared(formula), Translator()
+    verdict, model = solve_goals(
+        [translate(matrix)], is_linear(matrix), bool(matrix.flags & QUANTIFIER), budget
+    )
+    variables = free_variables(formula) if verdict else ()
+    return Answer(verdict, {variable: translate.value(model, variable) for variable in variables})
 
 
 def check(solver: Any, *assumptions: Any) -> bool | None:

@@ -13,6 +13,7 @@ from definable.files import PathLike, read_text
 
 _SEPARATORS = "\t;|,"  # a comma comes last: beside any other, it is a decimal comma
 _SAMPLED_LINES = 50
+_SPREADSHEET_ERROR = re.compile(r"#[^\s#]*[!?]|#N/[A-Z]|#NV|#{5,}")
 
 
 class Row(NamedTuple):
@@ -21,7 +22,7 @@ class Row(NamedTuple):
 
     @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith("#")
+        return self.cells[0].startswith(("#", "```")) and not _SPREADSHEET_ERROR.fullmatch(self.cells[0])
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,9 @@ def find_layout(definition: Definition, sheet: Sheet, labels: bool) -> Layout:
     if found is None:
         return _without_header(definition, sheet.name, rows, labels)
     position, header, inputs = found
-    data = [row for row in rows[position + 1 :] if not row.is_comment and _header_cells(row) != header]
+    data = [row for row in rows[position + 1 :] if _header_cells(row) != header]
+    # In a first column of names, `#12` is a name and not a comment.
+    data = [row for row in data if not row.is_comment or (0 not in inputs and len(row.cells) >= len(header))]
     if len(header) == 1 and sheet.separator == ",":  # one column with decimal commas
         data = [Row(row.line, [",".join(_trimmed(row.cells))]) for row in data]
     others = {column: header[column] for column in sorted(set(range(len(header))).difference(inputs))}
@@ -58,8 +60,8 @@ def find_layout(definition: Definition, sheet: Sheet, labels: bool) -> Layout:
     for name in others.values():
         if (stem := loose(name)[:-1]) in arrays and loose(name)[-1].isdecimal():
             raise InputError(
-                f"{sheet.name} has a column `{name}`, but the class declares `{arrays[stem]}`, counted from 1: "
-                "remove the column, or change the size with --set"
+                f"{sheet.name} has a column `{name}`, but the class declares `{arrays[stem]}`: "
+                "count from 1, remove the column, or change the size with --set"
             )
     data = _filled(sheet.name, data, len(header))
     unused = [

@@ -17,7 +17,7 @@ def input_names(columns: Iterable[object]) -> list[str]:
     names: dict[str, None] = {}
     for column in columns:
         name = re.sub(r"\W+", "_", unicodedata.normalize("NFC", str(column)).strip())
-        name = name if name == column else name.strip("_") or "column"
+        name = name if name and name == column else name.strip("_") or "column"
         name = f"_{name}" if name[0].isdecimal() else name
         while name in KEYWORDS or name in names:
             name += "_"

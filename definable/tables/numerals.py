@@ -59,6 +59,6 @@ class Numerals:
         if not self._has_commas or len(self._marks) == 1:
             return readings["," if self._marks == {","} else "."]
         raise InputError(
-            f"{text} is ambiguous: it is {readings['.']} with decimal points and {readings[',']} with decimal "
-            "commas; save the numbers with a decimal point and no mark between thousands"
+            f"{text} is ambiguous: it is {readings['.']} with decimal points and {readings[',']} with "
+            "decimal commas; save the numbers with a decimal point and no mark between thousands"
         )

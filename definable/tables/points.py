@@ -207,8 +207,10 @@ def check_domain(
             raise Undecided(f"cannot decide whether row {number + 1} is in the input domain")
         if not verdict:
             raise InputError(
-                f"row {number + 1} ({_shown(row)}) is outside the input domain `{brief(domain, definition)}`"
-                + "; a float means its exact binary value, so pass strings or fractions" * _looks_binary(row)
+                f"row {number + 1} ({_shown(row)}) is outside the input domain "
+                f"`{brief(domain, definition)}`"
+                + "; a float means its exact binary value, so pass strings or fractions"
+                * _looks_binary(row)
             )
 
 

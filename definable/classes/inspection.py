@@ -1,0 +1,121 @@
+"""What kind of formula a class has: its structure, quantifiers, normal form, format and degree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from definable.document.blocks import Block, Code, Heading, Paragraph, Table
+from definable.document.shown import Shown
+from definable.logic.existential import ExistentialForm, existential_form
+from definable.logic.strategic import label_formula
+from definable.logic.structure import Structure, quantifier_shape, structure_of, wild_terms
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import Node
+from definable.syntax.printer import brief, show, wrapped
+
+_LONGEST_SHOWN = 6_000  # characters of a formula in the text; JSON has all of it
+_SHAPES = {"": "none", "∃": "∃ (existential)", "∀": "∀ (universal)"}
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection(Shown):
+    definition: Definition
+    formula: Node  # the strategic formula, if there is a neighborhood
+    structure: Structure
+    quantifiers: str
+    normal_form: ExistentialForm | None
+    complemented: bool  # the formula is universal, and the normal form is that of its negation
+    base: Inspection | None
+
+    @property
+    def inputs(self) -> int:
+        return len(self.definition.inputs)
+
+    @property
+    def parameters(self) -> int:
+        return len(self.definition.parameters)
+
+    @property
+    def format(self) -> int | None:
+        return self.normal_form.format if self.normal_form else None
+
+    @property
+    def degree(self) -> int | None:
+        return self.normal_form.degree if self.normal_form else None
+
+    @property
+    def why_no_normal_form(self) -> str | None:
+        if self.normal_form:
+            return None
+        if wild := wild_terms(self.formula):
+            return f"{brief(wild[0], self.definition)} is not tame"
+        return "it is defined for existential formulas, and this one needs both ∃ and ∀"
+
+    def to_json(self) -> dict[str, Any]:
+        result = {
+            "inputs": self.inputs,
+            "parameters": self.parameters,
+            "structure": self.structure.value,
+            "quantifiers": self.quantifiers,
+            "formula": show(self.formula, self.definition),
+            "normal_form": self.normal_form and show(self.normal_form.formula, self.definition),
+            "normal_form_of": "the negation" if self.complemented else "the formula",
+            "format": self.format,
+            "degree": self.degree,
+        }
+        result |= {} if self.normal_form else {"reason": self.why_no_normal_form}
+        return result | ({"base": self.base.to_json()} if self.base else {})
+
+    def _column(self) -> list[str]:
+        numbers = ["none" if value is None else f"{value:,}" for value in (self.format, self.degree)]
+        shape = _SHAPES.get(self.quantifiers, self.quantifiers)
+        return [f"{self.inputs:,}", f"{self.parameters:,}", self.structure.value, shape, *numbers]
+
+    def blocks(self) -> list[Block]:
+        names = ["inputs", "parameters", "structure", "quantifiers", "format", "degree"]
+        header = ["", "strategic class", "base class"] if self.base else ["", ""]
+        columns = [self._column(), *([self.base._column()] if self.base else [])]
+        return [
+            Table(header, list(zip(names, *columns))),
+            Heading("The strategic formula" if self.base else "The formula", 2),
+            self._code(self.formula),
+            Heading("Existential normal form" + " of its negation" * self.complemented, 2),
+            *self.normal_form_blocks(),
+        ]
+
+    def normal_form_blocks(self) -> list[Block]:
+        if (form := self.normal_form) is None:
+            return [Paragraph(f"There is none: {self.why_no_normal_form}.")]
+        bound, polynomial = len(form.witnesses), sum(form.degrees)
+        calls = f"{len(form.graphs):,} atom{'s' * (len(form.graphs) != 1)} z = g(w)"
+        return [
+            self._code(form.formula),
+            Paragraph(
+                f"Format {form.format:,} = {form.free:,} free + {bound:,} bound variables + "
+                f"{form.format - form.free - bound:,} for {calls}. Degree {form.degree:,} = {polynomial:,} for "
+                f"{len(form.degrees):,} polynomial{'s' * (len(form.degrees) != 1)} + "
+                f"{form.degree - polynomial:,} for those atoms."
+                + " Negating every hypothesis leaves all bounds as they are."
+                * self.complemented
+            ),
+        ]
+
+    def _code(self, formula: Node) -> Code:
+        text = show(formula, self.definition)
+        if len(text) > _LONGEST_SHOWN:
+            text = f"{text[:_LONGEST_SHOWN]} …\n(cut short: the JSON form has all {len(text):,} characters)"
+        return Code("\n".join(map(wrapped, text.split("\n"))))
+
+    def __repr__(self) -> str:
+        return f"<Inspection: {self.structure.value}, format {self.format}, degree {self.degree}>"
+
+
+def inspect_class(definition: Definition) -> Inspection:
+    formula = label_formula(definition)
+    shape = quantifier_shape(formula)
+    free = len(definition.inputs) + len(definition.parameters)
+    form = existential_form(build.not_(formula) if shape == "∀" else formula, free)
+    base = None if definition.neighborhood is None else inspect_class(definition.base)
+    return Inspection(definition, formula, structure_of(formula), shape, form, shape == "∀", base)
