@@ -95,7 +95,7 @@ def _apply_sauer(ledger: Ledger, rows: int, columns: int) -> None:
 def apply_plane(ledger: Ledger, concepts: Concepts) -> None:
     if (plane := plane_of(concepts.entries)) is None:
         return
-    order = plane[0]
+    order, sign = plane
     claim = f"as the rows are the lines of a projective plane of order {order}"
     checked = (f"each row has {order + 1} points, and each two points share exactly one row",)
 
@@ -105,8 +105,8 @@ def apply_plane(ledger: Ledger, concepts: Concepts) -> None:
     ledger.at_most("lr", 3, because(f"A projective plane has a 3-list learner ({cite('Theorem 3.2')})."))
     spectral = "A plane of order q has sign-rank at least (q + 1)/√q (Alon, Moran and Yehudayoff 2016)."
     ledger.at_least("sign_rank", least_root((order + 1) ** 2, order), because(spectral))
-    for name in ("littlestone", "dual_vc"):
-        ledger.at_most(name, 2, because("Two points share one line, and two lines share one point."))
+    for name, most in (("littlestone", 2), ("dual_vc", 2), ("threshold", 2 if sign > 0 else 3)):
+        ledger.at_most(name, most, because("Two points share one line, and two lines share one point."))
 
 
 def apply_special_cases(ledger: Ledger, concepts: Concepts) -> None:

@@ -88,6 +88,16 @@ def test_planes_separate_sign_rank_from_index(order, rank):
     assert (report.lr.upper, report.sign_rank.lower) == (3, rank) and report.index.upper <= 5
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_dimensions_read_off_a_plane(sign):
+    entries = sign * make("pg:2").entries
+    report, rows = SignMatrix(entries).analyse(time=0), tuple(map(tuple, entries.tolist()))
+    assert (report.threshold.upper, report.littlestone.upper) == (
+        brute.threshold(rows),
+        brute.littlestone(rows),
+    )
+
+
 def test_a_plane_is_recognised_from_its_entries_alone():
     random = np.random.default_rng(0)
     entries = -random.permutation(random.permutation(make("pg:4").entries), axis=1)
