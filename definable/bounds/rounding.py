@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 from flint import arb, ctx, fmpq
@@ -47,10 +48,18 @@ def round_down(value: arb) -> int:
 
 def show_upper(number: int) -> str:
     """An upper bound as text: in full if it is short, otherwise rounded up to three digits."""
+    return _show(number, lambda value, unit: -(-value // unit))
+
+
+def show_lower(number: int) -> str:
+    return _show(number, operator.floordiv)
+
+
+def _show(number: int, divide: Callable[[int, int], int]) -> str:
     if number < 10**_DIGITS_SHOWN:
         return str(number)
-    exponent = max(0, (number.bit_length() - 1) * 30102999 // 10**8 - 3)
-    leading = -(-number // 10**exponent)
+    exponent = (number.bit_length() - 1) * 30102999 // 10**8 - 3
+    leading = divide(number, 10**exponent)
     while leading >= 1000:
-        leading, exponent = -(-leading // 10), exponent + 1
+        leading, exponent = divide(leading, 10), exponent + 1
     return f"{leading // 100}.{leading % 100:02}e{exponent + 2}"

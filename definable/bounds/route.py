@@ -10,9 +10,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from definable.bounds.growth import Growth, minimum, sauer, vc_from_growth
+from definable.bounds.rounding import show_upper
 from definable.errors import GaveUp
 from definable.reason import Reason
 
@@ -57,6 +58,21 @@ class RouteResult:
     @property
     def vc(self) -> int | None:
         return self.outcome.dimension if isinstance(self.outcome, Bound) else None
+
+    @property
+    def reason(self) -> str:
+        """What the route showed, or why it does not apply."""
+        return self.outcome.reason.claim if isinstance(self.outcome, Bound) else self.outcome.reason
+
+    @property
+    def derived(self) -> bool:
+        return isinstance(self.outcome, Bound) and self.outcome.reason.rests_on_derived
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "vc": self.vc, "reason": self.reason, "derived": self.derived}
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.reason if self.vc is None else f'VC ≤ {show_upper(self.vc)}'}>"
 
 
 @dataclass(frozen=True)

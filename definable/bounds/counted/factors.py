@@ -17,6 +17,7 @@ from definable.reason import Reason
 from definable.syntax.nodes import Node
 
 _MOST_VISITS = 1_500_000  # past this, a stage is charged for the parameters of earlier stages too
+_SMALL_SPACE = 100
 _DEGREES_SHOWN = 6
 
 REGIONS = (
@@ -80,7 +81,10 @@ def count_regions(walls: Sequence[Wall], groups: ParameterGroups | None = None) 
             (each if walls[place].per_point else once)[walls[place].degree] += walls[place].number
         options = [regions(k, each, once)]
         if k and all(walls[place].homogeneous for place in places):
-            options.append(total([Constant(1), product([Constant(2), regions(k - 1, each, once)])]))
+            halves = product([Constant(2), regions(k - 1, each, once)])
+            options.append(Constant(3) if k == 1 else total([Constant(1), halves]))
+        if not each and k <= _SMALL_SPACE:
+            options = [Constant(min(option.ceiling(1) for option in options))]
         factors.append(minimum(options))
     return product(factors)
 

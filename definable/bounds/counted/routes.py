@@ -11,6 +11,7 @@ from definable.bounds.prepared import Prepared, prepare
 from definable.bounds.route import Bound, NotApplicable, Outcome, Route, RouteResult
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
+from definable.syntax.printer import brief
 
 _NOT_TAME = "the formula is not tame"
 _ALTERNATING_CHAIN = "quantifiers alternate around a transcendental function"
@@ -40,6 +41,23 @@ def _counted(kind: Kind, prepared: Prepared) -> Outcome:
         return NotApplicable(_NOT_TAME if counts.wild else counts.too_large or _ALTERNATING_CHAIN)
     weakest = min(counts.bounds, key=lambda found: found.value)
     return NotApplicable(_HAS[weakest] if weakest.value > kind.value else _LACKS[kind])
+
+
+def why_no_number(prepared: Prepared) -> str:
+    """What is known of a class to which no route gives a number."""
+    counts = prepared.shared(tally)
+    if counts.wild:
+        return (
+            f"The term {brief(counts.wild, prepared.definition)} is not tame, so no route applies, "
+            "and the VC dimension can be infinite."
+        )
+    if counts.bounds or counts.too_large:
+        return "The VC dimension is finite, but the only bounds that apply have thousands of digits."
+    return (
+        "Quantifiers alternate around a transcendental function. The class is o-minimal (Wilkie), so "
+        f"Π(m) ≤ C·m^{len(prepared.parameters)} (Johnson and Laskowski) and the VC dimension is finite, "
+        "but the proof gives no value for C."
+    )
 
 
 ROUTES = (

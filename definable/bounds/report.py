@@ -1,0 +1,163 @@
+"""The answer of `bound`: what the routes proved, and what follows from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from definable.bounds import trained
+from definable.bounds.arguments import probability, whole_number
+from definable.bounds.counted.routes import why_no_number
+from definable.bounds.growth import Growth, minimum, sauer
+from definable.bounds.prepared import Prepared, prepare
+from definable.bounds.published import Theorem, goldberg_jerrum, paper_theorem
+from definable.bounds.route import Bound, RouteResult
+from definable.bounds.routes import run_routes
+from definable.bounds.samples import SampleSizes, necessary_samples, sufficient_samples
+from definable.bounds.summary import dimension_text, summary
+from definable.document.blocks import Block
+from definable.document.shown import Shown
+from definable.errors import DefinableError, LimitError
+from definable.interval import Interval
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+
+_LONGEST_GROWTH_BITS = 1 << 30
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Shown):
+    """With a neighborhood it describes the strategic class, and `base` the class without manipulation."""
+
+    definition: Definition
+    routes: tuple[RouteResult, ...]
+    eps: Fraction
+    delta: Fraction
+    published: int | None = None  # Goldberg and Jerrum's own bound, where it applies
+    obstacle: str = ""  # what to say as long as no route gives a number
+    lower: int = 0
+    lower_reason: Reason | None = None
+    certificate: Any = None  # of the shattered set
+    base: Report | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (winner := self.winner) and (winner.vc or 0) < self.lower:
+            raise DefinableError(
+                f"the route '{winner.name}' gives VC ≤ {winner.vc}, yet {self.lower} points are shattered. "
+                "This is a fault in definable: please report it with the formula file"
+            )
+
+    def with_routes(self, results: Iterable[RouteResult]) -> Report:
+        return replace(self, routes=(*self.routes, *results))
+
+    def with_lower(self, size: int, reason: Reason, certificate: Any = None) -> Report:
+        """With a set of that size proved to be shattered, inside the declared domains."""
+        return (
+            self
+            if size < self.lower
+            else replace(self, lower=size, lower_reason=reason, certificate=certificate)
+        )
+
+    def with_note(self, note: str) -> Report:
+        return replace(self, notes=(*self.notes, note))
+
+    @cached_property
+    def winner(self) -> RouteResult | None:
+        """The route with the least bound. A published theorem wins a tie with a derived one."""
+        applied = [route for route in self.routes if route.vc is not None]
+        return min(applied, key=lambda route: (route.vc, route.derived), default=None)
+
+    @property
+    def vc(self) -> Interval:
+        return Interval(self.lower, self.winner.vc if self.winner else None)
+
+    @cached_property
+    def growth_bound(self) -> Growth | None:
+        """The least of Sauer's bound and the routes' bounds on Π."""
+        if self.vc.upper is None:
+            return None
+        bounds = [route.outcome for route in self.routes if isinstance(route.outcome, Bound)]
+        return minimum([sauer(self.vc.upper), *(bound.growth for bound in bounds if bound.growth)])
+
+    @cached_property
+    def samples(self) -> SampleSizes:
+        """Sizes that suffice for ERM."""
+        if self.growth_bound is None:
+            return SampleSizes(None, None)
+        return sufficient_samples(self.growth_bound, self.eps, self.delta)
+
+    @cached_property
+    def samples_lower(self) -> SampleSizes:
+        """Sizes that every learner needs."""
+        return necessary_samples(self.lower, self.eps, self.delta)
+
+    @cached_property
+    def theorem(self) -> Theorem:
+        return paper_theorem(self.definition)
+
+    def growth(self, m: int) -> int:
+        """An upper bound on Π(m), the most labelings that the class gives to m points."""
+        size, bound = whole_number("m", m), self.growth_bound
+        if size > _LONGEST_GROWTH_BITS and not (bound and bound.log(size) < _LONGEST_GROWTH_BITS):
+            raise LimitError("the bound on Π(m) has too many digits to write out: use a smaller m")
+        return bound.at(size) if bound else 1 << size
+
+    def error_bound(self, m: int, errors: int = 0, delta: Any = None, candidates: int = 1) -> float:
+        """With probability 1 − δ, no hypothesis with `errors` errors on m examples has a true error above this.
+
+        The class must be fixed before the data is seen, or be one of `candidates` classes that were.
+        """
+        return trained.error_bound(self.growth_bound, m, errors, self._risk(delta), candidates)
+
+    def rows_needed(
+        self, error_rate: Any, delta: Any = None, candidates: int = 1, below: Any = 0.5
+    ) -> int | None:
+        """A number of rows at which that rate of training errors gives an `error_bound` of at most `below`."""
+        return trained.rows_needed(self.growth_bound, error_rate, self._risk(delta), candidates, below)
+
+    def _risk(self, delta: Any) -> Any:
+        return self.delta if delta is None else delta
+
+    def to_json(self) -> dict[str, Any]:
+        answer = self._numbers() | {"eps": float(self.eps), "delta": float(self.delta)}
+        answer["theorem"] = self.theorem.to_json()
+        return answer | {"base": self.base._numbers()} if self.base else answer
+
+    def _numbers(self) -> dict[str, Any]:
+        return {
+            "vc": self.vc.to_json(),
+            **({"winner": self.winner.name} if self.winner else {"winner": None, "reason": self.obstacle}),
+            "samples": self.samples.to_json(),
+            "samples_lower": self.samples_lower.to_json(),
+            "published": self.published,
+            "routes": [route.to_json() for route in self.routes],
+            "notes": list(self.notes),
+        }
+
+    def blocks(self) -> list[Block]:
+        return summary(self)
+
+    def __repr__(self) -> str:
+        return f"<Report: VC dimension {dimension_text(self.vc)}>"
+
+
+def quick_report(definition: Definition, eps: Any = 0.05, delta: Any = 0.05) -> Report:
+    """The routes that need no search, on the class and, if it has a neighborhood, on its base."""
+    report = report_on(prepare(definition), eps, delta)
+    if definition.neighborhood is None:
+        return report
+    return replace(report, base=report_on(prepare(definition.base), eps, delta))
+
+
+def report_on(prepared: Prepared, eps: Any = 0.05, delta: Any = 0.05) -> Report:
+    """The routes that need no search, on one class that was prepared from a definition."""
+    assert prepared.definition is not None
+    accuracy, risk = probability("eps", eps), probability("delta", delta)
+    report = Report(
+        prepared.definition, tuple(run_routes(prepared)), accuracy, risk, goldberg_jerrum(prepared)
+    )
+    return report if report.winner else replace(report, obstacle=why_no_number(prepared))

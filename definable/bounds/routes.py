@@ -1,0 +1,13 @@
+"""The list of the routes that need no search."""
+
+from __future__ import annotations
+
+from definable.bounds.counted.routes import ROUTES as COUNTED
+from definable.bounds.prepared import Prepared
+from definable.bounds.route import Route, RouteResult
+
+ROUTES: tuple[Route, ...] = (*COUNTED,)
+
+
+def run_routes(prepared: Prepared) -> list[RouteResult]:
+    return [route.run(prepared) for route in ROUTES]
