@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from definable.budget import DEFAULT_SECONDS, searching
 from definable.classes.manipulation import with_neighborhood
+from definable.classes.to_sympy import SympyClass, class_to_sympy
 from definable.document.blocks import Block, Code
 from definable.document.shown import Shown
 from definable.language.values import read_parameters
@@ -79,6 +80,10 @@ class HypothesisClass(Shown):
         from definable.classes.hypothesis import Hypothesis
 
         return Hypothesis(self.definition, read_parameters(self.definition, parameters), HypothesisClass)
+
+    def to_sympy(self) -> SympyClass:
+        """Its formulas and symbols in sympy, with the domain of each partial function as a test."""
+        return class_to_sympy(self.definition)
 
     def blocks(self) -> list[Block]:
         return [Code(str(self).rstrip())]

@@ -7,8 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from definable.errors import InputError
-from definable.language.statements import read_definition
+from definable.language import arrays
+from definable.language.expressions import Expressions
+from definable.language.parser import parse_tree
+from definable.language.source import Source
 from definable.syntax.definition import Definition
+from definable.syntax.nodes import BOUND, INPUT, Node
+from definable.syntax.walk import free_variables
 
 
 class Moves(ABC):
@@ -19,16 +24,41 @@ class Moves(ABC):
 
 
 def with_neighborhood(definition: Definition, neighborhood: Any) -> Definition:
-    """`neighborhood` is `Moves`, the text of a formula, a sympy formula, or None for no manipulation."""
+    """`neighborhood` is `Moves`, the text of a formula, or None for no manipulation."""
     if neighborhood is None:
         return definition.base
     if isinstance(neighborhood, Moves):
         return neighborhood.applied_to(definition)
     if not isinstance(neighborhood, str):
         raise InputError(
-            "expected a neighborhood, such as `definable.ball(0.5)` or the text "
-            f'"norm(x\' - x, 2) <= 0.5", not {type(neighborhood).__name__}'
+            "expected a neighborhood, such as `definable.ball(0.5)`, `definable.moves(sympy_formula)` or "
+            f'the text "norm(x\' - x, 2) <= 0.5", not {type(neighborhood).__name__}'
         )
-    inputs = ", ".join(map(str, definition.input_declarations))
-    text = f"input {inputs} hypothesis: true neighborhood:\n{neighborhood}"
-    return replace(definition, neighborhood=read_definition(text, "<neighborhood>").neighborhood)
+    return with_move_formula(definition, read_move_text(definition, neighborhood, is_formula=True))
+
+
+def with_move_formula(definition: Definition, formula: Node) -> Definition:
+    """As in a file, the formula must mention every moved input."""
+    mentioned = set(free_variables(formula, BOUND))
+    for new, old in zip(definition.moved, definition.inputs):
+        if new not in mentioned:
+            raise InputError(
+                f"the neighborhood does not mention `{new.name}`, so it could move anywhere: add "
+                f"`{new.name} = {old.name}` to keep it fixed, or give it a range"
+            )
+    return replace(definition, neighborhood=formula)
+
+
+def read_move_text(definition: Definition, text: str, is_formula: bool) -> Node:
+    """A formula or one term, over the inputs and their primed copies."""
+    scope = {
+        copy.name: arrays.frozen(copy.nest(copy.variables(role)))
+        for declaration in definition.input_declarations
+        for copy, role in ((declaration, INPUT), (declaration.primed, BOUND))
+    }
+    source = Source(text, "<neighborhood>" if is_formula else "<cost>")
+    reader, tree = Expressions(source), parse_tree(source, "expr")
+    result = reader.formula(tree, scope) if is_formula else reader.term(tree, scope)
+    if not isinstance(result, Node):
+        raise source.error(0, f"a cost is one number, not {arrays.describe(result)}: use `sum` or `norm`")
+    return result

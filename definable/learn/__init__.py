@@ -1,0 +1,1 @@
+"""Fitted models in, and a scikit-learn estimator out."""

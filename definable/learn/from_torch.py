@@ -1,0 +1,119 @@
+"""A torch `Sequential` as a hypothesis. Its layers are read by their attributes, so torch is not imported."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from definable.algebra.reals import exact_number
+from definable.classes.hypothesis import Hypothesis
+from definable.errors import InputError
+from definable.learn.dense import dense_hypothesis
+from definable.learn.scaling import Layer
+from definable.make.declarations import input_declarations
+
+_SOFTPLUS_THRESHOLD = 20  # past it torch returns its argument, which is the same in float32
+
+
+def _number(value: float) -> str:
+    return f"({exact_number(value)})"
+
+
+def _clamp(layer: Any, t: str) -> str:
+    return f"min(max({t}, {_number(layer.min_val)}), {_number(layer.max_val)})"
+
+
+def _softplus(layer: Any, t: str) -> str:
+    if getattr(layer, "threshold", _SOFTPLUS_THRESHOLD) < _SOFTPLUS_THRESHOLD:
+        raise InputError(f"Softplus with a threshold below {_SOFTPLUS_THRESHOLD} is not supported")
+    beta = _number(getattr(layer, "beta", 1))
+    return f"softplus({beta}*{t})/{beta}"
+
+
+def _gelu(layer: Any, t: str) -> str:
+    if getattr(layer, "approximate", "none") != "none":
+        return f"{t}*(1 + tanh(({t} + 0.044715*{t}^3)/sqrt(2*atan(1))))/2"
+    return f"{t}*(1 + erf({t}/sqrt(2)))/2"
+
+
+_ACTIVATIONS: dict[str, Callable[[Any, str], str]] = {
+    "ReLU": lambda layer, t: f"relu({t})",
+    "Tanh": lambda layer, t: f"tanh({t})",
+    "Sigmoid": lambda layer, t: f"sigmoid({t})",
+    "SiLU": lambda layer, t: f"{t}*sigmoid({t})",
+    "ELU": lambda layer, t: f"if {t} > 0 then {t} else {_number(layer.alpha)}*(exp({t}) - 1)",
+    "LeakyReLU": lambda layer, t: (
+        f"{'max' if layer.negative_slope <= 1 else 'min'}({t}, {_number(layer.negative_slope)}*{t})"
+    ),
+    "Hardtanh": _clamp,
+    "ReLU6": _clamp,
+    "Softplus": _softplus,
+    "GELU": _gelu,
+}
+_INERT = ("Identity", "Flatten", "Dropout")
+_ORDER_KEEPING = ("Sigmoid", "Tanh", "Softmax", "LogSoftmax")
+
+
+def from_torch(model: Any, features: Any = None) -> Hypothesis:
+    """A `Sequential` of linear layers and activations, as it computes in `eval` mode.
+
+    With one output, True means a logit above 0, which is above 1/2 after a last Sigmoid.
+    With two, it means that the second is the larger.
+    """
+    if type(model).__name__ != "Sequential":
+        raise InputError(f"{type(model).__name__} is not supported: give a torch Sequential")
+    modules = _modules(model)
+    ending = modules.pop() if modules and type(modules[-1]).__name__ in _ORDER_KEEPING else None
+    layers, activations = _dense_layers(modules)
+    layers[-1] = _one_score(layers[-1], ending)
+    inputs = layers[0][0].shape[1] if features is None else features
+    widths = [sum(declaration.size for declaration in input_declarations(inputs))]
+    for weights, _ in layers:
+        if weights.shape[1] != widths[-1]:
+            raise InputError(f"a Linear layer takes {weights.shape[1]} features, but is given {widths[-1]}")
+        widths.append(len(weights))
+    return dense_hypothesis(inputs, layers, activations)
+
+
+def _modules(module: Any) -> list[Any]:
+    kind = type(module).__name__
+    if kind == "Sequential":
+        return [inner for child in module for inner in _modules(child)]
+    return [] if kind in _INERT else [module]
+
+
+def _dense_layers(modules: list[Any]) -> tuple[list[Layer], list[str]]:
+    """The linear layers, and between each two their activation as a term in `t`."""
+    layers: list[Layer] = []
+    activations: list[str] = []
+    for module in modules:
+        kind = type(module).__name__
+        if kind == "Linear":
+            weights = np.array(module.weight.tolist(), dtype=float)
+            layers.append((weights, [0] * len(weights) if module.bias is None else module.bias.tolist()))
+            activations.append("t")
+        elif kind in _ACTIVATIONS and layers:
+            activations[-1] = _ACTIVATIONS[kind](module, f"({activations[-1]})")
+        else:
+            raise InputError(
+                f"the layer {kind} is not supported here: start with Linear, and use only Linear, "
+                f"{', '.join([*_ACTIVATIONS, *_INERT])}"
+            )
+    if not layers or activations.pop() != "t":
+        last = type(modules[-1]).__name__ if modules else "no Linear layer"
+        raise InputError(
+            f"a network that ends with {last} is not supported: end it with Linear, "
+            f"or with Linear and one of {', '.join(_ORDER_KEEPING)}"
+        )
+    return layers, activations
+
+
+def _one_score(layer: Layer, ending: Any) -> Layer:
+    weights, biases = layer
+    if "Softmax" in type(ending).__name__ and (len(biases) == 1 or getattr(ending, "dim", None) == 0):
+        raise InputError(f"this {type(ending).__name__} is not supported: take it across a row's two outputs")
+    if len(biases) > 2:
+        raise InputError(f"this network has {len(biases)} outputs: only binary classifiers are supported")
+    return layer if len(biases) == 1 else (weights[1:] - weights[:1], [biases[1] - biases[0]])

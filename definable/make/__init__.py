@@ -1,0 +1,1 @@
+"""Classes and neighborhoods built from Python. They are the same formulas that files give."""

@@ -1,0 +1,149 @@
+"""Neighborhoods that keep a cost within a budget. Features that no rule limits then stay as they are."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from definable.algebra.reals import Value, to_node
+from definable.errors import InputError
+from definable.language import functions
+from definable.language.source import Problem
+from definable.language.values import read_value
+from definable.logic.evaluate import holds
+from definable.make.neighborhood import (
+    Features,
+    Neighborhood,
+    PerRow,
+    Sheet,
+    expression,
+    read_features,
+    single_rule,
+)
+from definable.syntax import build
+from definable.syntax.definition import Declaration
+from definable.syntax.nodes import BOUND, Node
+
+
+def per_row(column: str = "budget") -> PerRow:
+    """In place of a radius or budget: read it from this immutable column, added last if the class lacks it."""
+    if not isinstance(column, str):
+        raise InputError(
+            '`per_row` takes the name of a column, such as "budget": put the amounts in the rows'
+        )
+    return PerRow(column)
+
+
+def ball(radius: Any, p: Any = 2, *, weights: Any = None, features: Any = None) -> Neighborhood:
+    """`norm(weights*(x' - x), p) <= radius`. `weights` is a list, or a mapping from features to weights."""
+    if hasattr(weights, "items"):
+        if features is not None:
+            raise InputError("these weights already name their features: leave `features` out")
+        features, weights = [name for name, _ in weights.items()], [value for _, value in weights.items()]
+    exponent = math.inf if p in (math.inf, "inf") else _amount("p", p, positive=True)
+    scales = None if weights is None else _amounts("a weight", weights, positive=True)
+    return single_rule("ball", _write_ball, _budget(radius), exponent, scales, read_features(features))
+
+
+def _write_ball(
+    sheet: Sheet, radius: Any, p: Any, weights: Sequence[Value] | None, features: Features
+) -> None:
+    places = sheet.places(features)
+    steps = [build.sub(sheet.new[place], sheet.old[place]) for place in places]
+    if weights is not None:
+        if len(weights) != len(places):
+            raise InputError(f"the ball has {len(weights)} weights for {len(places)} features: give one each")
+        steps = [build.mul(to_node(weight), step) for weight, step in zip(weights, steps)]
+    try:
+        sheet.charge(places, functions.norm(tuple(steps), None if p == math.inf else to_node(p)), radius)
+    except Problem as problem:
+        raise problem.kind(str(problem)) from None
+
+
+def cost(term: Any, budget: Any) -> Neighborhood:
+    """`term <= budget`, for a term over the inputs and their primed copies, as text or from sympy."""
+    return single_rule("cost", _write_cost, expression(term), _budget(budget))
+
+
+def _write_cost(sheet: Sheet, term: Any, budget: Any) -> None:
+    places, node = sheet.read(term, is_formula=False)
+    if not places:
+        raise InputError("this cost does not depend on the move: write the moved input with a prime, as `x'`")
+    sheet.charge(places, node, budget)
+
+
+def kl_ball(radius: Any, *, features: Any = None, reverse: bool = False) -> Neighborhood:
+    """Distributions with KL(x ‖ x') at most `radius`, in nats, or KL(x' ‖ x) if `reverse`."""
+    return single_rule("kl_ball", _write_kl, _budget(radius), read_features(features), reverse or None)
+
+
+def _write_kl(sheet: Sheet, radius: Any, features: Features, reverse: bool | None) -> None:
+    places, old, new = _distributions(sheet, features)
+    terms = [
+        build.if_(build.eq(p), build.ZERO, build.mul(p, build.log(build.div(p, q))))
+        for p, q in (zip(new, old) if reverse else zip(old, new))
+    ]
+    sheet.charge(places, build.add(*terms), radius)
+
+
+def earth_mover(radius: Any, distances: Any = None, *, features: Any = None) -> Neighborhood:
+    """Histograms within that earth mover's distance. Bins i and j are `distances[i][j]` apart, or |i − j|."""
+    table = None if distances is None else tuple(_amounts("a distance", row) for row in _listed(distances))
+    return single_rule("earth_mover", _write_earth_mover, _budget(radius), table, read_features(features))
+
+
+def _write_earth_mover(sheet: Sheet, radius: Any, distances: Any, features: Features) -> None:
+    if distances is None:
+        places, old, new = _distributions(sheet, features)
+        carried = list(itertools.accumulate(map(build.sub, new, old), build.add))[:-1]
+        sheet.charge(places, build.add(*map(build.abs_, carried)), radius)
+        return
+    places = sheet.places(features)
+    if {len(distances), *map(len, distances)} != {len(places)}:
+        raise InputError(f"the distances must be a {len(places)} by {len(places)} table, one row a feature")
+    declaration = Declaration("flow", (len(places), len(places)))
+    flows = declaration.variables(BOUND, build.new_serial())
+    rows = declaration.nest(flows)
+    sheet.charge(places, build.dot(map(to_node, itertools.chain(*distances)), flows), radius)
+    plan = build.and_(
+        *map(build.ge, flows),
+        *[build.eq(build.add(*row), sheet.old[place]) for row, place in zip(rows, places)],
+        *[build.eq(build.add(*column), sheet.new[place]) for column, place in zip(zip(*rows), places)],
+        sheet.formulas.pop(),
+    )
+    sheet.limit(places, build.exists(flows, plan))
+
+
+def _distributions(sheet: Sheet, features: Features) -> tuple[list[int], list[Node], list[Node]]:
+    """Keep the total as it is, not at 1: floats seldom add up to exactly 1."""
+    places = sheet.places(features)
+    old, new = [sheet.old[place] for place in places], [sheet.new[place] for place in places]
+    sheet.limit(places, *map(build.ge, new), build.eq(build.add(*new), build.add(*old)))
+    return places, old, new
+
+
+def _budget(given: Any) -> Value | PerRow:
+    if isinstance(given, PerRow):
+        return given
+    if not isinstance(given, str) and getattr(given, "ndim", isinstance(given, Iterable)):
+        raise InputError("for a budget in each row, give `per_row()` and put the amounts in a last column")
+    return _amount("a radius or budget", given)
+
+
+def _listed(given: Any) -> list[Any]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"expected a list with an entry for each feature, not {given!r:.40}")
+    return list(given)
+
+
+def _amounts(what: str, given: Any, positive: bool = False) -> tuple[Value, ...]:
+    return tuple(_amount(what, item, positive) for item in _listed(given))
+
+
+def _amount(what: str, given: Any, positive: bool = False) -> Value:
+    value = read_value(given)
+    if not holds((build.gt if positive else build.ge)(to_node(value))):
+        raise InputError(f"{what} must be {'above 0' if positive else '0 or more'}, not {given}")
+    return value

@@ -1,0 +1,143 @@
+"""Named limits on moves. Features are column names, or positions from 0."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any
+
+from definable.algebra.reals import exact_number
+from definable.bounds.arguments import whole_number
+from definable.errors import InputError
+from definable.make.declarations import one_of
+from definable.make.neighborhood import Features, Neighborhood, Sheet, read_features, single_rule
+from definable.syntax import build
+from definable.syntax.nodes import Node, Op
+
+_LONGEST_RANGE = 1_000  # more whole numbers than this are written with floor, not listed
+
+Ends = Fraction | tuple[Fraction | None, ...] | None
+
+
+def immutable(*features: Any) -> Neighborhood:
+    """These features keep their values."""
+    return single_rule("immutable", _write_immutable, read_features(features))
+
+
+def increasing(*features: Any) -> Neighborhood:
+    """These features may only go up."""
+    return single_rule("increasing", _write_increasing, read_features(features))
+
+
+def decreasing(*features: Any) -> Neighborhood:
+    """These features may only go down."""
+    return single_rule("decreasing", _write_decreasing, read_features(features))
+
+
+def _write_immutable(sheet: Sheet, features: Features) -> None:
+    _compare(sheet, features, build.eq)
+
+
+def _write_increasing(sheet: Sheet, features: Features) -> None:
+    _compare(sheet, features, build.ge)
+
+
+def _write_decreasing(sheet: Sheet, features: Features) -> None:
+    _compare(sheet, features, build.le)
+
+
+def _compare(sheet: Sheet, features: Features, relation: Callable[[Node, Node], Node]) -> None:
+    places = sheet.places(features)
+    sheet.limit(places, *[relation(sheet.new[place], sheet.old[place]) for place in places])
+
+
+def free(*features: Any) -> Neighborhood:
+    """These features may move as far as the other rules allow, which may be anywhere."""
+    return single_rule("free", _write_free, read_features(features))
+
+
+def _write_free(sheet: Sheet, features: Features) -> None:
+    # A file has to mention each moved input, and this is how it says "anywhere".
+    places = sheet.places(features)
+    sheet.limit(places, *[build.eq(sheet.new[place], sheet.new[place]) for place in places])
+
+
+def bounded(low: Any = None, high: Any = None, *, features: Any = None) -> Neighborhood:
+    """Moved values lie between `low` and `high`: each a number, one for each feature, or None for no end."""
+    if low is None and high is None:
+        raise InputError("give `low`, `high` or both, as in `bounded(0, 1)`")
+    ends = _ends(low, -math.inf), _ends(high, math.inf)
+    return single_rule("bounded", _write_bounded, *ends, read_features(features), stage=1)
+
+
+def _ends(given: Any, open_end: float) -> Ends:
+    def read(end: Any) -> Fraction | None:
+        return None if end is None or end == open_end else exact_number(end)
+
+    is_list = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1)
+    return tuple(map(read, given)) if is_list else read(given)
+
+
+def _write_bounded(sheet: Sheet, low: Ends, high: Ends, features: Features) -> None:
+    places = sheet.places(features)
+    lows, highs = (ends if isinstance(ends, tuple) else (ends,) * len(places) for ends in (low, high))
+    if {len(lows), len(highs)} != {len(places)}:
+        raise InputError(
+            f"give `low` and `high` as one number, or one for each of the {len(places)} features"
+        )
+    for place, start, end in zip(places, lows, highs):
+        if start is not None and end is not None and start > end:
+            raise InputError(f"`low` is above `high` for `{sheet.old[place].name}`: swap them")
+        for value, relation, seen in ((start, build.ge, sheet.lows), (end, build.le, sheet.highs)):
+            if value is not None:
+                seen.setdefault(place, []).append(value)
+                # Bounds on every feature say where values can be, not that every feature can move.
+                opened = [] if features is None and sheet.has_budget else [place]
+                sheet.limit(opened, relation(sheet.new[place], build.num(value)))
+
+
+def integer(*features: Any) -> Neighborhood:
+    """Moved values are whole numbers. Make them `bounded` too, or the formula needs floor, which is not tame."""
+    return single_rule("integer", _write_integer, read_features(features), stage=2)
+
+
+def _write_integer(sheet: Sheet, features: Features) -> None:
+    for place in sheet.places(features):
+        moved = sheet.new[place]
+        formula = build.eq(build.apply(Op.FLOOR, moved), moved)
+        if place in sheet.lows and place in sheet.highs:
+            first, last = math.ceil(max(sheet.lows[place])), math.floor(min(sheet.highs[place]))
+            if first > last:
+                raise InputError(f"no whole number lies within the bounds of `{sheet.old[place].name}`")
+            if last - first <= _LONGEST_RANGE:
+                formula = one_of(moved, range(first, last + 1))
+        sheet.formulas.append(formula)
+
+
+def one_hot(*features: Any) -> Neighborhood:
+    """After the move, one of these features is 1 and the others are 0."""
+    if not (group := read_features(features)):
+        raise InputError('name the columns of the category, as in `one_hot("rents", "owns")`')
+    return single_rule("one_hot", _write_one_hot, group)
+
+
+def _write_one_hot(sheet: Sheet, features: Features) -> None:
+    places = sheet.places(features)
+    moved = [sheet.new[place] for place in places]
+    sheet.limit(places, *[one_of(value, (0, 1)) for value in moved], build.eq(build.add(*moved), build.ONE))
+
+
+def at_most_changes(count: int, *, features: Any = None) -> Neighborhood:
+    """At most `count` of the features change. Other rules say how far."""
+    return single_rule(
+        "at_most_changes", _write_changes, whole_number("count", count), read_features(features)
+    )
+
+
+def _write_changes(sheet: Sheet, count: int, features: Features) -> None:
+    changed = [
+        build.if_(build.eq(sheet.new[place], sheet.old[place]), build.ZERO, build.ONE)
+        for place in sheet.places(features)
+    ]
+    sheet.formulas.append(build.le(build.add(*changed), build.num(count)))

@@ -1,0 +1,185 @@
+"""Neighborhoods as rules that combine with `&`, and are written out once the inputs are known."""
+
+from __future__ import annotations
+
+import difflib
+import numbers
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from definable.algebra.reals import to_node
+from definable.classes.manipulation import Moves, read_move_text
+from definable.errors import InputError
+from definable.make.from_sympy import read_sympy_move
+from definable.syntax import build
+from definable.syntax.definition import Declaration, Definition
+from definable.syntax.nodes import BOUND, Node
+from definable.syntax.walk import free_variables
+from definable.tables.names import input_names
+
+Features = tuple[str | int, ...] | None  # None means all
+
+
+@dataclass(frozen=True, repr=False)
+class PerRow:
+    """A budget that each row holds in a column of its own."""
+
+    column: str
+
+    def __repr__(self) -> str:
+        return f"per_row({self.column!r})"
+
+
+def read_features(given: Any) -> Features:
+    """Names and positions, alone or in lists."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return (str(given),)
+    if isinstance(given, numbers.Integral) and not isinstance(given, bool):
+        return (int(given),)
+    if not isinstance(given, Iterable) or isinstance(given, set | frozenset | bytes):
+        raise InputError(f"give features as names or positions from 0, alone or in a list, not {given!r:.40}")
+    return tuple(feature for item in given for feature in read_features(item) or ())
+
+
+class Sheet:
+    """What the rules have said so far about the moves of one class's inputs. Places count from 0."""
+
+    def __init__(self, definition: Definition, budgets: Sequence[PerRow]) -> None:
+        names = [input_names([budget.column])[0] for budget in budgets]
+        self.definition = _with_columns(definition, names)
+        self.old, self.new = self.definition.inputs, self.definition.moved
+        self._by_name: dict[str, list[int]] = {}
+        for place, variable in enumerate(self.old):
+            for name in dict.fromkeys([variable.name, variable.value[0]]):
+                self._by_name.setdefault(name, []).append(place)
+        self.budget_places = [self._by_name[name][0] for name in names]
+        self.formulas: list[Node] = []
+        self.limited: set[int] = set()  # the places that some rule gives a range to
+        self.has_budget = False
+        self.lows: dict[int, list[Fraction]] = {}
+        self.highs: dict[int, list[Fraction]] = {}
+
+    def places(self, features: Features) -> list[int]:
+        if features is None:
+            return [place for place in range(len(self.old)) if place not in self.budget_places]
+        places = [place for feature in features for place in self._find(feature)]
+        if len(set(places)) < len(places):
+            raise InputError(f"a feature occurs twice in {list(features)!r:.80}: name each once")
+        return places
+
+    def _find(self, feature: str | int) -> list[int]:
+        if isinstance(feature, int):
+            if not 0 <= feature < len(self.old):
+                raise InputError(
+                    f"there is no feature {feature}: positions run from 0 to {len(self.old) - 1}"
+                )
+            return [feature]
+        found = self._by_name.get(feature) or self._by_name.get(input_names([feature])[0])
+        if not found:
+            close = difflib.get_close_matches(feature, self._by_name, n=1)
+            declared = ", ".join(map(str, self.definition.input_declarations[:8]))
+            advice = f"did you mean `{close[0]}`?" if close else f"the inputs are {declared}"
+            raise InputError(f"there is no feature `{feature}`: {advice}")
+        return found
+
+    def limit(self, places: Iterable[int], *formulas: Node) -> None:
+        self.limited.update(places)
+        self.formulas += formulas
+
+    def charge(self, places: Iterable[int], cost: Node, budget: Any) -> None:
+        """Keep a cost within a budget, which is a value or `PerRow`."""
+        amount = self.old[self._find(budget.column)[0]] if isinstance(budget, PerRow) else to_node(budget)
+        self.limit(places, build.le(cost, amount))
+        self.has_budget = True
+
+    def read(self, given: Any, is_formula: bool) -> tuple[list[int], Node]:
+        """Text or a sympy expression, with the places whose moves it mentions."""
+        reader = read_move_text if isinstance(given, str) else read_sympy_move
+        node = reader(self.definition, given, is_formula)
+        mentioned = set(free_variables(node, BOUND))
+        return [place for place, variable in enumerate(self.new) if variable in mentioned], node
+
+
+def _with_columns(definition: Definition, names: Sequence[str]) -> Definition:
+    declarations = list(definition.input_declarations)
+    for name in dict.fromkeys(names):
+        if Declaration(name) not in declarations:
+            if any(name == other.name for other in (*declarations, *definition.parameter_declarations)):
+                raise InputError(
+                    f"`{name}` names an array or a parameter: give the budget's column another name"
+                )
+            declarations.append(Declaration(name))
+    return replace(definition, input_declarations=tuple(declarations))
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    write: Callable[..., None]  # takes a `Sheet` and the arguments; a module's function, so that it pickles
+    arguments: tuple[Any, ...]
+    stage: int = 0  # a rule may read what those of earlier stages wrote
+
+
+@dataclass(frozen=True, repr=False)
+class Neighborhood(Moves):
+    """The moves that satisfy all its rules. Give it to `under`."""
+
+    rules: tuple[Rule, ...]
+
+    def applied_to(self, definition: Definition) -> Definition:
+        budgets = [item for rule in self.rules for item in rule.arguments if isinstance(item, PerRow)]
+        sheet = Sheet(definition, budgets)
+        for rule in sorted(self.rules, key=lambda rule: rule.stage):
+            rule.write(sheet, *rule.arguments)
+        rest = [place for place in sheet.places(None) if place not in sheet.limited]
+        if rest and not sheet.has_budget:
+            name = sheet.old[rest[0]].name
+            raise InputError(
+                f"nothing limits how far `{name}` moves: add a budget such as `& ball(1)`, "
+                f'or `& immutable("{name}")`, or `& free("{name}")` to let it move anywhere'
+            )
+        staying = [build.eq(sheet.new[place], sheet.old[place]) for place in (*rest, *sheet.budget_places)]
+        return replace(sheet.definition, neighborhood=build.and_(*sheet.formulas, *staying))
+
+    def __and__(self, other: Any) -> Neighborhood:
+        return Neighborhood(self.rules + (other if isinstance(other, Neighborhood) else moves(other)).rules)
+
+    def __rand__(self, other: Any) -> Neighborhood:
+        return moves(other) & self
+
+    def __bool__(self) -> bool:
+        raise InputError("combine neighborhoods with `&`: `and` and `or` would keep only one of them")
+
+    def __repr__(self) -> str:
+        return " & ".join(rule.text for rule in self.rules)
+
+
+def single_rule(name: str, write: Callable[..., None], *arguments: Any, stage: int = 0) -> Neighborhood:
+    shown = re.sub(r"(, None)+$", "", ", ".join(map(_shown, arguments)))
+    return Neighborhood((Rule(f"{name}({shown})", write, arguments, stage),))
+
+
+def _shown(argument: Any) -> str:
+    if isinstance(argument, tuple):
+        return f"[{', '.join([*map(_shown, argument[:4]), *['…'] * (len(argument) > 4)])}]"
+    return f"{float(argument):g}" if isinstance(argument, Fraction) else f"{argument!r:.60}"
+
+
+def moves(formula: Any) -> Neighborhood:
+    """Any formula over the inputs and their primed copies, as text or from sympy."""
+    return single_rule("moves", _write_formula, expression(formula))
+
+
+def expression(given: Any) -> Any:
+    if not isinstance(given, str) and not hasattr(given, "free_symbols"):
+        raise InputError(f"expected the text of a formula or a sympy expression, not {type(given).__name__}")
+    return given
+
+
+def _write_formula(sheet: Sheet, formula: Any) -> None:
+    sheet.limit(*sheet.read(formula, is_formula=True))

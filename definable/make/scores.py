@@ -1,0 +1,83 @@
+"""Classes that test the sign of a score: halfspaces, polynomial thresholds and networks."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from definable import limits
+from definable.bounds.arguments import whole_number
+from definable.classes.hypothesis_class import HypothesisClass
+from definable.errors import InputError
+from definable.language.functions import BY_ELEMENT
+from definable.language.statements import read_constant
+from definable.make.declarations import Draft, check_size
+from definable.syntax import build
+from definable.syntax.nodes import Node
+from definable.syntax.walk import substitute
+
+
+def halfspaces(inputs: Any, *, bias: bool = True, strict: bool = False) -> HypothesisClass:
+    """`dot(w, x) + b >= 0`, or `> 0` if strict. `inputs` is a number or a list of column names."""
+    draft = Draft(inputs)
+    score = build.dot(draft.declare("w", len(draft.inputs)), draft.inputs)
+    return _by_sign(draft, build.add(score, draft.declare("b")) if bias else score, strict, "Halfspaces")
+
+
+def polynomials(inputs: Any, degree: int, *, strict: bool = False) -> HypothesisClass:
+    """Polynomial thresholds. `w` weighs the monomials by degree (x1, x2, x1², x1·x2, x2², …), and `b` is added."""
+    draft, top = Draft(inputs), whole_number("degree", degree, 1)
+    check_size("the degree", top, limits.EXPONENT)
+    weights = draft.declare("w", math.comb(len(draft.inputs) + top, top) - 1)
+    monomials = [
+        build.mul(*itertools.starmap(build.power, Counter(factors).items()))
+        for size in range(1, top + 1)
+        for factors in itertools.combinations_with_replacement(draft.inputs, size)
+    ]
+    score = build.add(build.dot(weights, monomials), draft.declare("b"))
+    return _by_sign(draft, score, strict, f"Polynomial thresholds of degree {top}")
+
+
+def networks(
+    inputs: Any,
+    hidden: int | Sequence[int],
+    activation: str | Sequence[str] = "relu",
+    *,
+    strict: bool = False,
+) -> HypothesisClass:
+    """Dense networks with these hidden widths and one output, over `W1`, `b1`, `W2`, `b2`, …, `w` and `b`.
+
+    An activation is a function's name, "identity", or a term in `t`. Give one, or one for each layer.
+    """
+    draft = Draft(inputs)
+    given: Any = hidden if hasattr(hidden, "__iter__") else [hidden]
+    widths = [whole_number("a layer's width", width, 1) for width in given]
+    activations = list(activation) if isinstance(activation, list | tuple) else [activation] * len(widths)
+    if len(activations) != len(widths):
+        raise InputError(f"give one activation, or one for each of the {len(widths)} hidden layers")
+    units: Sequence[Node] = draft.inputs
+    for layer, (width, text) in enumerate(zip(widths, activations), 1):
+        weights, biases = draft.declare(f"W{layer}", width, len(units)), draft.declare(f"b{layer}", width)
+        units = _activated(text, [build.add(build.dot(row, units), b) for row, b in zip(weights, biases)])
+    score = build.add(build.dot(draft.declare("w", len(units)), units), draft.declare("b"))
+    check_size("the nesting of the layers", score.depth, limits.NESTING // 2)
+    shape = "-".join(map(str, [len(draft.inputs), *widths, 1]))
+    return _by_sign(draft, score, strict, f"Networks of shape {shape}")
+
+
+def _activated(activation: Any, terms: list[Node]) -> list[Node]:
+    if not isinstance(activation, str):
+        raise InputError(f'an activation is text, such as "relu" or "max(t, t/10)", not {activation!r:.40}')
+    text = f"{activation}(t)" if activation in BY_ELEMENT else "t" if activation == "identity" else activation
+    argument = build.fresh("t")
+    function = read_constant(text, "<activation>", {"t": argument})
+    if not isinstance(function, Node):
+        raise InputError("an activation gives one number, not an array")
+    return [substitute(function, {argument: term}) for term in terms]
+
+
+def _by_sign(draft: Draft, score: Node, strict: bool, title: str) -> HypothesisClass:
+    return HypothesisClass(draft.finish(build.gt(score) if strict else build.ge(score), title))

@@ -1,0 +1,98 @@
+"""All decision trees within a limit, and forests of them. Each split's feature is a parameter too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from definable import limits
+from definable.bounds.arguments import whole_number
+from definable.classes.hypothesis_class import HypothesisClass
+from definable.errors import InputError
+from definable.make.declarations import Draft, check_size, one_of
+from definable.syntax import build
+from definable.syntax.nodes import Node
+
+_DEEPEST = 40  # far past the limit on size, and small enough to raise 2 to
+
+
+def trees(inputs: Any, depth: int | None = None, *, leaves: int | None = None) -> HypothesisClass:
+    """Trees with tests `x[feature] <= threshold`, of at most that depth, or with at most that many leaves.
+
+    A leaf accepts if its `value` is above 0. With both limits, the one that allows fewer leaves is used.
+    """
+    return tree_class(Draft(inputs), None, depth, leaves)
+
+
+def forests(
+    inputs: Any, count: int, depth: int | None = None, *, leaves: int | None = None
+) -> HypothesisClass:
+    """Sums of `count` trees with a real `value` in each leaf. A sum above 0 accepts."""
+    return tree_class(Draft(inputs), whole_number("count", count, 1), depth, leaves)
+
+
+def tree_class(draft: Draft, count: int | None, depth: int | None, leaves: int | None) -> HypothesisClass:
+    """Forests of `count` trees, or single trees for None."""
+    if count is None:
+        (tree,), size = _grow(draft, None, depth, leaves, build.gt)
+        return HypothesisClass(draft.finish(tree, f"Decision trees {size}"))
+    scores, size = _grow(draft, count, depth, leaves, lambda value: value)
+    return HypothesisClass(draft.finish(build.gt(build.add(*scores)), f"Sums of {len(scores)} trees {size}"))
+
+
+def _grow(
+    draft: Draft, count: int | None, depth: int | None, leaves: int | None, read: Callable[[Node], Node]
+) -> tuple[list[Node], str]:
+    """Each tree as nested choices among `read(value)`, and their limit in words."""
+    width, full = _leaf_count(depth, leaves)
+    operations = (count or 1) * width * (3 * len(draft.inputs) + (0 if full else 2 * width))
+    check_size("the size of the formula", operations, limits.OPERATIONS)
+    check_size("the number of leaves", 0 if full else width, limits.NESTING // 4)
+
+    def declare(name: str, length: int) -> list[list[Node]]:
+        return draft.declare(name, count, length) if count else [draft.declare(name, length)]
+
+    features, thresholds = declare("feature", width - 1), declare("threshold", width - 1)
+    tests = [[_test(draft, *split) for split in zip(*rows)] for rows in zip(features, thresholds)]
+    outcomes = [list(map(read, row)) for row in declare("value", width)]
+    if full:
+        return list(map(_full_tree, tests, outcomes)), f"of depth {width.bit_length() - 1}"
+    parents = declare("parent", width - 1)
+    draft.conditions += [one_of(p, range(1, k + 1)) for row in parents for k, p in enumerate(row, 1)]
+    return list(map(_grown_tree, tests, outcomes, parents)), f"with {width} leaves"
+
+
+def _leaf_count(depth: int | None, leaves: int | None) -> tuple[int, bool]:
+    """The number of leaves, and whether the depth is what limits it."""
+    options = []
+    if depth is not None:
+        options.append((2 ** min(whole_number("depth", depth, 1), _DEEPEST), True))
+    if leaves is not None:
+        options.append((whole_number("leaves", leaves, 2), False))
+    if not options:
+        raise InputError("trees of any size have no finite VC dimension: give `depth` or `leaves`")
+    return min(options, key=lambda option: option[0])
+
+
+def _test(draft: Draft, feature: Node, threshold: Node) -> Node:
+    draft.conditions.append(one_of(feature, range(1, len(draft.inputs) + 1)))
+    cases = [build.and_(one_of(feature, [i]), build.le(x, threshold)) for i, x in enumerate(draft.inputs, 1)]
+    return build.or_(*cases)
+
+
+def _full_tree(tests: Sequence[Node], outcomes: Sequence[Node]) -> Node:
+    """Split k, from 1, goes to 2k where its test holds, and otherwise to 2k + 1. The leaves come last."""
+    nodes = [*tests, *outcomes]
+    for k in reversed(range(len(tests))):
+        nodes[k] = build.if_(tests[k], nodes[2 * k + 1], nodes[2 * k + 2])
+    return nodes[0]
+
+
+def _grown_tree(tests: Sequence[Node], outcomes: Sequence[Node], parents: Sequence[Node]) -> Node:
+    """All rows start in leaf 1. Split k moves those of leaf `parent[k]` that pass its test to leaf k + 1."""
+    nodes = list(outcomes)
+    for leaf in reversed(range(len(tests))):
+        for k in reversed(range(leaf, len(tests))):
+            leaves_here = build.and_(one_of(parents[k], [leaf + 1]), tests[k])
+            nodes[leaf] = build.if_(leaves_here, nodes[k + 1], nodes[leaf])
+    return nodes[0]
