@@ -1,0 +1,60 @@
+"""The labels that exact parameters give to exact rows. Every witness passes through here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from definable.algebra.reals import Value
+from definable.budget import Budget
+from definable.errors import GaveUp
+from definable.logic.evaluate import Evaluator
+from definable.logic.strategic import label_formula
+from definable.solve.decide import truth_at
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import QUANTIFIER
+
+Values = tuple[Value, ...]  # one for each scalar parameter
+Rows = Sequence[Sequence[Value]]
+Labels = tuple[bool, ...]
+
+_ELIMINATION_SHARE, _ELIMINATION_SECONDS = 0.25, 3.0
+
+
+def without_quantifiers(definition: Definition, budget: Budget) -> Definition:
+    """The same class with its quantifiers eliminated, if that is quick, or else as it is."""
+    if not (label_formula(definition).flags | definition.parameter_domain.flags) & QUANTIFIER:
+        return definition
+    try:
+        from definable.eliminate.engine import eliminate_class
+
+        return eliminate_class(definition, budget.part(_ELIMINATION_SHARE, _ELIMINATION_SECONDS)).definition
+    except (GaveUp, ImportError):
+        return definition
+
+
+class Labeler:
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self._label = Evaluator(label_formula(definition))
+        self._domain = Evaluator(definition.parameter_domain)
+
+    def allows(self, values: Values, budget: Budget) -> bool:
+        """Whether the parameters are proved to satisfy their `where`."""
+        return self._truth(self._domain, dict(zip(self._definition.parameters, values)), budget) is True
+
+    def label(self, row: Sequence[Value], values: Values, budget: Budget) -> bool | None:
+        variables = self._definition.inputs + self._definition.parameters
+        return self._truth(self._label, dict(zip(variables, (*row, *values))), budget)
+
+    def realizes(self, rows: Rows, labels: Sequence[bool], values: Values, budget: Budget) -> bool:
+        """Whether the parameters are proved to be allowed, and to give these labels."""
+        return self.allows(values, budget) and all(
+            not budget.expired and self.label(row, values, budget) is bool(label)
+            for row, label in zip(rows, labels)
+        )
+
+    @staticmethod
+    def _truth(evaluator: Evaluator, point: dict, budget: Budget) -> bool | None:
+        if evaluator.root.flags & QUANTIFIER:
+            return truth_at(evaluator.root, point, budget)
+        return evaluator.holds(point)

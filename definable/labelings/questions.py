@@ -1,0 +1,85 @@
+"""Asking the solver whether some rows can get some labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from definable.budget import Budget
+from definable.labelings.exact import Rows, Values
+from definable.logic.evaluate import bind
+from definable.logic.normal import open_existentials
+from definable.logic.strategic import label_formula
+from definable.solve.answer import Answer
+from definable.solve.decide import satisfy
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, Node
+from definable.syntax.walk import substitute
+
+Partial = Mapping[int, bool]  # labels for some of the rows, by their places
+
+_REFINING_SHARE, _MOST_REFINEMENTS = 0.5, 40
+
+
+@dataclass(frozen=True)
+class Verdict:
+    possible: bool | None
+    values: Values | None = None
+
+
+class Questions:
+    def __init__(self, definition: Definition, rows: Rows) -> None:
+        self._definition, self._rows = definition, rows
+        self._formula = label_formula(definition)
+        self._at: dict[int, Node] = {}
+        self._instances: dict[Node, list[Node]] = {}  # for a ∀, the cases of it that have mattered
+
+    def literal(self, place: int, label: bool) -> Node:
+        """What the parameters must satisfy to give a row this label."""
+        if place not in self._at:
+            self._at[place] = substitute(self._formula, bind(self._definition.inputs, self._rows[place]))
+        return self._at[place] if label else build.not_(self._at[place])
+
+    def decide(self, labels: Partial, budget: Budget, refine: bool = True) -> Verdict:
+        """With `refine`, each ∀ is first replaced by a growing list of its cases."""
+        literals = [self._definition.parameter_domain]
+        for place, label in labels.items():
+            if budget.expired:
+                return Verdict(None)
+            literals.append(self.literal(place, label))
+        whole = build.and_(*literals)
+        if refine and whole.flags & QUANTIFIER:
+            share = 1.0 if whole.flags & TRANSCENDENTAL else _REFINING_SHARE
+            if (verdict := self._refined(literals, budget.part(share))).possible is not None:
+                return verdict
+        return self._verdict(satisfy(whole, budget))
+
+    def _verdict(self, answer: Answer) -> Verdict:
+        if not answer.satisfiable:
+            return Verdict(answer.satisfiable)
+        return Verdict(True, tuple(answer.model.get(p, Fraction(0)) for p in self._definition.parameters))
+
+    def _refined(self, literals: list[Node], budget: Budget) -> Verdict:
+        """Cases of a ∀ follow from it, so what they rule out is impossible."""
+        opened = {literal: open_existentials(build.not_(literal)) for literal in literals}
+        universal = {literal: violation for literal, violation in opened.items() if violation[0]}
+        plain = [literal for literal in literals if literal not in universal]
+        for _ in range(_MOST_REFINEMENTS if universal else 0):
+            cases = [case for literal in universal for case in self._instances.get(literal, ())]
+            verdict = self._verdict(satisfy(build.and_(*plain, *cases), budget))
+            if verdict.values is None:
+                return verdict
+            at, holds = bind(self._definition.parameters, verdict.values), True
+            for literal, (variables, violation) in universal.items():
+                answer = satisfy(substitute(violation, at), budget)
+                if answer.satisfiable is None:
+                    return Verdict(None)
+                if answer.satisfiable:
+                    holds = False
+                    case = bind(variables, [answer.model.get(y, Fraction(0)) for y in variables])
+                    self._instances.setdefault(literal, []).append(build.not_(substitute(violation, case)))
+            if holds:
+                return verdict
+        return Verdict(None)
