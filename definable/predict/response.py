@@ -1,0 +1,104 @@
+"""The result of `best_response`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from definable.algebra.reals import Value
+from definable.document.blocks import Block, Paragraph, Table
+from definable.document.shown import Shown
+from definable.language.values import value_to_json
+from definable.predict.rounding import Array
+from definable.reason import Reason
+
+STATUSES = ("accepted", "moved", "impossible", "unknown")
+TOLERANCE = 1e-3  # a move counts as cheapest if no winning move costs less by this share of the budget
+
+_SHOWN_ROWS = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BestResponse(Shown):
+    """Where each row goes. A row that does not move keeps its own coordinates."""
+
+    columns: Sequence[str]
+    points: Array
+    status: Array  # one of STATUSES for each row
+    cost: Array  # of each move; 0 if accepted; nan if there is no move, or the neighborhood has no cost
+    cheapest: Array  # whether the cost is proved to be the least, within `tolerance` times the row's budget
+    exact: dict[int, tuple[Value, ...]]  # the moves for which `points` holds only the nearest floats
+    reasons: tuple[Reason, ...] = ()
+    tolerance: float = TOLERANCE
+
+    @property
+    def rounded(self) -> Array:
+        """Whether a row's point is only near its move, which is then in `exact`."""
+        mask = np.zeros(len(self), bool)
+        mask[list(self.exact)] = True
+        return mask
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {status: int((self.status == status).sum()) for status in STATUSES}
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    def notes(self) -> list[str]:
+        """What a reader of `points` and `cost` must know."""
+        notes = []
+        if self.exact:
+            notes.append(
+                f"For {len(self.exact):,} of the moves no point made of floats was found: "
+                "`points` holds the nearest floats, and `exact` the values that win."
+            )
+        if unproved := int((~self.cheapest & ~np.isnan(self.cost)).sum()):
+            notes.append(f"{unproved:,} of the moves win, but are not proved to be the cheapest.")
+        return notes
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            [
+                str(row),
+                str(self.status[row]),
+                _short(self.cost[row]),
+                ", ".join(map(_short, self.points[row])),
+            ]
+            for row in range(min(len(self), _SHOWN_ROWS))
+        ]
+        rows += [["…", "", "", ""]] * (len(self) > _SHOWN_ROWS)
+        table = Table(["row", "status", "cost", "point"], rows)
+        return [Paragraph(f"{self._summary()}."), table, *map(Paragraph, self.notes())]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "columns": list(self.columns),
+            "tolerance": self.tolerance,
+            "rows": [self._row_json(row) for row in range(len(self))],
+        }
+
+    def _row_json(self, row: int) -> dict[str, Any]:
+        status, cost = str(self.status[row]), float(self.cost[row])
+        point = self.exact.get(row) or map(Fraction, self.points[row].tolist())
+        return {
+            "label": None if status == "unknown" else status != "impossible",
+            "status": status,
+            "point": list(map(value_to_json, point)),
+            "cost": cost if np.isfinite(cost) else None,
+            "cheapest": bool(self.cheapest[row]),
+        }
+
+    def _summary(self) -> str:
+        return ", ".join(f"{count:,} {status}" for status, count in self.counts.items() if count) or "no rows"
+
+    def __repr__(self) -> str:
+        return f"<best responses: {self._summary()}>"
+
+
+def _short(number: float) -> str:
+    return "" if np.isnan(number) else f"{number:.6g}"

@@ -1,0 +1,60 @@
+"""Floats that are proved to lie below or above a real number. nan stands for "no bound"."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from definable.algebra.reals import Value, to_node
+from definable.logic.evaluate import ball_value
+from definable.syntax.nodes import Op
+
+Array = Any  # a numpy array, or a scalar that broadcasts
+Bounds = tuple[Array, Array]
+
+ROUNDING = 2.0**-51  # four times the relative error of +, −, ×, / and sqrt
+LIBRARY = (
+    2.0**-44
+)  # allowed to exp, log, pow and the like: 256 units in the last place, where they err by a few
+TINY = 2.0**-1000  # covers underflow
+
+
+def down(value: Array, error: float = ROUNDING) -> Array:
+    """An overflow to +inf becomes nan, as it is no lower bound."""
+    return value - (np.abs(value) * error + TINY)
+
+
+def up(value: Array, error: float = ROUNDING) -> Array:
+    return value + (np.abs(value) * error + TINY)
+
+
+def nearest(number: Fraction) -> float:
+    try:
+        return number.numerator / number.denominator
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
+
+
+def coefficient(number: Fraction) -> float:
+    """A float within a relative 2^-53, or nan if the number is too large or too small for that."""
+    value = nearest(number)
+    return value if not number or TINY < abs(value) < 1 / TINY else math.nan
+
+
+def enclose(value: Value) -> tuple[float, float]:
+    """For a rational number, the nearest float on each side."""
+    if not isinstance(value, Fraction) and value.op is Op.NUM:
+        value = value.value
+    if isinstance(value, Fraction):
+        near = nearest(value)
+        return (
+            near if near <= value else math.nextafter(near, -math.inf),
+            near if near >= value else math.nextafter(near, math.inf),
+        )
+    if (ball := ball_value(to_node(value))) is None:
+        return math.nan, math.nan
+    with np.errstate(all="ignore"):
+        return float(down(float(ball.lower()))), float(up(float(ball.upper())))

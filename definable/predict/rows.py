@@ -1,0 +1,91 @@
+"""A table of exact points, held as floats wherever that loses nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from definable.algebra.reals import Value
+from definable.predict.rounding import Array, Bounds, enclose, nearest
+
+BATCH = 8192  # rows whose intermediate values stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Rows:
+    floats: Array  # one row a point
+    values: Array | None = None  # the exact values, which count only where `slack` is not 0
+    slack: Array | None = None  # at least the distance from each float to its exact value
+
+    @staticmethod
+    def of(array: Array) -> Rows:
+        """From float64, or from objects that are exact values."""
+        if array.dtype != object:
+            return Rows(array)
+        pairs = np.array([_float_and_slack(value) for value in array.flat], dtype=float)
+        floats, slack = np.ascontiguousarray(pairs.reshape(-1, 2).T).reshape(2, *array.shape)
+        return Rows(floats, array, slack) if slack.any() else Rows(floats)
+
+    def __len__(self) -> int:
+        return len(self.floats)
+
+    def __getitem__(self, chosen: Array) -> Rows:
+        if self.values is None or self.slack is None:
+            return Rows(self.floats[chosen])
+        return Rows(self.floats[chosen], self.values[chosen], self.slack[chosen])
+
+    def moved_to(self, points: Array) -> Rows:
+        """These floats, except that a coordinate that has not changed keeps its exact value."""
+        if self.slack is None:
+            return Rows(points)
+        return Rows(points, self.values, np.where(points == self.floats, self.slack, 0.0))
+
+    def bounds(self) -> Bounds:
+        """Lower and upper floats, one column a row."""
+        columns = np.ascontiguousarray(self.floats.T)
+        if self.slack is None:
+            return columns, columns
+        with np.errstate(all="ignore"):
+            return columns - self.slack.T, columns + self.slack.T
+
+    def point(self, row: int) -> tuple[Value, ...]:
+        if self.values is None or self.slack is None:
+            return tuple(map(Fraction, self.floats[row].tolist()))
+        cells = zip(self.floats[row].tolist(), self.values[row], self.slack[row].tolist())
+        return tuple([value if slack else Fraction(near) for near, value, slack in cells])
+
+    def rationals(self, column: int, chosen: Array) -> Array | None:
+        """Part of a column as flint's rationals, or None if a value is irrational."""
+        floats = self.floats[chosen, column]
+        inexact = np.zeros(len(floats), bool) if self.slack is None else self.slack[chosen, column] != 0
+        distinct, places = np.unique(np.where(inexact, 0.0, floats), return_inverse=True)
+        result = objects([fmpq(*near.as_integer_ratio()) for near in distinct.tolist()])[places]
+        if self.values is not None:
+            given = self.values[chosen, column][inexact].tolist()
+            if not all(type(value) is Fraction for value in given):
+                return None
+            result[inexact] = objects([fmpq(value.numerator, value.denominator) for value in given])
+        return result
+
+
+def _float_and_slack(value: Value) -> tuple[float, float]:
+    if isinstance(value, Fraction):
+        near = nearest(value)
+        if abs(near) == np.inf:
+            return near, np.inf
+        exact = near.as_integer_ratio() == (value.numerator, value.denominator)
+        return near, 0.0 if exact else abs(near) * 2.0**-51 + 2.0**-1070
+    lower, upper = enclose(value)
+    return lower / 2 + upper / 2, 2 * (upper - lower)
+
+
+def objects(items: list) -> Array:
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def batches(count: int, size: int = BATCH) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
