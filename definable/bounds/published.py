@@ -50,7 +50,8 @@ class Theorem:
         if self.name is None:
             return f"No theorem of the strategic paper applies: {self.why}."
         numbers = ", ".join(f"{name} = {show_upper(value)}" for name, value in self.numbers.items())
-        return f"{self.name} of the strategic paper applies ({self.why}), with {numbers}: {_STATEMENTS[self.name]}."
+        statement = _STATEMENTS[self.name]
+        return f"{self.name} of the strategic paper applies ({self.why}), with {numbers}: {statement}."
 
     @property
     def expression(self) -> Any:

@@ -107,7 +107,7 @@ class Report(Shown):
         return bound.at(size) if bound else 1 << size
 
     def error_bound(self, m: int, errors: int = 0, delta: Any = None, candidates: int = 1) -> float:
-        """With probability 1 − δ, no hypothesis with `errors` errors on m examples has a true error above this.
+        """With probability 1 − δ, no hypothesis with that many errors on m examples errs more than this.
 
         The class must be fixed before the data is seen, or be one of `candidates` classes that were.
         """
@@ -116,7 +116,7 @@ class Report(Shown):
     def rows_needed(
         self, error_rate: Any, delta: Any = None, candidates: int = 1, below: Any = 0.5
     ) -> int | None:
-        """A number of rows at which that rate of training errors gives an `error_bound` of at most `below`."""
+        """A number of rows at which that training error rate gives an `error_bound` of at most `below`."""
         return trained.rows_needed(self.growth_bound, error_rate, self._risk(delta), candidates, below)
 
     def _risk(self, delta: Any) -> Any:

@@ -49,8 +49,9 @@ def _answer(report: Report) -> str:
         eps, delta = _decimal(report.eps), _decimal(report.delta)
         sentences.append(
             f"A hypothesis that fits {_enough(report.samples.realizable)} random examples has error at most "
-            f"{eps}, except with probability {delta}. If none fits them all, {_enough(report.samples.agnostic)} "
-            f"examples bring the one with the fewest errors within {eps} of the best."
+            f"{eps}, except with probability {delta}. If none fits them all, "
+            f"{_enough(report.samples.agnostic)} examples bring the one with the fewest errors within {eps} "
+            "of the best."
         )
     return " ".join(sentences)
 

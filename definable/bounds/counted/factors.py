@@ -148,7 +148,7 @@ def pfaffian_factor(k: int, inventory: Inventory) -> Factor:
     growth = growth_of_block(k, n, s, chain, beta) if n else growth_of_cuts(k, s, chain, beta)
     numbers = {"k": k, "n": n, "s": s, "r": chain.order, "α": chain.degree, "β": beta}
     conditions = (
-        "the chain, of order r and degree α, is defined everywhere, and the s tests have degree at most β in it",
+        "the chain has order r and degree α and is defined everywhere; the s tests have degree at most β",
         ", ".join(f"{name} = {show_upper(value)}" for name, value in numbers.items()),
     )
     return Factor(
