@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from flint import arb, ctx, fmpq, fmpz_poly
+from flint import arb, ctx
 
+from definable.bounds.region_series import count_exactly, log_count
 from definable.bounds.rounding import GUARD_BITS, log_binomial, log_sum, round_up, show_upper, upper_end
 
 _EXACT_TERMS = 256  # longer sums are bounded in constant time instead
 _EXACT_BITS = 1 << 23
-_SADDLE_STEPS = 20
 _SCANNED = 8  # a bound need not stay under 2^m once it is there, so small m are all tried
 LARGEST_VC_BITS = 8000
 _PARTS_SHOWN = 4
@@ -159,23 +159,10 @@ class Regions(Growth):
         k = self.dimension
         if k * len(self.walls) > _EXACT_TERMS or self.walls[-1][0].bit_length() > _EXACT_TERMS:
             return None
-        first, *others = (_wall_series(degree, count, k) for degree, count in self._counts(m))
-        if not others:
-            return sum(first)
-        series = fmpz_poly(first)
-        for factor in others:
-            series = series.mul_low(fmpz_poly(factor), k + 1)
-        return int(series(1))
+        return count_exactly(k, self._counts(m))
 
     def log_ball(self, m: int) -> arb:
-        """No coefficient of the series G is negative, so the k-th is at most G(w)/w^k."""
-        counts = self._counts(m)
-        with ctx.workprec(max(ctx.prec, 2 * GUARD_BITS)):
-            w = _saddle_point(self.dimension, counts)
-            total = -(-w).log1p() - self.dimension * w.log()
-            for degree, count in counts:
-                total += count * (w.log1p() - ((1 - degree) * w).log1p())
-        return total
+        return log_count(self.dimension, self._counts(m))
 
     def __str__(self) -> str:
         walls = [f"{linear_text(*counts)} of degree {show_upper(degree)}" for degree, *counts in self.walls]
@@ -191,31 +178,6 @@ def regions(dimension: int, per_point: Mapping[int, int], once: Mapping[int, int
     if walls[-1][0] == 1:
         return BinomialSum(dimension, each[1], fixed[1])
     return Regions(dimension, walls)
-
-
-def _wall_series(degree: int, count: int, k: int) -> list[int]:
-    """((1 + w) / (1 − (degree − 1)·w))^count up to w^k, from its differential equation."""
-    series, before, slope = [1], 0, degree - 1
-    for j in range(k):
-        series.append(((count * degree + (slope - 1) * j) * series[j] + slope * (j - 1) * before) // (j + 1))
-        before = series[j]
-    return series
-
-
-def _saddle_point(k: int, counts: list[tuple[int, int]]) -> arb:
-    """A w near the minimum of G(w)/w^k. Floats only steer: a w past a pole gives no bound at all."""
-    weight = 1 + sum(degree * count for degree, count in counts)
-    pole = k * max(counts[-1][0] - 1, 1)
-    scale = weight + pole  # w = t·k/scale, and the best t is between 1 and 3
-    low = 1.0
-    if weight < pole << _SADDLE_STEPS:
-        unit, high = k / scale, min(3.0, scale / pole)
-        terms = [(n * k / scale, n * (d - 1) * k / scale, (d - 1) * k / scale) for d, n in counts]
-        for _ in range(_SADDLE_STEPS):
-            t = (low + high) / 2
-            mean = unit / (1 - unit * t) + sum(a / (1 + unit * t) + b / (1 - c * t) for a, b, c in terms)
-            low, high = (t, high) if mean * t < k else (low, t)
-    return arb(fmpq(k, scale)) * low
 
 
 @dataclass(frozen=True)

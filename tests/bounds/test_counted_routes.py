@@ -172,10 +172,30 @@ def test_corpus(name):
     assert found and min(found.values()) >= TAME[name]["vc"][0]
 
 
-def test_the_median_bound_is_at_most_half_the_published_one():
+# Their cuts are of higher degree, or are mixed by `and` and `or`.
+UNSTRUCTURED = [
+    "input x[2] param c[2], r, s hypothesis: r <= sum((x - c)^2) <= s",
+    "input x[2] param c[2, 2], t[2] hypothesis: any(sum((x - c[i])^2) <= t[i] for i in 1..2)",
+    "input x[3] param c[3, 3], t hypothesis: any(sum((x - c[i])^2) <= t for i in 1..3)",
+    "input x[3] param c[3], t hypothesis: sum((x - c)^4) <= t",
+    "input x[2] param p[2], q[2], t hypothesis: sum((x - p)^2) * sum((x - q)^2) <= t",
+    "input x[4] param W[2, 4], b[2], v[2], c hypothesis: dot(v, (W @ x + b)^3) + c >= 0",
+    "input x[5] param u[5], v[5], b hypothesis: dot(u, x) * dot(v, x) + b >= 0",
+    "input x[3] param c[3], u[3], t hypothesis: dot(x - c, u)^2 >= t * sum((x - c)^2) and dot(x - c, u) >= 0",
+    "input x[3] param W[3, 3], b[3] def s = W @ x + b "
+    "hypothesis: s[1] >= 0 and s[2] >= 0 or s[1] < 0 and s[3] >= 0",
+    "input x[3] param c[3], R, r "
+    "hypothesis: (sum((x - c)^2) + R - r)^2 <= 4*R*((x[1] - c[1])^2 + (x[2] - c[2])^2)",
+    "input x[3] param C[4, 3] def d(i) = sum((x - C[i])^2) "
+    "hypothesis: any(all(d(i) <= d(j) for j in 3..4) for i in 1..2)",
+]
+
+
+@pytest.mark.parametrize("source", ["corpus", "unstructured"])
+def test_the_median_bound_is_at_most_half_the_published_one(source):
+    definitions = map(corpus_definition, TAME) if source == "corpus" else map(read, UNSTRUCTURED)
     ratios = []
-    for name in TAME:
-        prepared = prepare(corpus_definition(name))
+    for prepared in map(prepare, definitions):
         if published := goldberg_jerrum(prepared):
             ratios.append(numbers(prepared)["Goldberg–Jerrum"] / published)
-    assert len(ratios) > 20 and max(ratios) < 1 and statistics.median(ratios) <= 0.5
+    assert len(ratios) > 10 and max(ratios) < 1 and statistics.median(ratios) <= 0.5
