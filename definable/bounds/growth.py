@@ -15,6 +15,7 @@ from definable.bounds.rounding import GUARD_BITS, log_binomial, log_sum, round_u
 
 _EXACT_TERMS = 256  # longer sums are bounded in constant time instead
 _EXACT_BITS = 1 << 23
+_EXACT_PRODUCT_BITS = 1 << 14
 _SCANNED = 8  # a bound need not stay under 2^m once it is there, so small m are all tried
 LARGEST_VC_BITS = 8000
 _PARTS_SHOWN = 4
@@ -185,16 +186,20 @@ class Product(Growth):
     factors: tuple[tuple[Growth, int], ...]  # each with its exponent
 
     def exact(self, m: int) -> int | None:
-        total = 1
+        powers = []
         for factor, exponent in self.factors:
-            value = factor.exact(m)
-            if value is None or total.bit_length() + value.bit_length() * exponent > _EXACT_BITS:
+            if (value := factor.exact(m)) is None:
                 return None
-            total *= value**exponent
-        return total
+            powers.append((value, exponent))
+        if sum(value.bit_length() * exponent for value, exponent in powers) > _EXACT_PRODUCT_BITS:
+            return None
+        return math.prod(value**exponent for value, exponent in powers)
 
     def log_ball(self, m: int) -> arb:
         return sum((exponent * factor.log(m) for factor, exponent in self.factors), arb(0))
+
+    def log(self, m: int) -> arb:
+        return upper_end(self.log_ball(m))
 
     def __str__(self) -> str:
         texts = [
