@@ -19,6 +19,7 @@ from definable.syntax.nodes import (
     Op,
     intern,
     is_radical,
+    postorder,
 )
 from definable.syntax.walk import fold, is_compound, substitute
 
@@ -106,7 +107,10 @@ def explicit_domains(formula: Node, keep: Callable[[Node], bool] | None = None) 
     def again(node: Node) -> Node:
         return explicit(negation_normal_form(node))
 
-    return again(formula if keep is None else guarded(formula))
+    kept = [
+        node for node in postorder(formula, within=PARTIAL) if node.op in PARTIALS and keep and keep(node)
+    ]
+    return again(formula if all(own_domain(term) is TRUE for term in kept) else guarded(formula))
 
 
 def _innermost(atom: Node, needs_work: Callable[[Node], bool]) -> list[Node]:

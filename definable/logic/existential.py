@@ -14,8 +14,8 @@ from definable.logic.normal import prenex
 from definable.logic.structure import wild_terms
 from definable.syntax import build
 from definable.syntax.build import ONE, add, eq, mul
-from definable.syntax.nodes import PFAFFIANS, TRANSCENDENTAL, VARIABLE, Node, Op, postorder
-from definable.syntax.walk import atoms, fold
+from definable.syntax.nodes import PARTIALS, PFAFFIANS, TRANSCENDENTAL, VARIABLE, Node, Op, postorder
+from definable.syntax.walk import atoms, fold, map_atoms
 
 # The format and degree that one atom z = g(w) adds. For exp, Definition 12.7 fixes them. The others
 # follow Definition 12.1, with the chains (exp(−w²), erf) and (1/(1 + w²), atan).
@@ -52,7 +52,9 @@ def existential_form(formula: Node, free: int) -> ExistentialForm | None:
         return None
     small = len(postorder(formula)) <= _LARGEST_EXPANDED
     form = prenex(
-        explicit_domains(simpler_atoms(formula) if small else formula, keep=lambda term: term.is_closed)
+        explicit_domains(
+            map_atoms(formula, _by_cases) if small else formula, keep=lambda term: term.is_closed
+        )
     )
     if form.shape not in ("", "∃"):
         return None
@@ -65,6 +67,12 @@ def existential_form(formula: Node, free: int) -> ExistentialForm | None:
     return ExistentialForm(
         free, witnesses, matrix, tuple(filter(_is_graph, tests)), _degrees(polynomials, small)
     )
+
+
+def _by_cases(atom: Node) -> Node:
+    """Cases need no variable, but are no gain if a partial term remains to be named anyway."""
+    cases = simpler_atoms(atom)
+    return atom if any(node.op in PARTIALS and not node.is_closed for node in postorder(cases)) else cases
 
 
 def _is_graph(atom: Node) -> bool:

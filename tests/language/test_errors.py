@@ -1,0 +1,122 @@
+import random
+
+import pytest
+
+from definable.errors import InputError, LimitError
+from definable.language.statements import read_definition
+from tests.support.corpus import CORPUS
+
+HEAD = "input x, v[2]\nparam weight, b\n"
+
+
+def test_an_error_shows_its_place_and_the_cure():
+    with pytest.raises(InputError) as caught:
+        read_definition(HEAD + "hypothesis: 2x >= b", "a.dfn")
+    assert str(caught.value).split("\n") == [
+        "a.dfn:3:14: multiplication needs a sign: write `2*x`",
+        "    hypothesis: 2x >= b",
+        "                 ^",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("hypothesis: wieght*x >= b", "did you mean `weight`"),
+        ("hypothesis: v1 >= b", "did you mean `v[1]`"),
+        ("hypothesis: ln(x) >= b", "did you mean `log`"),
+        ("hypothesis: x order b", "write `x*order`"),
+        ("hypothesis: v[0] >= b", "count from 1 to 2"),
+        ("hypothesis: v[x] >= b", "constant whole number"),
+        ("hypothesis: v + [1, 2, 3] >= b", "shapes differ"),
+        ("hypothesis: x + b", "expected a formula"),
+        ("hypothesis: (x > b) + 1 > 0", "expected a number"),
+        ("hypothesis: x > b && b > 0", "write `and`"),
+        ("hypothesis: x => b", "write `>=`"),
+        ("hypothesis: (x > b", "never closed"),
+        ("hypothesis: x >", "ends too early"),
+        ("hypothesis: norm(v) > b", "norm(v, 2)"),
+        ("hypothesis: norm(v, b) > 1", "positive constant"),
+        ("hypothesis: if x > 0 then b else weight >= 0", "brackets"),
+        ("hypothesis: x' > b", "not the moved input `x'`"),
+        ("hypothesis: v[1]' > b", "comes before its index"),
+        ("hypothesis: x > b hypothesis: x < b", "already a hypothesis"),
+        ("Hypothesis: x > b", "did you mean `hypothesis`"),
+        ("", "no hypothesis"),
+        ("param exp hypothesis: true", "keyword"),
+        ("param x hypothesis: true", "already declared"),
+        ("param c where c > x hypothesis: true", "not the input `x`"),
+        ("const c = b hypothesis: true", "not the parameter `b`"),
+        ("def f(t) = f(t) hypothesis: true", "no recursion"),
+        ("def f(t) = t + later const later = 1 hypothesis: true", "unknown name `later`"),
+        ("hypothesis: x > b neighborhood: x' = x and v' <= v + b", "not the parameter `b`"),
+        (
+            "hypothesis: x > b neighborhood: x' = x and v'[1] = 0",
+            "`and v'[2] = v[2]` to keep it fixed, or a range",
+        ),
+    ],
+)
+def test_errors_say_what_to_do(text, advice):
+    with pytest.raises(InputError) as caught:
+        read_definition(HEAD + text)
+    assert advice in str(caught.value)
+
+
+def test_a_move_with_weight_zero_is_still_mentioned():
+    assert read_definition(
+        "input x[2] hypothesis: x > 0 neighborhood: norm([1, 0]*(x' - x), 2) <= 1"
+    ).neighborhood
+
+
+def test_setting_an_unknown_constant_is_refused():
+    with pytest.raises(InputError, match="did you mean `radius`"):
+        read_definition("const radius = 1 input x hypothesis: x > radius", constants={"radios": 2})
+
+
+def doubling(body):
+    return "input x def f0(t) = t*x" + "".join(
+        f" def f{i + 1}(t) = {body.replace('f', f'f{i}')}" for i in range(40)
+    )
+
+
+PAST_LIMITS = {
+    "array": "input x[1000000000] hypothesis: true",
+    "tower": "input x hypothesis: x > 9^9^9^9",
+    "digits": "input x hypothesis: x > 1e999999999",
+    "squares": "const c0 = 10 " + "".join(f"const c{i + 1} = c{i}*c{i} " for i in range(40)),
+    "brackets": "input x hypothesis: " + "(" * 100_000 + "x" + ")" * 100_000 + " > 0",
+    "signs": "input x hypothesis: " + "-" * 5_000 + "x > 0",
+    "loops": "input x hypothesis: sum(sum(x for i in 1..100000) for j in 1..100000) > 0",
+    "set": "input x hypothesis: x in {1..10^12}",
+    "doubled": doubling("f(t) + f(t)") + " hypothesis: f40(x) > 0",
+    "composed": doubling("f(f(t))") + " hypothesis: f40(x) > 0",
+}
+
+
+@pytest.mark.parametrize("name", PAST_LIMITS)
+def test_limits(name):
+    with pytest.raises(LimitError, match="limit"):
+        read_definition(PAST_LIMITS[name])
+
+
+def test_large_ordinary_input():
+    terms = " + ".join(f"{i}*x^{i}" for i in range(1, 5001))
+    assert len(read_definition(f"input x hypothesis: {terms} > 0").hypothesis.args[0].args) == 5000
+    chain = "".join(f"if x < {i} then {i} else " for i in range(400))
+    assert read_definition(f"input x hypothesis: ({chain} 0) > 3").hypothesis.depth > 400
+
+
+def test_damaged_files_give_only_input_errors():
+    rng = random.Random(1)
+    texts = [entry["formula"] for entry in CORPUS.values()]
+    refused = 0
+    for _ in range(1500):
+        text, other = rng.choice(texts), rng.choice(texts)
+        at, start = rng.randrange(len(text)), rng.randrange(len(other))
+        try:
+            read_definition(
+                text[:at] + other[start : start + rng.randint(0, 8)] + text[at + rng.randint(0, 4) :]
+            )
+        except InputError:
+            refused += 1
+    assert 500 < refused < 1500
