@@ -52,7 +52,8 @@ class FloatProgram:
         self._constants = {n: np.float64(approximate(n)) for n in nodes if n.op in (Op.NUM, Op.ROOT)}
         self.variables = [node for node in nodes if node.op is Op.VAR]
         steps = [node for node in nodes if node.op not in (Op.NUM, Op.ROOT, Op.VAR)]
-        last_use = {arg: node for node in steps for arg in node.args if arg not in roots}
+        kept = set(roots)
+        last_use = {arg: node for node in steps for arg in node.args if arg not in kept}
         self._steps = [
             (node, [a for a in dict.fromkeys(node.args) if last_use.get(a) is node]) for node in steps
         ]
