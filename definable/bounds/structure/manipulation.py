@@ -1,0 +1,263 @@
+"""∃ blocks that move a point and then test it, brought to a normal form without elimination."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
+
+from definable.algebra.polynomials import Poly
+from definable.bounds.structure.chains import one_chain
+from definable.bounds.structure.cuts import (
+    UNIT,
+    cut_of,
+    fresh_term,
+    has_input,
+    has_parameter,
+    is_inequality,
+    make_test,
+)
+from definable.bounds.structure.facts import Facts
+from definable.bounds.structure.hulls import convex_hull
+from definable.bounds.structure.line import words_along
+from definable.bounds.structure.substitution import Normaliser, Style
+from definable.bounds.structure.words import INTERVAL, Words
+from definable.errors import TooLarge
+from definable.logic.evaluate import holds
+from definable.logic.moves import OffsetSet, offset_set
+from definable.logic.normal import negation_normal_form
+from definable.reason import Reason
+from definable.syntax import build
+from definable.syntax.build import ONE, TRUE, and_, or_
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import BOUND, INPUT, PARAM, Node, Op
+from definable.syntax.walk import conjuncts, free_variables, substitute
+
+_LONGEST_WORD = 400
+
+_NESTED_GOAL = Reason(
+    "under manipulation a chain stays a chain",
+    "If the accepted sets are nested, so are the sets of points that can reach them.",
+)
+_NESTED_MOVES = Reason(
+    "the strategic hypotheses are nested",
+    "If the reachable sets are nested, so are the sets of points that can reach an accepted point.",
+    ("the neighborhood is one chain",),
+)
+_SHIFTED = Reason(
+    "a move shifts each linear test by a fresh parameter",
+    "If the moves are x + ρ(x)·K, then on finitely many points the best witness u ∈ K serves all of them, and"
+    " φ(a)·y + φ_0(a) ≥ 0 becomes φ(a)·x + φ_0(a) + ρ(x)·σ ≥ 0, with σ ≥ 0 if 0 ∈ K.",
+    ("the test is affine in the moved inputs", "K does not depend on the inputs or the parameters"),
+    derived=True,
+)
+_ON_THE_LINE = Reason(
+    "the moves add no change of label along the line",
+    "If each point moves in an interval whose ends do not fall as it rises, an alternating strategic labeling"
+    " gives one of the base class.",
+    ("there is one moved input", "each limit on it is a ray or an interval that rises with the input"),
+    derived=True,
+)
+
+
+def moved_form(
+    definition: Definition | None, normaliser: Normaliser, variables: tuple[Node, ...], body: Node
+) -> Node | None:
+    """The normal form of ∃ variables: body, if a rule gives one."""
+    parts = conjuncts(negation_normal_form(body))
+    move = and_(*[part for part in parts if not has_parameter(part)])
+    goal = and_(*[part for part in parts if has_parameter(part)])
+    return _Block(definition, normaliser, variables, move, goal).normal_form()
+
+
+class _Block:
+    """∃ y (move(x, y) ∧ goal(x, y, a)). In normal forms the y are inputs, called the targets."""
+
+    def __init__(
+        self,
+        definition: Definition | None,
+        normaliser: Normaliser,
+        variables: tuple[Node, ...],
+        move: Node,
+        goal: Node,
+    ) -> None:
+        self._definition, self._normaliser, self._move, self._goal = definition, normaliser, move, goal
+        self._variables = variables
+        read = set(free_variables(goal, BOUND))
+        self._read = tuple(variable for variable in variables if variable in read)
+        self._targets = dict(zip(variables, build.fresh_copies(variables, INPUT)))
+        self._is_target = set(self._targets.values())
+        self._features: dict[Hashable, Poly] = {}
+
+    def normal_form(self) -> Node | None:
+        try:
+            result = self._of_goal(self._normaliser.formula(substitute(self._goal, self._targets)))
+        except TooLarge:
+            result = None
+        if result is None and self._has_nested_moves():
+            return self._noting(_NESTED_MOVES, make_test(Op.GE, fresh_term(INPUT) + fresh_term(PARAM)))
+        return result
+
+    def _of_goal(self, goal: Node) -> Node | None:
+        if not has_input(self._move):
+            limits = self._normaliser.formula(substitute(self._move, self._targets))
+            if (hull := convex_hull(tuple(self._targets.values()), limits, goal)) is not None:
+                return self._noting(hull[1], hull[0])
+        if (reached := self._reached(goal)) is None:
+            return None
+        if self._has_nested_moves() and one_chain(reached, self._normaliser.facts) is None:
+            return None
+        can_move = TRUE if self._may_stay else make_test(Op.GE, fresh_term(INPUT))
+        return and_(can_move, reached)
+
+    def _noting(self, step: Reason, formula: Node) -> Node:
+        self._normaliser.steps[step] = None
+        return formula
+
+    def _moves(self, node: Node) -> bool:
+        return not self._is_target.isdisjoint(free_variables(node, INPUT))
+
+    def _reached(self, goal: Node) -> Node | None:
+        """The points that can reach the goal, among those that can move at all."""
+        if not self._moves(goal):
+            return goal
+        shifted = self._shifted(goal) if is_inequality(goal) else None
+        if shifted is not None and self._scale == UNIT:
+            return self._noting(_SHIFTED, shifted)
+        if (words := self._words(goal)) is not None:
+            return self._noting(_ON_THE_LINE, _intervals(words, self._line))
+        if not has_parameter(goal):
+            return make_test(Op.GE, self._features.setdefault(goal, fresh_term(INPUT)))
+        if (chain := one_chain(goal, self._normaliser.facts)) is not None:
+            feature = self._features.setdefault(chain, fresh_term(INPUT))
+            return self._noting(_NESTED_GOAL, make_test(Op.GE, feature + fresh_term(PARAM)))
+        if shifted is not None:
+            return self._noting(_SHIFTED, shifted)
+        if goal.op is Op.OR or (goal.op is Op.AND and sum(map(self._moves, goal.args)) == 1):
+            parts = [reached for part in goal.args if (reached := self._reached(part)) is not None]
+            return build.rebuild(goal, parts) if len(parts) == len(goal.args) else None
+        return None
+
+    @cached_property
+    def _origins(self) -> dict[Node, Node]:
+        """For each bound variable that is a moved input, that input's place."""
+        if self._definition is None:
+            return {}
+        moved = self._definition.moved
+        if set(self._read) <= set(moved) <= set(self._variables):
+            return dict(zip(moved, self._definition.inputs))
+        paired = next((group for group in (self._read, self._variables) if len(group) == len(moved)), ())
+        return dict(zip(paired, self._definition.inputs))
+
+    @cached_property
+    def _offsets(self) -> OffsetSet | None:
+        if self._definition is None or not self._origins or not has_input(self._move):
+            return None
+        hidden = build.exists([v for v in self._variables if v not in self._origins], self._move)
+        neighborhood = substitute(hidden, dict(zip(self._origins, self._definition.moved)))
+        return offset_set(replace(self._definition, neighborhood=neighborhood, input_domain=TRUE))
+
+    @property
+    def _scale(self) -> Poly:
+        return Poly.of(self._offsets.scale if self._offsets else ONE)
+
+    @cached_property
+    def _may_stay(self) -> bool:
+        if self._offsets is not None:
+            return bool(self._offsets.allows_staying)
+        at_zero = substitute(self._move, dict.fromkeys(self._variables, build.ZERO))
+        return at_zero.is_closed and not has_input(self._move) and bool(holds(at_zero))
+
+    def _shifted(self, test: Node) -> Node | None:
+        cut = cut_of(test)
+        if not cut.separated or (has_input(self._move) and self._offsets is None):
+            return None
+        groups = cut.poly.collect(self._is_target.__contains__)
+        rest = groups.pop((), Poly({}))
+        if self._moves(rest.to_node()) or any(factor.flags & INPUT for factor in groups.values()):
+            return None
+        if self._offsets is not None:
+            if any(len(key) > 1 or key[0][1] > 1 for key in groups):
+                return None
+            inputs = {self._targets[variable]: x for variable, x in self._origins.items()}
+            rest += Poly.sum(Poly.generator(inputs[key[0][0]]) * factor for key, factor in groups.items())
+        gain = fresh_term(PARAM) ** (2 if self._may_stay else 1)
+        return make_test(test.op, rest + self._scale * gain)
+
+    def _as_parameters(self, formula: Node, variables: tuple[Node, ...]) -> Node | None:
+        """The normal form of a part of the move, whose bound variables now choose the set of inputs."""
+        renamed = substitute(formula, dict(zip(variables, build.fresh_copies(variables, PARAM))))
+        try:
+            return Normaliser(Style.CASES, lambda *_: None, self._normaliser.facts).formula(renamed)
+        except TooLarge:
+            return None
+
+    def _has_nested_moves(self) -> bool:
+        if has_input(self._goal) or not has_input(self._move):
+            return False
+        move = self._as_parameters(self._move, self._variables)
+        return (
+            move is not None and has_parameter(move) and one_chain(move, self._normaliser.facts) is not None
+        )
+
+    @cached_property
+    def _line(self) -> Poly:
+        return Poly.sum(map(Poly.generator, free_variables(self._move, INPUT)))
+
+    def _words(self, goal: Node) -> Words | None:
+        if len(self._variables) != 1 or len(self._line.terms) != 1 or not self._rises:
+            return None
+        target = self._targets[self._variables[0]]
+        if free_variables(goal, INPUT) != (target,):
+            return None
+        words = words_along(goal, Poly.generator(target), Facts())
+        return words if words is not None and max(words) <= _LONGEST_WORD else None
+
+    @cached_property
+    def _rises(self) -> bool:
+        """Whether each limit on the move is an interval whose ends do not fall as the input rises."""
+        (y,), (x,) = self._variables, self._line.generators
+        exact = Normaliser(Style.CASES, lambda *_: None, Facts())
+        target, step = self._targets[y], build.fresh("u", INPUT)
+        for limit in conjuncts(exact.formula(substitute(self._move, {y: target}))):
+            candidates = [limit, exact.formula(substitute(limit, {target: build.add(x, step)}))]
+            if not any(_is_interval(part, variable) for part, variable in zip(candidates, (target, step))):
+                limits = self._as_parameters(substitute(limit, {target: y}), (y,))
+                if limits is None or not all(map(_is_rising, conjuncts(limits))):
+                    return False
+        return True
+
+
+def _is_interval(formula: Node, variable: Node) -> bool:
+    if free_variables(formula, INPUT) != (variable,):
+        return False
+    words = words_along(formula, Poly.generator(variable), Facts())
+    return words is not None and words.within(INTERVAL)
+
+
+def _is_rising(test: Node) -> bool:
+    """Whether it is α·y + β·x + γ op 0 with α·β ≤ 0."""
+    if not is_inequality(test) and test.op is not Op.EQ:
+        return not has_parameter(test)
+    p = cut_of(test).poly
+    slopes = [c for monomial, c in p.terms.items() if monomial]
+    affine = p.degree() == 1 and all(generator.op is Op.VAR for generator in p.generators)
+    return not has_parameter(test) or (affine and (len(slopes) == 1 or slopes[0] * slopes[1] < 0))
+
+
+def _intervals(words: Words, x: Poly) -> Node:
+    """A class with just these words."""
+    options = []
+    for first, length in words.longest:
+        stretches = [
+            and_(
+                make_test(Op.GE, x - fresh_term(PARAM)) if place else TRUE,
+                make_test(Op.GE, fresh_term(PARAM) - x) if place < length - 1 else TRUE,
+            )
+            for place in range(not first, length, 2)
+        ]
+        options.append(or_(*stretches))
+    if len(options) == 1:
+        return options[0]
+    switch = fresh_term(PARAM)
+    return or_(and_(make_test(Op.GE, switch), options[0]), and_(make_test(Op.GT, -switch), options[1]))

@@ -1,0 +1,62 @@
+"""The normal forms of a class that the rules are tried on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from definable.bounds.prepared import Prepared
+from definable.bounds.structure.facts import Facts
+from definable.bounds.structure.manipulation import moved_form
+from definable.bounds.structure.substitution import Normaliser, Style
+from definable.bounds.structure.switches import Union, settled, split
+from definable.errors import TooLarge
+from definable.reason import Reason
+from definable.syntax.build import TRUE
+from definable.syntax.nodes import Node
+from definable.syntax.walk import conjuncts
+
+_MOST_NODES = 150_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    union: Union  # has at least the labelings of the class
+    steps: tuple[Reason, ...]  # why
+
+
+def domains(prepared: Prepared) -> tuple[Node, Node]:
+    """The declared inputs and parameters, in normal form. Ignoring them is always safe."""
+    if prepared.definition is None:
+        return TRUE, TRUE
+    normaliser = Normaliser(Style.CASES, lambda *_: None, Facts())
+    try:
+        inputs = normaliser.formula(prepared.definition.input_domain)
+        return inputs, normaliser.formula(prepared.definition.parameter_domain)
+    except TooLarge:
+        return TRUE, TRUE
+
+
+def readings(prepared: Prepared) -> list[Reading]:
+    if prepared.size > _MOST_NODES:
+        raise TooLarge("the formula is too large to multiply out")
+    inputs, parameters = prepared.shared(domains)
+    facts = Facts().assuming([*conjuncts(inputs), *conjuncts(parameters)])
+    found: list[Reading] = []
+    wanted = {Style.CASES}
+    for style in Style:
+        if style in wanted:
+            normaliser = Normaliser(style, partial(moved_form, prepared.definition), facts)
+            whole = settled(normaliser.formula(prepared.formula), facts)
+            found.append(Reading(whole, tuple(normaliser.steps)))
+            if (cases := split(whole, parameters, normaliser)) is not None:
+                found.append(Reading(cases, (*normaliser.steps, _split_step(cases))))
+            wanted |= normaliser.other_styles
+    return found
+
+
+def _split_step(union: Union) -> Reason:
+    return Reason(
+        f"the class is a union of {len(union.cases)} cases and {len(union.trivial)} constant labelings",
+        "A test without inputs has one outcome on all points, so the parameters can be split by it.",
+    )

@@ -1,0 +1,199 @@
+"""From a formula to its normal form, which has at least the same labelings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from enum import Enum, auto
+
+from definable.algebra.polynomials import Poly, is_arithmetic
+from definable.bounds.structure.cuts import (
+    UNIT,
+    fresh_term,
+    is_mixed,
+    make_test,
+    merged,
+    negated,
+    opaque_test,
+)
+from definable.bounds.structure.facts import Facts
+from definable.bounds.structure.peeling import PEELED, peeled
+from definable.errors import TooLarge
+from definable.logic.cases import polynomial_form
+from definable.logic.domains import defined
+from definable.reason import Reason
+from definable.syntax import build
+from definable.syntax.build import and_, or_
+from definable.syntax.nodes import ATOMS, BRANCH, INPUT, PARAM, PARTIAL, QUANTIFIERS, Node, Op, postorder
+from definable.syntax.walk import fold, substitute
+
+_SPARE_TERMS = 5_000  # an expansion may have this many terms more than the formula has nodes
+_SPARE_ATOMS = 60
+_FACTORED_TERMS = 120
+
+_QUOTIENT = Reason(
+    "a quotient is read as a product",
+    "On finitely many points p/q ≥ 0 agrees with (p + ε·q)·q > 0 for a small ε, also where q = 0.",
+)
+
+
+class Style(Enum):
+    """No one normal form suits every rule, so each is tried."""
+
+    CASES = auto()  # abs, max, if, roots and quotients that mix inputs with parameters become cases
+    FACTORED = auto()  # so do the factors of a test
+    WHOLE = auto()  # they stay, for the rule of the line
+
+
+class Normaliser:
+    """`block` gives the normal form of an ∃ block, from its variables and its body, or None."""
+
+    def __init__(
+        self, style: Style, block: Callable[[Normaliser, tuple[Node, ...], Node], Node | None], facts: Facts
+    ) -> None:
+        self.style, self.facts, self._block = style, facts, block
+        self.steps: dict[Reason, None] = {}  # what was used on the way
+        self.other_styles: set[Style] = set()  # those that would give another result
+        self._done: dict[Node, Node] = {}
+
+    def formula(self, formula: Node) -> Node:
+        return merged(self._connected(formula))
+
+    def _connected(self, formula: Node) -> Node:
+        return _mapped(formula, self._part, self._done)
+
+    def _part(self, node: Node) -> Node:
+        if node.op in ATOMS:
+            return self._atom(node)
+        if node.op not in QUANTIFIERS:
+            return node
+        body = node.body if node.op is Op.EXISTS else build.not_(node.body)
+        result = self._block(self, node.variables, body) if is_mixed(node) else None
+        if result is None:
+            return opaque_test(node)
+        return result if node.op is Op.EXISTS else negated(result)
+
+    def _atom(self, atom: Node) -> Node:
+        gap = build.gap(atom)
+        if not gap.flags & PARTIAL:
+            return self._comparison(atom.op, gap)
+        if (quotient := self._quotient(atom.op, gap)) is not None:
+            return quotient
+        domain = self._connected(defined(gap))
+        return domain if domain is build.FALSE else and_(domain, self._comparison(atom.op, gap))
+
+    def _comparison(self, op: Op, gap: Node, may_split: bool = True) -> Node:
+        """The normal form of `gap op 0`, where `gap` is defined."""
+        p = _expanded(gap)
+        mixed = [generator for generator in p.generators if is_mixed(generator)] if is_mixed(gap) else []
+        if mixed and (inner := peeled(op, p, self.facts)) is not None:
+            self.steps[PEELED] = None
+            return self._connected(inner)
+        if may_split and any(generator.flags & (BRANCH | PARTIAL) for generator in mixed):
+            self.other_styles.add(Style.WHOLE)
+            if self.style is not Style.WHOLE and (cases := _cases(op, gap, mixed)) is not None:
+                return _mapped(cases, self._case)
+        if not mixed and is_mixed(gap) and (product := self._factored(op, p)) is not None:
+            return product
+        return self._test(op, p)
+
+    def _case(self, part: Node) -> Node:
+        if part.op in ATOMS:
+            return self._comparison(part.op, build.gap(part), may_split=False)
+        return self._part(part)
+
+    def _test(self, op: Op, p: Poly) -> Node:
+        return self.facts.simplified(make_test(op, p))
+
+    def _factored(self, op: Op, p: Poly) -> Node | None:
+        """Cases for the factors that are repeated, or hold only inputs or only parameters."""
+        if len(p.terms) > _FACTORED_TERMS or p.degree() < 2:
+            return None
+        number, factors = p.factor()
+        kept = [f for f, times in factors if times % 2 and f.flags & INPUT and f.flags & PARAM]
+        if len(kept) == len(factors) and all(times == 1 for _, times in factors):
+            return None
+        self.other_styles.add(Style.FACTORED)
+        if self.style is not Style.FACTORED:
+            return None
+        core = math.prod(kept, start=UNIT * number)
+        plain, flipped = self._test(op, core), self._test(op, -core)
+        for factor, times in factors:
+            if factor in kept:
+                continue
+            zero = self._test(Op.EQ, factor)
+            if times % 2 and op is not Op.EQ:
+                above, below = self._test(Op.GT, factor), self._test(Op.GT, -factor)
+                plain, flipped = (
+                    or_(and_(above, plain), and_(below, flipped)),
+                    or_(and_(above, flipped), and_(below, plain)),
+                )
+            plain, flipped = (
+                and_(negated(zero), side) if op is Op.GT else or_(zero, side) for side in (plain, flipped)
+            )
+        return plain
+
+    def _quotient(self, op: Op, gap: Node) -> Node | None:
+        """One test for a quotient and its domain, which keeps the changes along a line few."""
+        if self.style is not Style.WHOLE or op is Op.EQ:
+            return None
+        inverses = [node for node in postorder(gap, within=PARTIAL) if node.op not in (Op.ADD, Op.MUL)]
+        if len(inverses) != 1 or inverses[0].op is not Op.INV or not is_mixed(inverses[0]):
+            return None
+        coefficients = _expanded(gap).coefficients(inverses[0])
+        if len(coefficients) != 2:
+            return None
+        self.steps[_QUOTIENT] = None
+        below = _expanded(inverses[0].args[0])
+        slack = fresh_term(PARAM) ** 2 * int(op is Op.GE)
+        return self._test(Op.GT, ((coefficients[0] + slack) * below + coefficients[1]) * below)
+
+    def at(self, formula: Node, values: dict[Node, Node]) -> Node:
+        """A normal form with values in place of some parameters."""
+
+        def change(atom: Node) -> Node:
+            changed = substitute(atom, values)
+            return atom if changed is atom else self._connected(changed)
+
+        return _mapped(formula, change)
+
+
+def _mapped(formula: Node, change: Callable[[Node], Node], done: dict[Node, Node] | None = None) -> Node:
+    """Put a normal form in place of each atom and each quantified part."""
+
+    def visit(node: Node, args: list[Node]) -> Node:
+        if args:
+            return negated(args[0]) if node.op is Op.NOT else build.rebuild(node, args)
+        return change(node)
+
+    return fold(formula, visit, lambda node: node.op in (Op.AND, Op.OR, Op.NOT), done)
+
+
+def _cases(op: Op, gap: Node, mixed: list[Node]) -> Node | None:
+    widest = 4 * len(postorder(mixed[0])) if len(mixed) == 1 else 0
+    try:
+        return polynomial_form(build.atom(op, gap), is_mixed, _SPARE_ATOMS + widest)
+    except TooLarge:
+        return None
+
+
+def _expanded(term: Node) -> Poly:
+    """`term` multiplied out, with √t·√t read as t and |t|·|t| as t·t."""
+    sizes: dict[Node, int] = {}
+    if fold(term, _most_terms, is_arithmetic, sizes) > _SPARE_TERMS + 4 * len(sizes):
+        raise TooLarge("the formula is too large to multiply out")
+    p = Poly.of(term)
+    roots = {g: None for m in p.terms for g, exponent in m if exponent > 1 and g.op in (Op.SQRT, Op.ABS)}
+    for root in roots:
+        square = _expanded(build.power(root.args[0], 1 if root.op is Op.SQRT else 2))
+        powers = enumerate(p.coefficients(root))
+        p = Poly.sum(c * square ** (i // 2) * Poly.generator(root) ** (i % 2) for i, c in powers if c)
+    return p
+
+
+def _most_terms(node: Node, counts: list[int]) -> int:
+    if not counts:
+        return 1
+    if node.op is Op.POW:
+        return math.comb(min(counts[0], 10**9) + min(node.value, 10**3) - 1, min(node.value, 10**3))
+    return sum(counts) if node.op is Op.ADD else min(math.prod(counts), 10**9)
