@@ -24,7 +24,7 @@ _NAMES = {
 
 
 class SympyClass(NamedTuple):
-    """The fields are the arguments of `from_sympy`. Symbols are real, and named as in files: `x[1]`, `x'[1]`."""
+    """The arguments of `from_sympy`. Symbols are real, and named as in files: `x[1]`, `x'[1]`."""
 
     hypothesis: Any
     inputs: tuple[Any, ...]

@@ -28,7 +28,7 @@ from definable.syntax.nodes import BOUND, Node
 
 
 def per_row(column: str = "budget") -> PerRow:
-    """In place of a radius or budget: read it from this immutable column, added last if the class lacks it."""
+    """In place of a radius or budget: read this immutable column, added last if the class lacks it."""
     if not isinstance(column, str):
         raise InputError(
             '`per_row` takes the name of a column, such as "budget": put the amounts in the rows'

@@ -98,7 +98,7 @@ def _write_bounded(sheet: Sheet, low: Ends, high: Ends, features: Features) -> N
 
 
 def integer(*features: Any) -> Neighborhood:
-    """Moved values are whole numbers. Make them `bounded` too, or the formula needs floor, which is not tame."""
+    """Moved values are whole numbers. Unless they are `bounded` this needs floor, which is not tame."""
     return single_rule("integer", _write_integer, read_features(features), stage=2)
 
 

@@ -44,7 +44,7 @@ class Draft:
     """A class whose parameters are declared as its hypothesis is written."""
 
     def __init__(self, inputs: Any, read: int | None = None) -> None:
-        """A definition as `inputs` keeps its domain and neighborhood. The first `read` inputs are features."""
+        """A definition keeps its domain and neighborhood. The first `read` inputs are features."""
         given = isinstance(inputs, Definition)
         self._start = inputs if given else Definition(input_declarations(inputs), (), build.TRUE)
         self._parameters: list[Declaration] = []

@@ -10,6 +10,7 @@ from typing import Any
 
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.classes.manipulation import with_move_formula
+from definable.classes.to_sympy import FUNCTION_NAMES
 from definable.errors import InputError
 from definable.language import functions
 from definable.language.source import Problem
@@ -18,7 +19,6 @@ from definable.make.declarations import check_size
 from definable.syntax import build
 from definable.syntax.definition import Declaration, Definition
 from definable.syntax.nodes import Node, Op
-from definable.classes.to_sympy import FUNCTION_NAMES
 from definable.tables.names import input_names
 
 _ON_TERMS: dict[str, Callable[..., Node]] = {
@@ -73,7 +73,7 @@ def from_sympy(
 ) -> HypothesisClass:
     """A class from sympy formulas. By default the parameters are the other symbols, in order of name.
 
-    In `neighborhood`, the symbol named `x'` is where `x` moves. Assumptions such as `positive` become domains.
+    In `neighborhood`, the symbol named `x'` is where `x` moves. A symbol's assumptions become its domain.
     """
     given = _symbols(inputs)
     if parameters is None:

@@ -49,15 +49,14 @@ def read_features(given: Any) -> Features:
 class Sheet:
     """What the rules have said so far about the moves of one class's inputs. Places count from 0."""
 
-    def __init__(self, definition: Definition, budgets: Sequence[PerRow]) -> None:
-        names = [input_names([budget.column])[0] for budget in budgets]
-        self.definition = _with_columns(definition, names)
+    def __init__(self, definition: Definition, budgets: Sequence[str]) -> None:
+        self.definition = _with_columns(definition, budgets)
         self.old, self.new = self.definition.inputs, self.definition.moved
         self._by_name: dict[str, list[int]] = {}
         for place, variable in enumerate(self.old):
             for name in dict.fromkeys([variable.name, variable.value[0]]):
                 self._by_name.setdefault(name, []).append(place)
-        self.budget_places = [self._by_name[name][0] for name in names]
+        self.budget_places = [self._by_name[name][0] for name in budgets]
         self.formulas: list[Node] = []
         self.limited: set[int] = set()  # the places that some rule gives a range to
         self.has_budget = False
@@ -107,7 +106,7 @@ class Sheet:
 
 def _with_columns(definition: Definition, names: Sequence[str]) -> Definition:
     declarations = list(definition.input_declarations)
-    for name in dict.fromkeys(names):
+    for name in names:
         if Declaration(name) not in declarations:
             if any(name == other.name for other in (*declarations, *definition.parameter_declarations)):
                 raise InputError(
@@ -131,9 +130,14 @@ class Neighborhood(Moves):
 
     rules: tuple[Rule, ...]
 
-    def applied_to(self, definition: Definition) -> Definition:
+    @property
+    def budget_columns(self) -> list[str]:
+        """The inputs that hold a budget for each row."""
         budgets = [item for rule in self.rules for item in rule.arguments if isinstance(item, PerRow)]
-        sheet = Sheet(definition, budgets)
+        return input_names(dict.fromkeys(budget.column for budget in budgets))
+
+    def applied_to(self, definition: Definition) -> Definition:
+        sheet = Sheet(definition, self.budget_columns)
         for rule in sorted(self.rules, key=lambda rule: rule.stage):
             rule.write(sheet, *rule.arguments)
         rest = [place for place in sheet.places(None) if place not in sheet.limited]

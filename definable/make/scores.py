@@ -28,7 +28,7 @@ def halfspaces(inputs: Any, *, bias: bool = True, strict: bool = False) -> Hypot
 
 
 def polynomials(inputs: Any, degree: int, *, strict: bool = False) -> HypothesisClass:
-    """Polynomial thresholds. `w` weighs the monomials by degree (x1, x2, x1², x1·x2, x2², …), and `b` is added."""
+    """Polynomial thresholds. `w` weighs x1, x2, x1², x1·x2, x2², … in that order, and `b` is added."""
     draft, top = Draft(inputs), whole_number("degree", degree, 1)
     check_size("the degree", top, limits.EXPONENT)
     weights = draft.declare("w", math.comb(len(draft.inputs) + top, top) - 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from definable import limits
@@ -33,17 +33,14 @@ def forests(
 
 def tree_class(draft: Draft, count: int | None, depth: int | None, leaves: int | None) -> HypothesisClass:
     """Forests of `count` trees, or single trees for None."""
+    members, size = _grow(draft, count, depth, leaves)
     if count is None:
-        (tree,), size = _grow(draft, None, depth, leaves, build.gt)
-        return HypothesisClass(draft.finish(tree, f"Decision trees {size}"))
-    scores, size = _grow(draft, count, depth, leaves, lambda value: value)
-    return HypothesisClass(draft.finish(build.gt(build.add(*scores)), f"Sums of {len(scores)} trees {size}"))
+        return HypothesisClass(draft.finish(members[0], f"Decision trees {size}"))
+    return HypothesisClass(draft.finish(build.gt(build.add(*members)), f"Sums of {count} trees {size}"))
 
 
-def _grow(
-    draft: Draft, count: int | None, depth: int | None, leaves: int | None, read: Callable[[Node], Node]
-) -> tuple[list[Node], str]:
-    """Each tree as nested choices among `read(value)`, and their limit in words."""
+def _grow(draft: Draft, count: int | None, depth: int | None, leaves: int | None) -> tuple[list[Node], str]:
+    """Each tree of a forest as a term, or a single one as a formula, and their limit in words."""
     width, full = _leaf_count(depth, leaves)
     operations = (count or 1) * width * (3 * len(draft.inputs) + (0 if full else 2 * width))
     check_size("the size of the formula", operations, limits.OPERATIONS)
@@ -54,7 +51,9 @@ def _grow(
 
     features, thresholds = declare("feature", width - 1), declare("threshold", width - 1)
     tests = [[_test(draft, *split) for split in zip(*rows)] for rows in zip(features, thresholds)]
-    outcomes = [list(map(read, row)) for row in declare("value", width)]
+    outcomes = declare("value", width)
+    if count is None:  # only a leaf's sign matters, and the bounds count signs more tightly than values
+        outcomes = [list(map(build.gt, outcomes[0]))]
     if full:
         return list(map(_full_tree, tests, outcomes)), f"of depth {width.bit_length() - 1}"
     parents = declare("parent", width - 1)
@@ -76,8 +75,16 @@ def _leaf_count(depth: int | None, leaves: int | None) -> tuple[int, bool]:
 
 def _test(draft: Draft, feature: Node, threshold: Node) -> Node:
     draft.conditions.append(one_of(feature, range(1, len(draft.inputs) + 1)))
-    cases = [build.and_(one_of(feature, [i]), build.le(x, threshold)) for i, x in enumerate(draft.inputs, 1)]
-    return build.or_(*cases)
+    return build.le(_chosen(feature, draft.inputs, 1), threshold)
+
+
+def _chosen(feature: Node, inputs: Sequence[Node], first: int) -> Node:
+    """`x[feature]`, by halving. One test on the input for each split keeps strategic bounds small."""
+    if len(inputs) == 1:
+        return inputs[0]
+    half = len(inputs) // 2
+    lower, upper = _chosen(feature, inputs[:half], first), _chosen(feature, inputs[half:], first + half)
+    return build.if_(build.lt(feature, build.num(first + half)), lower, upper)
 
 
 def _full_tree(tests: Sequence[Node], outcomes: Sequence[Node]) -> Node:
