@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from definable.algebra.reals import Value, exact_number, is_rational_text, to_fmpq, to_value
@@ -47,7 +47,9 @@ def parameters_to_json(definition: Definition, values: Sequence[Value]) -> dict[
     return definition.named_parameters([value_to_json(value) for value in values])
 
 
-def read_parameters(definition: Definition, given: Any) -> tuple[Value, ...]:
+def read_parameters(
+    definition: Definition, given: Any, read: Callable[[Any], Value] = read_value
+) -> tuple[Value, ...]:
     """Values by name, shaped as declared, to one value for each scalar parameter."""
     names = [declaration.name for declaration in definition.parameter_declarations]
     if not isinstance(given, Mapping):
@@ -62,7 +64,7 @@ def read_parameters(definition: Definition, given: Any) -> tuple[Value, ...]:
         if declaration.name not in given:
             raise InputError(f"no value is given for the parameter `{declaration}`")
         try:
-            values += map(read_value, _flattened(given[declaration.name], declaration.shape))
+            values += map(read, _flattened(given[declaration.name], declaration.shape))
         except InputError as error:
             raise type(error)(f"parameter `{declaration}`: {error}") from None
     return tuple(values)
