@@ -1,0 +1,1 @@
+"""The certificate format and its checker. Nothing here may import a search."""

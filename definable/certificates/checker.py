@@ -1,0 +1,35 @@
+"""Re-checking a certificate from its own contents. No stored label or formula is trusted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from definable import isolation
+from definable.budget import DEFAULT_SECONDS, Budget, searching
+from definable.certificates.format import check_outline, load
+from definable.certificates.verdict import Verification
+from definable.errors import GaveUp, InputError
+from definable.files import PathLike
+
+
+def verify(certificate: PathLike | Mapping[str, Any], time: float = DEFAULT_SECONDS) -> Verification:
+    """Whether a certificate, given as a path or as its JSON data, proves that its points are shattered."""
+    data = load(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+    check_outline(data)
+    with searching(time) as budget:
+        budget.note("checking the certificate")
+        return _check_in_worker(dict(data), budget)
+
+
+def _check_in_worker(data: dict[str, Any], budget: Budget) -> Verification:
+    """A stranger's formula or number can make one exact step slow, and only a worker can be stopped."""
+    try:
+        return isolation.call(
+            "definable.certificates.proofs:check_json", data, budget.part(0.97), budget=budget
+        )
+    except GaveUp as error:
+        return Verification(None, len(data["points"]), str(error))
+    except RecursionError:
+        raise InputError("the certificate is damaged: it is nested too deeply") from None

@@ -1,0 +1,169 @@
+"""Certificates as objects and as versioned JSON. `docs/shattering.md` describes the format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from definable.algebra.reals import Value
+from definable.errors import InputError, LimitError
+from definable.files import PathLike, read_text
+from definable.language.statements import read_definition
+from definable.language.values import parameters_to_json, read_parameters, read_value, value_to_json
+from definable.syntax.definition import Definition
+
+FORMAT, VERSION = "definable-certificate", 1
+KINDS = ("labelings", "rank", "switches")
+
+MOST_BYTES = 30_000_000
+MOST_FORMULA_CHARACTERS = 500_000
+MOST_VALUE_CHARACTERS = 10_000
+MOST_LISTED = 16  # points, if all their labelings are listed
+MOST_POINTS = 1_024
+
+Row = tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Labeling:
+    labels: str  # character i is the label of point i
+    parameters: Row
+    witnesses: dict[int, Row] = field(default_factory=dict)  # by point: its move, then other ∃ variables
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A claim that `points` are shattered.
+
+    `labelings`: every labeling is listed.
+    `rank`: the parameters at the places `free` vary, and the others stay as in `base`.
+    `switches`: the labelings that are listed are all 0 and all 1, and point i sets the parameter `free[i]`.
+    """
+
+    kind: str
+    formula: str
+    definition: Definition  # what `formula` reads as
+    points: tuple[Row, ...]
+    labelings: tuple[Labeling, ...] = ()
+    free: tuple[int, ...] = ()
+    base: Labeling | None = None  # its labels are empty
+
+    def to_json(self) -> dict[str, Any]:
+        data = {
+            "format": FORMAT,
+            "version": VERSION,
+            "kind": self.kind,
+            "formula": self.formula,
+            "size": len(self.points),
+            "points": [_row_to_json(point) for point in self.points],
+            "labelings": [{"labels": item.labels, **self._values(item)} for item in self.labelings],
+        }
+        if self.kind != "labelings":
+            data["free"] = [self.definition.parameters[place].name for place in self.free]
+        if self.base is not None:
+            data["base"] = self._values(self.base)
+        return data
+
+    def _values(self, item: Labeling) -> dict[str, Any]:
+        data: dict[str, Any] = {"parameters": parameters_to_json(self.definition, item.parameters)}
+        if item.witnesses:
+            rows = map(item.witnesses.get, range(len(self.points)))
+            data["witnesses"] = [None if row is None else _row_to_json(row) for row in rows]
+        return data
+
+
+def _row_to_json(row: Row) -> list[Any]:
+    return [value_to_json(value) for value in row]
+
+
+def to_text(data: Mapping[str, Any]) -> str:
+    """JSON with one point or one labeling a line."""
+
+    def written(key: str) -> str:
+        if key in ("points", "labelings") and data[key]:
+            return "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in data[key]) + "\n  ]"
+        return json.dumps(data[key])
+
+    return "{\n" + ",\n".join(f'  "{key}": {written(key)}' for key in data) + "\n}\n"
+
+
+def load(path: PathLike) -> Any:
+    text = read_text(path, MOST_BYTES)
+    try:
+        return json.loads(text, parse_float=str)  # a decimal is exact
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} is not a certificate: write one with `definable shatter --out`") from None
+
+
+def check_outline(data: Any) -> None:
+    """Refuse, at once, what is not a certificate or is past the limits."""
+    if not isinstance(data, Mapping) or data.get("format") != FORMAT:
+        raise InputError("this is not a certificate: write one with `definable shatter --out`")
+    if _entry(data, "version", int) != VERSION:
+        raise InputError(f"this program reads only certificates of version {VERSION}: upgrade it")
+    if _entry(data, "kind", str) not in KINDS:
+        raise InputError(f"the certificate's `kind` must be one of {', '.join(KINDS)}")
+    _entry(data, "size", int)
+    for key, kind, most in (
+        ("formula", str, MOST_FORMULA_CHARACTERS),
+        ("points", list, MOST_LISTED if data["kind"] == "labelings" else MOST_POINTS),
+        ("labelings", list, 2**MOST_LISTED),
+    ):
+        if len(_entry(data, key, kind)) > most:
+            raise LimitError(f"the certificate's `{key}` is longer than the limit of {most:,}")
+
+
+def _entry(data: Any, key: str, kind: type) -> Any:
+    if not isinstance(data, Mapping) or type(data.get(key)) is not kind:
+        names = {int: "a whole number", str: "a string", list: "a list", dict: "an object"}
+        raise InputError(f"the certificate is damaged: `{key}` must be {names[kind]}")
+    return data[key]
+
+
+def from_json(data: Mapping[str, Any]) -> Certificate:
+    """Read what `check_outline` has accepted."""
+    definition = read_definition(data["formula"], "the certificate's formula")
+    reader = _Reader(definition)
+    points = tuple(map(reader.row, data["points"]))
+    if any(len(point) != len(definition.inputs) for point in points):
+        raise InputError(f"the certificate is damaged: a point needs {len(definition.inputs)} coordinates")
+    labelings = tuple(reader.labeling(item, _entry(item, "labels", str)) for item in data["labelings"])
+    free = reader.places(_entry(data, "free", list)) if data["kind"] != "labelings" else ()
+    base = reader.labeling(_entry(data, "base", dict), "") if data["kind"] == "rank" else None
+    return Certificate(data["kind"], data["formula"], definition, points, labelings, free, base)
+
+
+class _Reader:
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self._known: dict[str, Value] = {}
+
+    def value(self, given: Any) -> Value:
+        text = given.get("exact") if isinstance(given, Mapping) else given
+        if type(text) is int:
+            return read_value(text)
+        if not isinstance(text, str):
+            raise InputError('the certificate is damaged: a number must be a string such as "-3/7"')
+        if text not in self._known:
+            if len(text) > MOST_VALUE_CHARACTERS:
+                raise LimitError(f"a number is longer than the limit of {MOST_VALUE_CHARACTERS:,} characters")
+            self._known[text] = read_value(text)
+        return self._known[text]
+
+    def row(self, given: Any) -> Row:
+        if not isinstance(given, list):
+            raise InputError("the certificate is damaged: a point or a witness must be a list of numbers")
+        return tuple(map(self.value, given))
+
+    def labeling(self, item: Any, labels: str) -> Labeling:
+        parameters = read_parameters(self._definition, _entry(item, "parameters", dict), self.value)
+        rows = _entry(item, "witnesses", list) if "witnesses" in item else []
+        return Labeling(labels, parameters, {i: self.row(r) for i, r in enumerate(rows) if r is not None})
+
+    def places(self, names: list[Any]) -> tuple[int, ...]:
+        known = {variable.name: place for place, variable in enumerate(self._definition.parameters)}
+        if not all(isinstance(name, str) and name in known for name in names):
+            raise InputError("the certificate is damaged: `free` must list parameters, such as `w[1]`")
+        return tuple(known[name] for name in names)

@@ -1,0 +1,147 @@
+"""Proving the labels that given parameters put on given points.
+
+A label that is an ∃ is proved by a witness, and one that is a ∀ by a cover of boxes. The solver
+decides afresh what these leave open. A wrong witness proves nothing, so none has to be trusted.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from definable.budget import Budget
+from definable.certificates.boxes import BoxProgram, columns, slices
+from definable.certificates.format import Labeling, Row
+from definable.certificates.ranges import Range, enclose_rows
+from definable.logic.evaluate import Evaluator
+from definable.logic.normal import open_existentials
+from definable.logic.strategic import label_formula
+from definable.solve.decide import truth_at
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import PARAM, QUANTIFIER, Node
+from definable.syntax.walk import conjuncts
+
+PROVED, OPEN, REFUTED = 1, 0, -1
+
+
+class Claim:
+    """That a point has a certain label: ∃ `variables` such that `matrix` holds."""
+
+    def __init__(self, definition: Definition, label: bool) -> None:
+        formula = label_formula(definition)
+        self.formula = formula if label else build.not_(formula)
+        self.variables, self.matrix = open_existentials(self.formula)
+        self.is_existential = not self.matrix.flags & QUANTIFIER
+        # Without a stored witness, the point itself is tried: staying put.
+        self.can_stay = len(self.variables) == len(definition.inputs)
+
+    def split(self) -> tuple[Node, Node]:
+        """The conjuncts of the matrix without parameters, and the others."""
+        parts = conjuncts(self.matrix)
+        return (
+            build.and_(*[part for part in parts if not part.flags & PARAM]),
+            build.and_(*[part for part in parts if part.flags & PARAM]),
+        )
+
+
+def truths(
+    formula: Node, variables: Sequence[Node], rows: Sequence[Row], budget: Budget
+) -> list[bool | None]:
+    """The truth of any formula at each row."""
+    verdicts: list[bool | None] = [None] * len(rows)
+    if not formula.flags & QUANTIFIER:
+        program = BoxProgram(formula)
+        for part in slices(len(rows), program.width):
+            truth = program.truth(columns(variables, enclose_rows(rows[part], len(variables))), budget)
+            always, never = (np.broadcast_to(side, len(rows[part])).tolist() for side in truth)
+            verdicts[part] = [True if yes else False if no else None for yes, no in zip(always, never)]
+    evaluator = Evaluator(formula)
+    for place, row in enumerate(rows):
+        if verdicts[place] is None:
+            budget.check()
+            point = dict(zip(variables, row))
+            verdict = evaluator.holds(point)
+            verdicts[place] = truth_at(formula, point, budget) if verdict is None else verdict
+    return verdicts
+
+
+class LabelCheck:
+    """`verdicts[l, i]` is PROVED, OPEN or REFUTED for the label that labeling l gives to point i."""
+
+    def __init__(self, definition: Definition, points: Sequence[Row], labelings: Sequence[Labeling]) -> None:
+        self._definition, self._points, self.labelings = definition, points, labelings
+        self.claims = Claim(definition, False), Claim(definition, True)
+        shape = len(labelings), len(points)
+        self.labels = np.array([[c == "1" for c in item.labels] for item in labelings], bool).reshape(shape)
+        self.verdicts = np.full(shape, OPEN, np.int8)
+        self._point_ranges = enclose_rows(points, len(definition.inputs))
+        self._parameter_ranges = enclose_rows([i.parameters for i in labelings], len(definition.parameters))
+
+    def open_cases(self, label: bool) -> Any:
+        """Rows (labeling, point) that are still open and claim this label."""
+        return np.argwhere((self.verdicts == OPEN) & (self.labels == label))
+
+    def try_witnesses(self, budget: Budget) -> None:
+        for label, claim in zip((False, True), self.claims):
+            if claim.is_existential:
+                self._try_witnesses(claim, self.open_cases(label), PROVED, budget)
+                self._try_witnesses(claim, self.open_cases(not label), REFUTED, budget)
+
+    def try_covers(self, budget: Budget) -> None:
+        for label, opposite in zip((True, False), self.claims):
+            if opposite.is_existential and opposite.variables and len(cases := self.open_cases(label)):
+                program = BoxProgram(opposite.matrix)
+                covered = program.refutes(self.box(cases), opposite.variables, len(cases), budget)
+                self.verdicts[tuple(cases[covered].T)] = PROVED
+
+    def try_solver(self, budget: Budget) -> None:
+        """Stops at the first false label. One hard label does not get all the time at first."""
+        for share in (0.1, 1.0):
+            for which, place in np.argwhere(self.verdicts == OPEN).tolist():
+                budget.check()
+                claim = self.claims[int(self.labels[which, place])]
+                verdict = truth_at(claim.formula, self.values(which, place), budget.part(share))
+                self.verdicts[which, place] = OPEN if verdict is None else PROVED if verdict else REFUTED
+                if verdict is False:
+                    return
+
+    def values(self, which: int, place: int) -> dict[Node, Any]:
+        variables = self._definition.inputs + self._definition.parameters
+        return dict(zip(variables, self._points[place] + self.labelings[which].parameters))
+
+    def box(self, cases: Any) -> dict[Node, Range]:
+        inputs = columns(self._definition.inputs, self._point_ranges.at(cases[:, 1]))
+        return inputs | columns(self._definition.parameters, self._parameter_ranges.at(cases[:, 0]))
+
+    def _witness(self, claim: Claim, which: int, place: int) -> Row | None:
+        stored = self.labelings[which].witnesses.get(place, ())
+        if len(stored) == len(claim.variables):
+            return stored
+        return self._points[place] if claim.can_stay else None
+
+    def _try_witnesses(self, claim: Claim, cases: Any, outcome: int, budget: Budget) -> None:
+        """Record `outcome` for each case whose witness satisfies the claim."""
+        witnesses = [self._witness(claim, *case) for case in cases.tolist()]
+        cases = cases[np.array([row is not None for row in witnesses], bool)]
+        rows = [row for row in witnesses if row is not None]
+        allowed, accepted = claim.split()
+        # Whether a move is allowed does not depend on the labeling, so each distinct one is tested once.
+        keys = list(zip(cases[:, 1].tolist(), map(id, rows)))
+        moves = {key: self._points[key[0]] + row for key, row in zip(keys, rows)}
+        variables = self._definition.inputs + claim.variables
+        legal = dict(zip(moves, truths(allowed, variables, list(moves.values()), budget)))
+        program, evaluator = BoxProgram(accepted), Evaluator(accepted)
+        for part in slices(len(cases), program.width):
+            some = cases[part]
+            box = self.box(some) | columns(claim.variables, enclose_rows(rows[part], len(claim.variables)))
+            always, never = (np.broadcast_to(side, len(some)) for side in program.truth(box, budget))
+            usable = np.array([legal[key] is True for key in keys[part]])
+            self.verdicts[tuple(some[usable & always].T)] = outcome
+            for place in np.flatnonzero(usable & ~always & ~never).tolist():
+                budget.check()
+                point = self.values(*some[place]) | dict(zip(claim.variables, rows[part.start + place]))
+                if evaluator.holds(point):
+                    self.verdicts[tuple(some[place])] = outcome

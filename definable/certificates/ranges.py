@@ -1,0 +1,153 @@
+"""Interval arithmetic on arrays, rounded outward.
+
+It rests on IEEE 754 for +, ×, ÷ and √, which are correctly rounded, and on flint's balls for the rest.
+Call it with numpy's warnings off: infinite ends are ordinary.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb
+
+from definable.algebra.balls import BALL_FUNCTIONS
+from definable.algebra.reals import Value, to_node
+from definable.logic.evaluate import ball_value
+from definable.syntax.nodes import Op
+
+_TINY = 5e-324
+_LIMITS = {  # of each increasing function: its least and greatest value
+    Op.EXP: (0.0, math.inf),
+    Op.LOG: (-math.inf, math.inf),
+    Op.SIGMOID: (0.0, 1.0),
+    Op.TANH: (-1.0, 1.0),
+    Op.SOFTPLUS: (0.0, math.inf),
+    Op.ERF: (-1.0, 1.0),
+    Op.ATAN: (-1.6, 1.6),
+}
+
+
+class Range(NamedTuple):
+    """Holds every value that a term takes where it is defined. `low` is never +∞, nor `high` −∞."""
+
+    low: Any
+    high: Any
+
+    def at(self, index: Any) -> Range:
+        return Range(self.low[index], self.high[index])
+
+
+LINE, NON_NEGATIVE = Range(-np.inf, np.inf), Range(0.0, np.inf)
+
+
+def _outward(low: Any, high: Any) -> Range:
+    """One step wider. An end that is nan becomes infinite."""
+    return Range(np.fmax(np.nextafter(low, -np.inf), -np.inf), np.fmin(np.nextafter(high, np.inf), np.inf))
+
+
+def _ends(ball: arb | None) -> tuple[float, float]:
+    if ball is None or not ball.is_finite():
+        return -math.inf, math.inf
+    return math.nextafter(float(ball.lower()), -math.inf), math.nextafter(float(ball.upper()), math.inf)
+
+
+def enclose(value: Value) -> Range:
+    if type(value) is Fraction:
+        top, bottom = value.as_integer_ratio()
+        if top.bit_length() <= 53 and bottom.bit_length() <= 53:
+            near = top / bottom
+            if bottom & (bottom - 1) == 0:
+                return Range(near, near)
+            return Range(math.nextafter(near, -math.inf), math.nextafter(near, math.inf))
+    return Range(*_ends(ball_value(to_node(value))))
+
+
+def enclose_rows(rows: Sequence[Sequence[Value]], width: int) -> Range:
+    """Arrays with one row for each row of values."""
+    distinct = {id(value): value for row in rows for value in row}  # hashing a Fraction is slow
+    known = {key: place for place, key in enumerate(distinct)}
+    ends = np.array([enclose(value) for value in distinct.values()]).reshape(-1, 2)
+    places = np.array([known[id(value)] for row in rows for value in row], int).reshape(len(rows), width)
+    return Range(ends[places, 0], ends[places, 1])
+
+
+def meet(a: Range, b: Range) -> Range:
+    return Range(np.maximum(a.low, b.low), np.minimum(a.high, b.high))
+
+
+def choose(condition: Any, a: Range, b: Range) -> Range:
+    return Range(np.where(condition, a.low, b.low), np.where(condition, a.high, b.high))
+
+
+def hull(a: Range, b: Range) -> Range:
+    return Range(np.minimum(a.low, b.low), np.maximum(a.high, b.high))
+
+
+def negate(a: Range) -> Range:
+    return Range(-a.high, -a.low)
+
+
+def add(a: Range, b: Range) -> Range:
+    low, high = a.low + b.low, a.high + b.high
+    wide = _outward(low, high)  # a sum that rounds to 0 is exactly 0
+    return Range(np.where(low == 0, 0.0, wide.low), np.where(high == 0, 0.0, wide.high))
+
+
+def multiply(a: Range, b: Range) -> Range:
+    p, q, r, s = a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high
+    low, high = _outward(np.fmin(np.fmin(p, q), np.fmin(r, s)), np.fmax(np.fmax(p, q), np.fmax(r, s)))
+    same_sign = ((a.low >= 0) & (b.low >= 0)) | ((a.high <= 0) & (b.high <= 0))
+    return Range(np.where(same_sign, np.maximum(low, 0.0), low), high)
+
+
+def invert(a: Range) -> Range:
+    low, high = _outward(np.divide(1.0, a.high), np.divide(1.0, a.low))
+    positive, negative = (a.low >= 0) & (a.high > 0), (a.high <= 0) & (a.low < 0)
+    return Range(
+        np.where(positive | (a.high < 0), low, -np.inf), np.where(negative | (a.low > 0), high, np.inf)
+    )
+
+
+def absolute(a: Range) -> Range:
+    return Range(np.maximum(np.maximum(a.low, -a.high), 0.0), np.maximum(-a.low, a.high))
+
+
+def power(a: Range, exponent: int) -> Range:
+    result, square = None, absolute(a) if exponent % 2 == 0 else a
+    while exponent:
+        if exponent % 2:
+            result = square if result is None else multiply(result, square)
+        if exponent := exponent // 2:
+            square = multiply(absolute(square), absolute(square))
+    return result or Range(1.0, 1.0)
+
+
+def square_root(a: Range) -> Range:
+    return meet(_outward(np.sqrt(np.maximum(a.low, 0.0)), np.sqrt(np.maximum(a.high, 0.0))), NON_NEGATIVE)
+
+
+def _at_each(function: Callable[[arb], arb], arguments: Any) -> Range:
+    distinct, places = np.unique(arguments, return_inverse=True)
+    ends = np.array([_ends(function(arb(t))) for t in distinct.tolist()]).reshape(-1, 2)
+    return Range(*(ends[places, side].reshape(np.shape(arguments)) for side in (0, 1)))
+
+
+def increasing(op: Op, a: Range) -> Range:
+    """exp, log, sigmoid, tanh, softplus, erf or atan."""
+    high = np.maximum(a.high, _TINY) if op is Op.LOG else a.high
+    ends = _at_each(BALL_FUNCTIONS[op], np.stack(np.broadcast_arrays(a.low, high)))
+    return meet(Range(ends.low[0], ends.high[1]), Range(*_LIMITS[op]))
+
+
+def wave(op: Op, a: Range) -> Range:
+    """sin or cos, whose slope is at most 1."""
+    width = np.nextafter(a.high - a.low, np.inf)
+    return meet(add(_at_each(BALL_FUNCTIONS[op], a.low), Range(-width, width)), Range(-1.0, 1.0))
+
+
+def real_power(base: Range, exponent: Range) -> Range:
+    return increasing(Op.EXP, multiply(exponent, increasing(Op.LOG, base)))

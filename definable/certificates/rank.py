@@ -1,0 +1,169 @@
+"""Rank certificates: a score that is linear in the free parameters can take any signs on the points.
+
+The label, or its negation, is ∃y (R(x, y) ∧ C(x, y, T)) with T = g₀ + Σ aⱼ·gⱼ(x, y); y may be absent.
+Let a box Bᵢ hold all y with R(xᵢ, y), of which there is at least one, and let G be any matrix whose row i
+is g at a point of Bᵢ. If one matrix M gives ‖GM − I‖∞ < 1 for all such G, then a = λMs gives T the sign
+sᵢ on all of Bᵢ, and any size as λ grows. So it is enough that C holds on one tail of T and fails on the other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb_mat, ctx, fmpq, fmpq_mat
+
+from definable.algebra.algebraic import to_ball
+from definable.algebra.polynomials import Poly
+from definable.budget import Budget
+from definable.certificates.boxes import Box, BoxProgram, columns
+from definable.certificates.format import Certificate, Row
+from definable.certificates.labels import Claim, truths
+from definable.certificates.ranges import LINE, Range, enclose_rows
+from definable.certificates.verdict import NotProved, require
+from definable.logic.evaluate import Evaluator, Missing, bind
+from definable.logic.signs import NON_NEGATIVE, possible_signs
+from definable.solve.decide import truth_at
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import ATOMS, PARAM, Node, Op
+from definable.syntax.walk import free_variables, substitute
+
+_TAIL = 2.0**200
+_PRECISION = 1024
+
+
+@dataclass(frozen=True)
+class Score:
+    term: Node
+    value: Node  # a variable that stands for the term
+    test: Node  # C, over `value`
+    offset: Node  # g₀
+    features: dict[Node, Node]  # gⱼ for each parameter
+
+
+def existential_claim(definition: Definition) -> Claim | None:
+    claims = (Claim(definition, label) for label in (True, False))
+    return next((claim for claim in claims if claim.is_existential), None)
+
+
+def linear_score(formula: Node) -> Score | None:
+    """The smallest term that holds every use of a parameter, if it is linear in them."""
+    formula = _without_radius(formula)
+    node, value = formula, build.fresh("t")
+    while len(inner := [arg for arg in dict.fromkeys(node.args) if arg.flags & PARAM]) == 1:
+        node = inner[0]
+    if node.is_formula and node.op not in ATOMS:
+        return None
+    term, stand_in = (build.gap(node), build.atom(node.op, value)) if node.is_formula else (node, value)
+    parts = Poly.of(term, lambda part: bool(part.flags & PARAM)).collect(lambda part: part.flags & PARAM)
+    offset = parts.pop((), Poly({}))
+    if any(generator.op is not Op.VAR for monomial in parts for generator, _ in monomial):
+        return None
+    linear = {m[0][0]: parts.pop(m) for m in list(parts) if len(m) == 1 and m[0][1] == 1}
+    # What is left must be free of the inputs, like ‖c‖² in a ball, so that a bias can cancel it.
+    curved = {generator for monomial in parts for generator, _ in monomial}
+    has_bias = any(feature.constant and a not in curved for a, feature in linear.items())
+    if parts and not (has_bias and all(part.constant for part in parts.values())):
+        return None
+    features = {a: feature.to_node() for a, feature in linear.items()}
+    return Score(term, value, substitute(formula, {node: stand_in}), offset.to_node(), features)
+
+
+def _without_radius(formula: Node) -> Node:
+    """r ≥ √S as r ≥ S. The classes are the same if S ≥ 0 and the parameter r is not in S."""
+    if formula.op in (Op.GE, Op.GT):
+        radius, root = formula.args
+        if radius.op is Op.VAR and radius.flags & PARAM and root.op is Op.SQRT:
+            square = root.args[0]
+            if radius not in free_variables(square) and possible_signs(square) <= NON_NEGATIVE:
+                return build.atom(formula.op, radius, square)
+    return formula
+
+
+def check_rank(certificate: Certificate, budget: Budget) -> None:
+    definition, points, base = certificate.definition, certificate.points, certificate.base
+    assert base is not None
+    free = [definition.parameters[place] for place in certificate.free]
+    require(len(set(free)) == len(free) == len(points) > 0, "there is one free parameter for each point")
+    fixed = bind(definition.parameters, base.parameters)
+    for parameter in free:
+        del fixed[parameter]
+    domain = substitute(definition.parameter_domain, fixed)
+    require(
+        not domain.flags & PARAM and truth_at(domain, {}, budget), "the free parameters may take any values"
+    )
+    claim = existential_claim(definition)
+    score = claim and linear_score(substitute(claim.split()[1], fixed))
+    if claim is None or score is None or score.features.keys() != set(free):
+        raise NotProved(False, "the class is not one cut that is linear in the free parameters")
+    box = _reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)
+    features = [score.features[parameter] for parameter in free]
+    program = BoxProgram(score.term, score.offset, *features)
+    values, total = program.run({**box, **dict.fromkeys(free, LINE)}, budget)
+    require(bool(np.all(total[score.term])) or None, "the score is defined at every point")
+    require(_tails_differ(score, box, budget) or None, "large scores of the two signs give different labels")
+    ends = ([np.broadcast_to(values[g][side], len(points)) for g in features] for side in (0, 1))
+    independent: bool | None = _nearly_inverted(Range(*(np.stack(end, axis=1) for end in ends))) or None
+    if claim.variables:
+        require(all(np.isfinite(end).all() for end in values[score.offset]) or None, "the moves are bounded")
+    elif not independent:
+        independent = _independent(features, definition.inputs, points, budget)
+    require(independent, "the feature vectors of the points are independent")
+
+
+def _reach(
+    definition: Definition, claim: Claim, points: Sequence[Row], witnesses: Sequence[Row], budget: Budget
+) -> Box:
+    """The points, and a box around the moves of each, once it is proved to have a move."""
+    allowed = claim.split()[0]
+    require(all(len(row) == len(claim.variables) for row in witnesses), "every point has a stored move")
+    rows = [point + row for point, row in zip(points, witnesses)]
+    for place, verdict in enumerate(truths(allowed, definition.inputs + claim.variables, rows, budget), 1):
+        require(verdict, f"point {place} meets the conditions that hold no parameter")
+    box = columns(definition.inputs, enclose_rows(points, len(definition.inputs)))
+    return box | columns(
+        claim.variables, BoxProgram(allowed).surround(box, claim.variables, len(points), budget)
+    )
+
+
+def _tails_differ(score: Score, box: Box, budget: Budget) -> bool:
+    program = BoxProgram(score.test)
+    tails = Range(-np.inf, -_TAIL), Range(_TAIL, np.inf)
+    below, above = (program.truth({**box, score.value: tail}, budget) for tail in tails)
+    return bool(np.all((below.never & above.always) | (below.always & above.never)))
+
+
+def _nearly_inverted(matrix: Range) -> bool:
+    """Whether one M is proved to give ‖GM − I‖∞ < 1 for every G in the ranges."""
+    size = len(matrix.low)
+    with np.errstate(all="ignore"):
+        middle = matrix.low / 2 + matrix.high / 2
+        try:
+            inverse = np.linalg.inv(middle)
+        except np.linalg.LinAlgError:
+            return False
+        # A float product of length n errs by at most about n·2⁻⁵³ times the product of absolute values.
+        # The gap between 0.99 and 1 covers the rounding of the sums of non-negative numbers.
+        radius = np.maximum(matrix.high - middle, middle - matrix.low) + size * 2.0**-50 * np.abs(middle)
+        error = np.abs(middle @ inverse - np.eye(size)) + radius @ np.abs(inverse)
+        return bool(np.all(error.sum(axis=1) < 0.99))
+
+
+def _independent(
+    features: Sequence[Node], inputs: Sequence[Node], points: Sequence[Row], budget: Budget
+) -> bool | None:
+    evaluators = [Evaluator(feature) for feature in features]
+    rows: list[list[Any]] = []
+    for point in points:
+        budget.check()
+        values = dict(zip(inputs, point))
+        rows.append([evaluator.run(values, _PRECISION, exact=False) for evaluator in evaluators])
+    if all(type(entry) is fmpq for row in rows for entry in row):
+        return bool(fmpq_mat(rows).rank() == len(rows))
+    if any(isinstance(entry, Missing) for row in rows for entry in row):
+        return None
+    with ctx.workprec(_PRECISION):
+        return bool(abs(arb_mat([[to_ball(entry) for entry in row] for row in rows]).det()) > 0) or None

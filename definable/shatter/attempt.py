@@ -1,0 +1,147 @@
+"""One try at shattering a given number of points. Tries are independent, so they can run side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from definable.budget import Budget
+from definable.certificates.format import Certificate, Labeling, Row
+from definable.labelings.exact import Labels
+from definable.labelings.space import Floats
+from definable.shatter import moves
+from definable.shatter.evidence import proved_labelings
+from definable.shatter.layouts import Rng, lay_out
+from definable.shatter.problem import Problem
+from definable.shatter.trial import Trial, every_labeling
+
+GROW, GIVEN = "grow", "given"
+
+_PROMISING = 0.6  # the share of labelings from which moving the points is worth its time
+_ROUNDING_BITS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
+_PROOF_SECONDS = 4.0  # so that the checker, which does less, is well inside its default time
+_SOLVER_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Found:
+    certificate: Certificate
+    points: Floats
+    parameters: Floats  # floats, one row for some or all of the labelings
+
+
+@dataclass(frozen=True)
+class Attempt:
+    problem: Problem
+    size: int
+    layout: str  # of `layouts.LAYOUTS`, or GROW or GIVEN to start from the points below
+    scale: float
+    patience: int  # moves of the points that may fail to help
+    seed: int
+    points: Floats
+    parameters: Floats
+
+
+def run(attempt: Attempt, budget: Budget) -> Found | None:
+    problem, rng = attempt.problem, np.random.default_rng([attempt.size, attempt.seed])
+    if (trial := _first_trial(attempt, rng, budget)) is None:
+        return None
+    trial.fill(budget)
+    if not problem.needs_solver or attempt.seed % 2:
+        trial = _improved(trial, attempt.patience, problem, rng, budget)
+    if trial.lack and not problem.needs_solver:
+        return None
+    for rounded in _roundings(trial, problem, budget):
+        if (points := problem.region.exact(rounded.points, budget)) is not None:
+            labelings = _proved(rounded, points, problem, budget)
+            certificate = problem.certificate("labelings", points, labelings)
+            return Found(certificate, rounded.points, rounded.known) if labelings else None
+    return None
+
+
+def _first_trial(attempt: Attempt, rng: Rng, budget: Budget) -> Trial | None:
+    problem = attempt.problem
+    if attempt.layout not in (GROW, GIVEN):
+        points = lay_out(attempt.layout, attempt.size, attempt.scale, problem.region, rng)
+        return None if points is None else Trial(problem.proxy, points, rng, budget)
+    trial = Trial(problem.proxy, attempt.points, rng, budget).moved_to(
+        attempt.points, budget, attempt.parameters
+    )
+    if attempt.layout == GIVEN:
+        return trial
+    trial.sample(256)
+    return moves.with_best_point(trial, trial.points, problem.region, rng, budget) if trial.seen else None
+
+
+def _improved(trial: Trial, patience: int, problem: Problem, rng: Rng, budget: Budget) -> Trial:
+    """Local search over the points."""
+    region, left, fewest = problem.region, patience, trial.lack
+    jointly = moves.can_move_jointly(trial, region)
+    while trial.lack and trial.seen and left > 0 and len(trial.points) > 1:
+        move = moves.moved_jointly if jointly and rng.random() < 0.7 else moves.with_one_replaced
+        moved = move(trial, region, rng, budget)
+        moved.fill(budget)
+        if moved.lack <= trial.lack + (rng.random() < 0.3):
+            trial = moved
+        promising = len(trial.seen) >= _PROMISING * 2 ** len(trial.points)
+        left = patience if trial.lack < fewest and promising else left - (1 if promising else 3)
+        fewest = min(fewest, trial.lack)
+    if 0 < trial.lack <= max(2, len(trial.seen) // 16):
+        trial.fill(budget, 2)
+    return trial
+
+
+def _roundings(trial: Trial, problem: Problem, budget: Budget) -> Iterator[Trial]:
+    """The trial on short numbers that lose no labeling, the shortest first, and last the trial itself."""
+    spread = float(np.ptp(trial.points, axis=0).max()) or 1.0
+    coarsest = min(1.0, 2.0 ** np.floor(np.log2(spread)))
+    for bits in _ROUNDING_BITS:
+        points = problem.region.rounded(trial.points, coarsest / 2**bits)
+        if np.array_equal(points, trial.points):
+            break
+        if len(np.unique(points, axis=0)) < len(points) or not problem.region.inside(points).all():
+            continue
+        rounded = trial.moved_to(points, budget)
+        if 2 * len(rounded.seen) >= len(trial.seen):
+            rounded.fill(budget)
+        if rounded.lack <= trial.lack:
+            yield rounded
+    yield trial
+
+
+def _proved(trial: Trial, points: tuple[Row, ...], problem: Problem, budget: Budget) -> tuple[Labeling, ...]:
+    """Every labeling, or none."""
+    wanted, space = every_labeling(len(points)), problem.proxy.space
+    proposals = _by_solver(trial.missing, points, problem, budget)
+    if len(proposals) < trial.lack:
+        return ()
+    budget = budget.part(at_most=_PROOF_SECONDS)
+    proved: dict[Labels, Labeling] = {}
+    for _ in range(3):
+        if seen := [labels for labels in trial.seen if labels not in proved]:
+            rows = zip(seen, map(space.exact, trial.simplest(seen, robust=True)))
+            proposals |= {labels: values for labels, values in rows if values is not None}
+        proved |= proved_labelings(problem.definition, points, proposals, budget)
+        if len(proved) == len(wanted):
+            return tuple(proved[labels] for labels in wanted)
+        trial.seen = {labels: values for labels, values in trial.seen.items() if labels in proved}
+        trial.fill(budget)
+        proposals = {}
+    proposals = _by_solver([labels for labels in wanted if labels not in proved], points, problem, budget)
+    proved |= proved_labelings(problem.definition, points, proposals, budget)
+    return tuple(proved[labels] for labels in wanted) if len(proved) == len(wanted) else ()
+
+
+def _by_solver(
+    wanted: list[Labels], points: tuple[Row, ...], problem: Problem, budget: Budget
+) -> dict[Labels, Row]:
+    """Parameters for the wanted labelings, up to the first failure."""
+    questions, found = problem.questions(points), {}
+    for labels in sorted(wanted, key=sum, reverse=True):
+        values = questions.decide(dict(enumerate(labels)), budget.part(at_most=_SOLVER_SECONDS)).values
+        if values is None:
+            break
+        found[labels] = values
+    return found

@@ -1,0 +1,126 @@
+"""The input domain as a place to put points."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import numpy as np
+
+from definable.budget import Budget
+from definable.certificates.boxes import BoxProgram
+from definable.certificates.format import Row
+from definable.certificates.labels import truths
+from definable.labelings.descent import descend
+from definable.labelings.proxy import Landscape, Proxy
+from definable.labelings.space import Floats
+from definable.logic.evaluate import approximate
+from definable.logic.floats import FloatProgram
+from definable.logic.strategic import label_formula
+from definable.solve.decide import satisfy
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import QUANTIFIER, Op, postorder
+from definable.syntax.walk import conjuncts, substitute
+
+_SAMPLES, _SAMPLE_ENTRIES = 512, 100_000
+_MOST_CONSTANTS = 200
+_PULLS = (0, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 7 / 8, 31 / 32)
+
+
+class Region:
+    """Points are rows of floats. `samples` lie inside, and `low` and `high` bound each coordinate."""
+
+    def __init__(self, definition: Definition, budget: Budget) -> None:
+        self._inputs, self._domain = definition.inputs, definition.input_domain
+        # To the search for parameters, a point of the domain is a parameter of a class without inputs.
+        swapped = Definition((), definition.input_declarations, build.TRUE)
+        domain = substitute(self._domain, dict(zip(self._inputs, swapped.parameters)))
+        self._proxy = Proxy(
+            Definition((), definition.input_declarations, build.TRUE, parameter_domain=domain)
+        )
+        self.space, rng = self._proxy.space, np.random.default_rng(0)
+        self._landscape = Landscape(self._proxy, [], rng, budget)
+        self._solved = FloatProgram(*self.space.solved.values())
+        self.dimension = len(self._inputs)
+        plain = build.and_(*[part for part in conjuncts(self._domain) if not part.flags & QUANTIFIER])
+        box = BoxProgram(plain).surround({}, self._inputs, 1, budget)
+        self.low, self.high = np.round(box.low[0], 12), np.round(box.high[0], 12)
+        numbers = [n.value for n in postorder(label_formula(definition), self._domain) if n.op is Op.NUM]
+        known = [self.space.remember(number) for number in [*numbers[:_MOST_CONSTANTS], Fraction(1)]]
+        self.constants = np.array([number for number in known if abs(number) < 1e100])
+        self.samples = self._sampled(rng, budget)
+        self._middle = self.completed(self.samples.mean(axis=0, keepdims=True)) if len(self.samples) else None
+
+    def _sampled(self, rng: np.random.Generator, budget: Budget) -> Floats:
+        count = max(16, min(_SAMPLES, _SAMPLE_ENTRIES // self.dimension))
+        bounded = np.isfinite(self.high - self.low)
+        drawn = self.space.draw(count, self.constants[:, None], rng)
+        tame = self.placed(np.where(bounded, rng.random(drawn.shape), 3 * rng.normal(size=drawn.shape)))
+        tame = self.space.with_choices(tame, 1.0, rng)
+        points = np.concatenate([tame, np.round(tame), drawn])
+        if (inside := self.inside(points)).sum() < count // 4:
+            starts = tame[: max(4, 2_000 // self.dimension)]
+            wanted, owners = np.ones((len(starts), 1), bool), np.arange(len(starts))
+            points = np.concatenate([points, descend(self._landscape, starts, wanted, owners, 30, budget)[0]])
+            inside = self.inside(points)
+        if inside.any():
+            return self.completed(points[inside][:count])
+        answer = satisfy(self._domain, budget.part(0.2))
+        found = [self.space.remember(answer.model.get(x, Fraction(0))) for x in self._inputs]
+        return np.array([found] if answer.satisfiable else []).reshape(-1, self.dimension)
+
+    def inside(self, points: Floats) -> Floats:
+        return self._landscape.labels(points)[:, -1] & (np.abs(points) < 1e100).all(axis=1)
+
+    def completed(self, points: Floats) -> Floats:
+        """With each discrete coordinate at its nearest value, and each equation solved."""
+        result = points.copy()
+        for place, choices in self.space._choices.items():
+            result[:, place] = np.array(choices)[np.abs(points[:, place, None] - choices).argmin(axis=1)]
+        values = self._solved.values(dict(zip(self.space.parameters, result.T.copy())))
+        for variable, value in zip(self.space.solved, values):
+            result[:, self.space.parameters.index(variable)] = value
+        return result
+
+    def placed(self, shape: Floats) -> Floats:
+        """A shape stretched to the bounds of the domain, or where there is one bound, moved beyond it."""
+        least, span = shape.min(axis=0), np.ptp(shape, axis=0)
+        above, below = np.isfinite(self.low), np.isfinite(self.high)
+        with np.errstate(all="ignore"):
+            stretched = self.low + (shape - least) / np.where(span > 0, span, 1) * (self.high - self.low)
+            gap = 2.0 ** np.floor(np.log2(span.max() / 4 or 1))
+            raised = shape + np.maximum(0, self.low + gap - least)
+            lowered = shape - np.maximum(0, least + span + gap - self.high)
+        return np.where(above & below, stretched, np.where(above, raised, np.where(below, lowered, shape)))
+
+    def pulled_in(self, points: Floats) -> Floats:
+        """Each point that is outside moves towards the middle, or else to the nearest sample."""
+        assert self._middle is not None
+        result, left = points.copy(), np.arange(len(points))
+        for pull in _PULLS:
+            moved = self.completed(points[left] + pull * (self._middle - points[left]) if pull else points)
+            arrived = self.inside(moved)
+            result[left[arrived]] = moved[arrived]
+            if not len(left := left[~arrived]):
+                break
+        for place in left:
+            result[place] = self.samples[np.abs(self.samples - points[place]).sum(axis=1).argmin()]
+        return result
+
+    def rounded(self, points: Floats, step: float) -> Floats:
+        result = points.copy()
+        result[:, self.space.continuous] = np.round(points[:, self.space.continuous] / step) * step
+        return self.completed(result)
+
+    def exact(self, points: Floats, budget: Budget) -> tuple[Row, ...] | None:
+        """Rows that are proved to lie in the domain."""
+        rows = tuple(row for point in points if (row := self.space.exact(point)) is not None)
+        return (
+            rows
+            if len(rows) == len(points) and all(truths(self._domain, self._inputs, rows, budget))
+            else None
+        )
+
+
+def as_floats(rows: tuple[Row, ...], width: int) -> Floats:
+    return np.array([[approximate(value) for value in row] for row in rows]).reshape(len(rows), width)

@@ -1,0 +1,176 @@
+"""Finding a large shattered set: which sizes and which attempts to try, in what order."""
+
+from __future__ import annotations
+
+import itertools
+import numbers
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+import numpy as np
+
+from definable.budget import Budget
+from definable.certificates.format import MOST_LISTED, MOST_POINTS, Certificate
+from definable.certificates.proofs import holds
+from definable.errors import GaveUp, InputError, LimitError
+from definable.language.statements import read_definition
+from definable.parallel import job_count, map_jobs
+from definable.shatter import attempt, tiny
+from definable.shatter.attempt import GIVEN, GROW, Attempt, Found
+from definable.shatter.layouts import LAYOUTS, RANDOM_LAYOUTS
+from definable.shatter.linear import rank_certificate
+from definable.shatter.problem import Problem
+from definable.shatter.region import Region, as_floats
+from definable.shatter.result import Shattering
+from definable.syntax.definition import Definition
+from definable.syntax.printer import to_source
+
+USUALLY_LISTED = 12  # points, unless more are asked for
+
+_WORTH_A_RANK = 8  # parameters; with fewer, listing the labelings is as quick
+_FIRST_ROUND, _LATER_ROUNDS = 4, 24  # attempts; the first are too quick to be worth other processes
+_SCALES = (1.0, 4.0, 0.5, 32.0, 0.125, 512.0, 2.0**-6)
+
+Plan = tuple[str, float, int]  # layout, scale and patience
+
+
+def find_shattered(
+    definition: Definition,
+    budget: Budget,
+    *,
+    size: int | None = None,
+    at_most: int | None = None,
+    start: Shattering | None = None,
+    n_jobs: int | None = None,
+) -> Shattering:
+    """A set of that `size`, or the largest that is found. `at_most` is a proved bound on the VC dimension."""
+    if size is not None and (not isinstance(size, numbers.Integral) or isinstance(size, bool) or size < 0):
+        raise InputError(f"the size must be a whole number, 0 or more, not {size!r}")
+    job_count(n_jobs)
+    goal = min(int(bound) for bound in (size, at_most, MOST_POINTS) if bound is not None)
+    search = _Search(_empty_certificate(definition), goal, size is not None, budget, n_jobs)
+    if start is not None and start.size <= goal:
+        search.best = start.proof
+    with suppress(GaveUp):
+        search.run(expected=size is not None or at_most is not None)
+    return Shattering(search.best, None if size is None else int(size), len(search.best.points) == at_most)
+
+
+def _empty_certificate(definition: Definition) -> Certificate:
+    # Witnesses must fit the class as the checker will read it.
+    formula = to_source(definition)
+    with suppress(LimitError):
+        definition = read_definition(formula)
+    return Certificate("labelings", formula, definition, ())
+
+
+class _Search:
+    def __init__(
+        self, empty: Certificate, goal: int, asked: bool, budget: Budget, n_jobs: int | None
+    ) -> None:
+        self.best = self._empty = empty
+        self._goal, self._budget, self._n_jobs = goal, budget, n_jobs
+        self._listed = goal if asked and goal <= MOST_LISTED else min(goal, USUALLY_LISTED)
+        self._last: Found | None = None
+        self._layout, self._scale = LAYOUTS[0], 1.0 if empty.definition.neighborhood is None else 32.0
+
+    @property
+    def _size(self) -> int:
+        return len(self.best.points)
+
+    def run(self, expected: bool) -> None:
+        """`expected` says that the goal is a size worth trying early."""
+        budget = self._budget
+        if self._size >= self._goal or not self._empty.definition.parameters:
+            return
+        budget.check()
+        region = Region(self._empty.definition, budget)
+        if not len(region.samples):
+            return
+        if len(self._empty.definition.parameters) >= _WORTH_A_RANK and self._goal >= _WORTH_A_RANK:
+            self._try_compact_proofs(region)
+        if self._size > USUALLY_LISTED and self._size >= self._listed:
+            return
+        problem = Problem(self._empty, region, budget)
+        if self.best.kind != "labelings":
+            self._try(problem, self._size, [(GIVEN, 1.0, 0), (self._layout, self._scale, 0)])
+        jumped = set()
+        while self._size < self._listed:
+            self._grow(problem)
+            if expected and 3 <= self._size < self._goal - 1 < self._listed and self._layout not in jumped:
+                jumped.add(self._layout)
+                self._try(problem, self._goal, [(self._layout, self._scale, 0)])
+
+    def _try_compact_proofs(self, region: Region) -> None:
+        for finder in (rank_certificate,):
+            if self._size < self._goal:
+                with suppress(GaveUp):
+                    found = finder(self._empty, region, self._goal, self._budget.part(0.6))
+                    if found is not None and len(found.points) > self._size:
+                        self.best = found
+
+    def _grow(self, problem: Problem) -> None:
+        """Shatter one more point, or run out of time."""
+        size = self._size + 1
+        self._budget.note(f"shattering {size} points")
+        plans = self._plans(problem)
+        if self._try(problem, size, list(itertools.islice(plans, _FIRST_ROUND))):
+            return
+        for turn in itertools.count(1):
+            if self._try(problem, size, list(itertools.islice(plans, _LATER_ROUNDS)), turn):
+                return
+            if size <= tiny.MOST_POINTS and turn & (turn - 1) == 0:
+                with suppress(GaveUp):
+                    found = tiny.shatter_by_solver(problem, size, self._budget.part(0.3, turn))
+                    if found is not None and holds(found, self._budget):
+                        self.best, self._last = found, None
+                        return
+
+    def _plans(self, problem: Problem) -> Iterator[Plan]:
+        """What worked for one point fewer, then each layout as it is, then ever more patient local search."""
+        rng, first = np.random.default_rng(self._size), self._layout
+        yield first, self._scale, 0
+        for layout in LAYOUTS:
+            if layout == LAYOUTS[4]:
+                yield GROW, self._scale, 3
+            if layout != first:
+                yield layout, self._scale, 0
+        sizes = np.abs(problem.region.constants)
+        scales = [*_SCALES, *(2.0 ** np.round(np.log2(sizes[sizes > 0])))[:6]]
+        for scale in dict.fromkeys(scales):
+            yield first, scale, 0
+        for turn in itertools.count():
+            patience = min(4 + turn // 4, 16)
+            scale = self._scale if rng.random() < 0.5 else float(rng.choice(scales))
+            yield (
+                str(rng.choice([GROW, *LAYOUTS[:2], rng.choice(LAYOUTS), rng.choice(RANDOM_LAYOUTS)])),
+                scale,
+                patience,
+            )
+            yield str(rng.choice(LAYOUTS)), float(rng.choice(scales)), 0
+
+    def _try(self, problem: Problem, size: int, plans: list[Plan], turn: int = 0) -> bool:
+        definition = problem.definition
+        if self._last is None:
+            rows = tuple(item.parameters for item in self.best.labelings)
+            known = (
+                as_floats(self.best.points, len(definition.inputs)),
+                as_floats(rows, len(definition.parameters)),
+            )
+            self._last = Found(self.best, *known)
+        attempts = [
+            Attempt(
+                problem, size, *plan, _LATER_ROUNDS * turn + place, self._last.points, self._last.parameters
+            )
+            for place, plan in enumerate(plans)
+            if self._size or plan[0] != GROW
+        ]
+        with closing(map_jobs(attempt.run, attempts, self._budget, self._n_jobs if turn else 1)) as results:
+            for tried, found in zip(attempts, results):
+                if found is not None:
+                    self.best, self._last = found.certificate, found
+                    if tried.layout in LAYOUTS:
+                        self._layout, self._scale = tried.layout, tried.scale
+                    return True
+        self._budget.check()
+        return False
