@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,50 @@ class HypothesisClass(Shown):
     def under(self, neighborhood: Any) -> HypothesisClass:
         """The same class against these moves, in place of any that it had."""
         return HypothesisClass(with_neighborhood(self.definition, neighborhood))
+
+    def bound(self, eps: Any = 0.05, delta: Any = 0.05, *, time: float = DEFAULT_SECONDS) -> Report:
+        """The VC interval and sample sizes. With `time=0`, only the routes that need no search run."""
+        from definable.bounds.report import quick_report
+        from definable.bounds.schedule import narrowed
+
+        report = quick_report(self.definition, eps, delta)
+        with searching(time) as budget:
+            return narrowed(report, budget)
+
+    @cached_property
+    def _upper_bounds(self) -> Report:
+        from definable.bounds.schedule import upper_report
+
+        with searching() as budget:
+            return upper_report(self.definition, budget)
+
+    def growth(self, m: int) -> int:
+        """An upper bound on Π(m), the most labelings that the class gives to m points."""
+        return self._upper_bounds.growth(m)
+
+    def error_bound(self, m: int, errors: int = 0, delta: Any = 0.05, candidates: int = 1) -> float:
+        """With probability 1 − δ, no hypothesis with that many errors on m examples errs more than this.
+
+        The class must be fixed before the data is seen, or be one of `candidates` classes that were.
+        """
+        return self._upper_bounds.error_bound(m, errors, delta, candidates)
+
+    def rows_needed(
+        self, error_rate: Any, delta: Any = 0.05, candidates: int = 1, below: Any = 0.5
+    ) -> int | None:
+        """A number of rows at which that training error rate gives an `error_bound` of at most `below`."""
+        return self._upper_bounds.rows_needed(error_rate, delta, candidates, below)
+
+    def eliminate(self, *, time: float = DEFAULT_SECONDS) -> HypothesisClass:
+        """The same class without a neighborhood or quantifiers. A warning names any variable that stays."""
+        from definable.eliminate.engine import eliminate_class
+
+        with searching(time) as budget:
+            result = eliminate_class(self.definition, budget)
+        if not result.complete:
+            names = ", ".join(variable.name for variable in result.remaining)
+            warnings.warn(f"these variables could not be eliminated, and stay: {names}", stacklevel=2)
+        return HypothesisClass(result.definition)
 
     def inspect(self) -> Inspection:
         """The structure, quantifier shape, normal form, format and degree of the formula."""
