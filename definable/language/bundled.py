@@ -1,17 +1,25 @@
-"""The formula files that ship with the package."""
+"""The files that ship with the package: the grammar and the examples."""
 
 from __future__ import annotations
 
 import difflib
 from importlib import resources
+from importlib.resources.abc import Traversable
+from pathlib import Path
 
 from definable.errors import InputError
 
 _SUFFIX = ".dfn"
 
 
+def data_folder(name: str) -> Traversable:
+    """In a checkout these folders lie beside the package; a wheel holds them inside it."""
+    inside = resources.files("definable") / name
+    return inside if inside.is_dir() else Path(__file__).parents[2] / name
+
+
 def example_names() -> list[str]:
-    files = resources.files("definable.examples").iterdir()
+    files = data_folder("examples").iterdir()
     return sorted(file.name.removesuffix(_SUFFIX) for file in files if file.name.endswith(_SUFFIX))
 
 
@@ -21,7 +29,7 @@ def example_text(name: str, missing: str = "there is no example") -> str:
         close = difflib.get_close_matches(stem, names, n=1)
         advice = f"did you mean `{close[0]}`?" if close else "`definable examples` lists the bundled ones"
         raise InputError(f"{missing} named {name}: {advice}")
-    return resources.files("definable.examples").joinpath(stem + _SUFFIX).read_text(encoding="utf-8")
+    return data_folder("examples").joinpath(stem + _SUFFIX).read_text(encoding="utf-8")
 
 
 def example_titles() -> dict[str, str]:

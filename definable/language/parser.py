@@ -5,13 +5,13 @@ from __future__ import annotations
 import difflib
 import re
 from functools import cache
-from importlib import resources
 
 from lark import Lark, Token, Tree
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 
 from definable import limits
 from definable.errors import InputError, LimitError
+from definable.language.bundled import data_folder
 from definable.language.source import Source
 from definable.syntax.keywords import FUNCTIONS, KEYWORDS, STATEMENTS
 
@@ -36,7 +36,7 @@ _EXPECTED = {"COLON": "`:`", "THEN": "`then`", "ELSE": "`else`", "_DOTS": "`..`"
 
 @cache
 def _parser() -> Lark:
-    grammar = resources.files("definable.grammars").joinpath("formula.lark").read_text(encoding="utf-8")
+    grammar = data_folder("grammars").joinpath("formula.lark").read_text(encoding="utf-8")
     # The contextual lexer would read `x order` as `x or der`.
     return Lark(grammar, parser="lalr", lexer="basic", start=["start", "expr"], maybe_placeholders=True)
 
