@@ -8,15 +8,15 @@ from collections.abc import Hashable, Iterable
 
 from definable.algebra.polynomials import Poly
 from definable.bounds.route import Bound
-from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, is_inequality, is_test
+from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, is_inequality, is_mixed, is_test
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.line import feature_of, words_along
-from definable.bounds.structure.switches import Best, Union, settled
+from definable.bounds.structure.switches import Best, Case, Union, settled
 from definable.bounds.structure.words import FALLING, INTERVAL, RISING
 from definable.reason import Reason
 from definable.syntax import build
-from definable.syntax.nodes import Node, Op
-from definable.syntax.walk import atoms, conjuncts
+from definable.syntax.nodes import INPUT, Node, Op
+from definable.syntax.walk import atoms, conjuncts, free_variables
 
 Chain = Hashable  # a name: parts with the same one give sets that are nested together
 
@@ -39,11 +39,15 @@ def by_threshold(formula: Node, facts: Facts) -> list[Chain] | None:
         found = cut_of(formula).in_one_threshold if is_inequality(formula) else None
         side = found and facts.direction(found[1])
         return [("threshold", found[0], side)] if found and side else None
-    parts = [part for part in formula.args if has_parameter(part)]
+    parts = [part for part in formula.args if is_mixed(part)]
     if len(parts) == 1:
         return [formula] if one_chain(parts[0], facts) is not None else None
-    first = by_threshold(parts[0], facts) if parts else None
-    return first if first and all(by_threshold(part, facts) == first for part in parts[1:]) else None
+    if not parts:
+        return [formula]
+    first = by_threshold(parts[0], facts)
+    if not first or any(by_threshold(part, facts) != first for part in parts[1:]):
+        return None
+    return first if all(map(has_input, formula.args)) else [formula]
 
 
 def one_chain(formula: Node, facts: Facts) -> Chain | None:
@@ -74,6 +78,8 @@ def chains(union: Union, best: Best) -> Bound | None:
         return _union_of_chains(union)
     case = conjunction.cases[0]
     count, rest = sorted_parts(conjuncts(case.formula), case.facts)
+    if (bound := _two_valued(case)) is not None and (rest or (bound.vc or 0) < count):
+        return bound
     if not count:
         return None
     theorem = "If the point that is last to enter a chain is positive, that chain excludes no point."
@@ -85,6 +91,18 @@ def chains(union: Union, best: Best) -> Bound | None:
         return None
     vc = count + inner.dimension
     return Bound(Reason(f"VC ≤ {count} + {inner.dimension}", theorem, (shape,), steps=(inner.reason,)), vc)
+
+
+def _two_valued(case: Case) -> Bound | None:
+    if not case.facts.two_valued:
+        return None
+    read = [free_variables(part, INPUT) for part in conjuncts(case.formula)]
+    if not all(len(inputs) == 1 and Poly.generator(inputs[0]) in case.facts.two_valued for inputs in read):
+        return None
+    vc = max(len(set(read)), 2)
+    theorem = "Among three or more points, an input with two values sets at most one apart from all others."
+    shape = f"each part of the conjunction reads one of {len(set(read))} inputs with two values"
+    return Bound(Reason(f"VC ≤ {vc}", theorem, (shape,)), vc)
 
 
 def _union_of_chains(union: Union) -> Bound | None:

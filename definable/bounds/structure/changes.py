@@ -7,6 +7,7 @@ import math
 from definable.algebra.polynomials import Poly
 from definable.bounds.structure.cuts import cut_of, has_input
 from definable.bounds.structure.facts import Facts
+from definable.bounds.structure.terms import expanded
 from definable.bounds.structure.words import Words, least
 from definable.logic.signs import POSITIVE
 from definable.syntax.nodes import INPUT, Node, Op
@@ -47,7 +48,7 @@ def _polynomial(op: Op, degree: int, leading_sign: int) -> Words:
 
 
 def _is_affine(term: Node, t: Node) -> bool:
-    p = Poly.of(term)
+    p = expanded(term)
     return p.degree(has_input) <= 1 and all(g is t for g in p.generators if has_input(g))
 
 
@@ -64,7 +65,7 @@ def _exponential_zeros(p: Poly, t: Node, facts: Facts) -> int | None:
 
 def _is_exponential(term: Node, t: Node, facts: Facts) -> bool:
     if term.op is Op.RPOW and not has_input(term.args[0]):
-        return facts.signs(Poly.of(term.args[0])) == POSITIVE and _is_affine(term.args[1], t)
+        return facts.signs(expanded(term.args[0])) == POSITIVE and _is_affine(term.args[1], t)
     return term.op is Op.EXP and _is_affine(term.args[0], t)
 
 

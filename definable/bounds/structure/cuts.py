@@ -153,40 +153,6 @@ def negated(formula: Node) -> Node:
     return fold(formula, visit, lambda node: is_compound(node) and node.op is not Op.NOT)
 
 
-def merged(formula: Node) -> Node:
-    """Join sibling tests that differ only in terms without inputs: one of them decides."""
-
-    def visit(node: Node, args: list[Node]) -> Node:
-        node = build.rebuild(node, args) if args else node
-        if node.op not in (Op.AND, Op.OR):
-            return node
-        groups: dict[object, list[Node]] = {}
-        for part in node.args:
-            groups.setdefault(_moving_part(part) or part, []).append(part)
-        return build.rebuild(node, [_deciding(node.op, group) for group in groups.values()])
-
-    return fold(formula, visit, is_compound)
-
-
-def _moving_part(node: Node) -> Poly | None:
-    if not is_inequality(node) or not is_mixed(node):
-        return None
-    terms = cut_of(node).poly.terms
-    return Poly({m: c for m, c in terms.items() if any(g.flags & INPUT for g, _ in m)}).primitive()
-
-
-def _deciding(op: Op, tests: list[Node]) -> Node:
-    moving = _moving_part(tests[0]) if len(tests) > 1 else None
-    if moving is None:
-        return tests[0]
-    key, scale = next(iter(moving.terms.items()))
-    levels = [(p := cut_of(test).poly) * (scale / p.terms[key]) - moving for test in tests]
-    if len({test.op for test in tests}) > 1:
-        return make_test(Op.GE, moving + fresh_term(PARAM))
-    choose = build.min_ if op is Op.AND else build.max_
-    return make_test(tests[0].op, moving + Poly.of(choose(*[level.to_node() for level in levels])))
-
-
 def with_tests(formula: Node, verdict: Callable[[Node], bool | None]) -> Node:
     """`formula` without the tests that `verdict` settles."""
     return map_atoms(formula, lambda atom: atom if (known := verdict(atom)) is None else build.truth(known))

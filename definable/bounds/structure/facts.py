@@ -28,17 +28,18 @@ _MOST_SQUARED_TERMS = 400
 class Facts:
     """Tests of parameters alone, or of inputs alone, that are known to hold."""
 
-    def __init__(self) -> None:
+    def __init__(self, two_valued: frozenset[Poly] = frozenset()) -> None:
         self._comparisons: dict[Poly, tuple[tuple[Fraction, Signs], ...]] = {}  # signs of core − value
         self._known: dict[Node, Signs] = {}
         self._generators: dict[Node, Signs] = {}
         self.relations: tuple[Poly, ...] = ()  # functions of the inputs that are 0
+        self.two_valued = two_valued  # inputs with at most two values
 
     def assuming(self, formulas: Iterable[Node]) -> Facts:
         tests = [test for test in formulas if is_test(test) and not is_mixed(test)]
         if not tests:
             return self
-        facts = Facts()
+        facts = Facts(self.two_valued)
         facts._comparisons, facts._known = dict(self._comparisons), dict(self._known)
         equations = [cut_of(test).poly for test in tests if test.op is Op.EQ and has_input(test)]
         facts.relations = (*self.relations, *equations)

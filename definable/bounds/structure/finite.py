@@ -8,7 +8,7 @@ from definable.bounds.growth import Constant
 from definable.bounds.prepared import Prepared
 from definable.bounds.route import Bound, NotApplicable, Outcome
 from definable.bounds.structure.readings import domains
-from definable.bounds.structure.switches import finite_values
+from definable.bounds.structure.switches import finite_values, least_bound
 from definable.reason import Reason
 from definable.syntax.nodes import INPUT, PARAM, Node
 from definable.syntax.walk import free_variables
@@ -27,7 +27,7 @@ def finite(prepared: Prepared) -> Outcome:
     if (count := _count(prepared.formula, INPUT, inputs)) is not None and count <= _MOST_POINTS:
         theorem = "Points that agree on every input that is read get the same label."
         options.append(Bound(Reason(f"VC ≤ {count}", theorem, (f"those inputs take {count} values",)), count))
-    return min(options, key=lambda bound: bound.dimension or 0, default=None) or NotApplicable(
+    return least_bound(options) or NotApplicable(
         "neither the parameters nor the inputs are limited to listed values"
     )
 

@@ -9,7 +9,7 @@ from definable.bounds.growth import BinomialSum, Constant, Growth, cover, total
 from definable.bounds.route import Bound
 from definable.bounds.structure.cuts import UNIT, Cut, cut_of, is_inequality, make_test
 from definable.bounds.structure.spans import Span
-from definable.bounds.structure.switches import Case, Union
+from definable.bounds.structure.switches import Case, Union, least_bound
 from definable.logic.signs import NEGATIVE, POSITIVE
 from definable.reason import Reason
 from definable.syntax.nodes import INPUT, PARAM, Node, Op
@@ -31,7 +31,7 @@ def linear(union: Union) -> Bound | None:
     """The best bound that ranks give."""
     if not union.cases or not all(cut_of(test).separated for case in union.cases for test in case.tests):
         return None
-    return min(_bounds(union), key=lambda bound: bound.dimension or 0, default=None)
+    return least_bound(_bounds(union))
 
 
 def _bounds(union: Union) -> Iterator[Bound]:
@@ -89,7 +89,7 @@ def _fixed_sign(union: Union, relations: tuple[Poly, ...]) -> str | None:
         columns = [(case.facts, cut_of(case.formula).columns.get(key)) for case in union.cases]
         directions = (facts.direction(column) for facts, column in columns if column is not None)
         if key and (sign := next(directions)) and all(other == sign for other in directions):
-            return f"the coefficient of {brief(monomial_node(key))} is never {'negative' if sign > 0 else 'positive'}"
+            return f"the coefficient of {brief(monomial_node(key))} has a fixed sign"
     if union.only is None or any(() in relation.terms for relation in relations):
         return None
     constant, flipped = _coefficient(first, ()), first.formula.op is Op.GT

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from definable.algebra.polynomials import Poly
-from definable.bounds.structure.chains import one_chain
+from definable.bounds.structure.chains import by_feature, one_chain
+from definable.bounds.structure.connectives import moving_part
 from definable.bounds.structure.cuts import (
     UNIT,
     cut_of,
@@ -17,11 +18,11 @@ from definable.bounds.structure.cuts import (
     is_inequality,
     make_test,
 )
-from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.hulls import convex_hull
 from definable.bounds.structure.line import words_along
+from definable.bounds.structure.move_shapes import is_connected, rises
 from definable.bounds.structure.substitution import Normaliser, Style
-from definable.bounds.structure.words import INTERVAL, Words
+from definable.bounds.structure.words import Words
 from definable.errors import TooLarge
 from definable.logic.evaluate import holds
 from definable.logic.moves import OffsetSet, offset_set
@@ -49,6 +50,12 @@ _SHIFTED = Reason(
     "If the moves are x + ρ(x)·K, then on finitely many points the best witness u ∈ K serves all of them, and"
     " φ(a)·y + φ_0(a) ≥ 0 becomes φ(a)·x + φ_0(a) + ρ(x)·σ ≥ 0, with σ ≥ 0 if 0 ∈ K.",
     ("the test is affine in the moved inputs", "K does not depend on the inputs or the parameters"),
+    derived=True,
+)
+_WIDENED = Reason(
+    "a move shifts the two sides of a slab",
+    "A linear function maps a connected set of moves onto an interval.",
+    ("the moves are x + K, where K is star-shaped about 0", "the two sides are parallel"),
     derived=True,
 )
 _ON_THE_LINE = Reason(
@@ -94,7 +101,7 @@ class _Block:
             result = self._of_goal(self._normaliser.formula(substitute(self._goal, self._targets)))
         except TooLarge:
             result = None
-        if result is None and self._has_nested_moves():
+        if result is None and self._has_nested_moves:
             return self._noting(_NESTED_MOVES, make_test(Op.GE, fresh_term(INPUT) + fresh_term(PARAM)))
         return result
 
@@ -105,7 +112,7 @@ class _Block:
                 return self._noting(hull[1], hull[0])
         if (reached := self._reached(goal)) is None:
             return None
-        if self._has_nested_moves() and one_chain(reached, self._normaliser.facts) is None:
+        if self._has_nested_moves and one_chain(reached, self._normaliser.facts) is None:
             return None
         can_move = TRUE if self._may_stay else make_test(Op.GE, fresh_term(INPUT))
         return and_(can_move, reached)
@@ -126,9 +133,13 @@ class _Block:
             return self._noting(_SHIFTED, shifted)
         if (words := self._words(goal)) is not None:
             return self._noting(_ON_THE_LINE, _intervals(words, self._line))
+        if (slab := self._widened(goal)) is not None:
+            return self._noting(_WIDENED, slab)
         if not has_parameter(goal):
             return make_test(Op.GE, self._features.setdefault(goal, fresh_term(INPUT)))
-        if (chain := one_chain(goal, self._normaliser.facts)) is not None:
+        if one_chain(goal, self._normaliser.facts) is not None:
+            rays = by_feature(goal, self._normaliser.facts) or []
+            chain = rays[0] if len(rays) == 1 else goal
             feature = self._features.setdefault(chain, fresh_term(INPUT))
             return self._noting(_NESTED_GOAL, make_test(Op.GE, feature + fresh_term(PARAM)))
         if shifted is not None:
@@ -184,21 +195,32 @@ class _Block:
         gain = fresh_term(PARAM) ** (2 if self._may_stay else 1)
         return make_test(test.op, rest + self._scale * gain)
 
-    def _as_parameters(self, formula: Node, variables: tuple[Node, ...]) -> Node | None:
-        """The normal form of a part of the move, whose bound variables now choose the set of inputs."""
-        renamed = substitute(formula, dict(zip(variables, build.fresh_copies(variables, PARAM))))
-        try:
-            return Normaliser(Style.CASES, lambda *_: None, self._normaliser.facts).formula(renamed)
-        except TooLarge:
+    def _widened(self, goal: Node) -> Node | None:
+        """A slab or a hyperplane, after moves in a connected set."""
+        if goal.op is Op.EQ:
+            goal = and_(*[make_test(Op.GE, cut_of(goal).poly * side) for side in (1, -1)])
+        if goal.op is not Op.AND or len(goal.args) != 2:
             return None
+        first, second = map(moving_part, goal.args)
+        if first is None or second != -first or self._scale != UNIT:
+            return None
+        if self._offsets is None or not is_connected(self._offsets):
+            return None
+        sides = [side for test in goal.args if (side := self._shifted(test)) is not None]
+        return and_(*sides) if len(sides) == 2 else None
 
+    @cached_property
     def _has_nested_moves(self) -> bool:
+        """With the bound variables as parameters, is the move one chain?"""
         if has_input(self._goal) or not has_input(self._move):
             return False
-        move = self._as_parameters(self._move, self._variables)
-        return (
-            move is not None and has_parameter(move) and one_chain(move, self._normaliser.facts) is not None
-        )
+        choices = dict(zip(self._variables, build.fresh_copies(self._variables, PARAM)))
+        facts = self._normaliser.facts
+        try:
+            move = Normaliser(Style.CASES, facts).formula(substitute(self._move, choices))
+        except TooLarge:
+            return False
+        return has_parameter(move) and one_chain(move, facts) is not None
 
     @cached_property
     def _line(self) -> Poly:
@@ -210,39 +232,13 @@ class _Block:
         target = self._targets[self._variables[0]]
         if free_variables(goal, INPUT) != (target,):
             return None
-        words = words_along(goal, Poly.generator(target), Facts())
+        words = words_along(goal, Poly.generator(target), self._normaliser.facts)
         return words if words is not None and max(words) <= _LONGEST_WORD else None
 
     @cached_property
     def _rises(self) -> bool:
-        """Whether each limit on the move is an interval whose ends do not fall as the input rises."""
-        (y,), (x,) = self._variables, self._line.generators
-        exact = Normaliser(Style.CASES, lambda *_: None, Facts())
-        target, step = self._targets[y], build.fresh("u", INPUT)
-        for limit in conjuncts(exact.formula(substitute(self._move, {y: target}))):
-            candidates = [limit, exact.formula(substitute(limit, {target: build.add(x, step)}))]
-            if not any(_is_interval(part, variable) for part, variable in zip(candidates, (target, step))):
-                limits = self._as_parameters(substitute(limit, {target: y}), (y,))
-                if limits is None or not all(map(_is_rising, conjuncts(limits))):
-                    return False
-        return True
-
-
-def _is_interval(formula: Node, variable: Node) -> bool:
-    if free_variables(formula, INPUT) != (variable,):
-        return False
-    words = words_along(formula, Poly.generator(variable), Facts())
-    return words is not None and words.within(INTERVAL)
-
-
-def _is_rising(test: Node) -> bool:
-    """Whether it is α·y + β·x + γ op 0 with α·β ≤ 0."""
-    if not is_inequality(test) and test.op is not Op.EQ:
-        return not has_parameter(test)
-    p = cut_of(test).poly
-    slopes = [c for monomial, c in p.terms.items() if monomial]
-    affine = p.degree() == 1 and all(generator.op is Op.VAR for generator in p.generators)
-    return not has_parameter(test) or (affine and (len(slopes) == 1 or slopes[0] * slopes[1] < 0))
+        (target,) = self._targets.values()
+        return rises(substitute(self._move, self._targets), self._line.generators[0], target)
 
 
 def _intervals(words: Words, x: Poly) -> Node:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
 
 from definable.algebra.polynomials import Poly
 from definable.bounds.structure.cuts import fresh_term, has_input, is_mixed
 from definable.bounds.structure.facts import Facts
-from definable.logic.signs import NEGATIVE, POSITIVE
+from definable.bounds.structure.terms import expanded, level_of
+from definable.logic.signs import NEGATIVE, POSITIVE, possible_signs
 from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.build import ONE, add, and_, atom, div, log, neg, or_, sub
@@ -33,6 +35,10 @@ _INVERSES: dict[Op, tuple[int | None, int | None, Callable[[Node], Node]]] = {
 def peeled(op: Op, p: Poly, facts: Facts) -> Node | None:
     """A formula, not yet in normal form, that has all the labelings of `p op 0` where that is defined."""
     mixed = [generator for generator in p.generators if is_mixed(generator)]
+    if (ratio := _as_one_exponential(op, p, mixed, facts)) is not None:
+        return ratio
+    if len(mixed) == 2:
+        return _both_sides(op, p, mixed)
     if len(mixed) != 1 or len(coefficients := p.coefficients(mixed[0])) != 2:
         return None
     function, (level, slope) = mixed[0], coefficients
@@ -51,6 +57,47 @@ def peeled(op: Op, p: Poly, facts: Facts) -> Node | None:
     return build.ge(add(build.mul(factor, inner), fresh_term(PARAM).to_node()))
 
 
+def _as_one_exponential(op: Op, p: Poly, mixed: list[Node], facts: Facts) -> Node | None:
+    """α·e^u + β·e^v has the sign of α·e^(u − v) + β."""
+    exponents = {generator: _exponent(generator, facts) for generator in mixed}
+    if None in exponents.values() or len(groups := p.collect(is_mixed)) > 2:
+        return None
+    if groups.keys() == {(), ((mixed[0], 1),)} and mixed[0].op is Op.EXP:
+        return None
+    (key, factor), *others = sorted(groups.items(), key=lambda item: not item[0])
+    if not others:
+        return atom(op, factor.to_node())
+    powers = [*key, *[(generator, -times) for generator, times in others[0][0]]]
+    exponent = add(*[build.mul(build.num(times), exponents[g] or ONE) for g, times in powers])
+    return atom(op, add(build.mul(factor.to_node(), build.exp(exponent)), others[0][1].to_node()))
+
+
+def _exponent(term: Node, facts: Facts) -> Node | None:
+    if term.op is Op.RPOW and not term.args[1].is_closed and facts.signs(expanded(term.args[0])) == POSITIVE:
+        return build.mul(term.args[1], log(term.args[0]))
+    return term.args[0] if term.op is Op.EXP else None
+
+
+def _both_sides(op: Op, p: Poly, mixed: list[Node]) -> Node | None:
+    """f(u) ≥ f(v) is u ≥ v for a strictly increasing f, and c·|u| ≥ |v| compares squares."""
+    slopes = [p.terms.get(((function, 1),), Fraction(0)) for function in mixed]
+    if len(p.terms) != 2 or slopes[0] * slopes[1] >= 0:
+        return None
+    left, right = mixed if slopes[0] > 0 else mixed[::-1]
+    if {left.op, right.op} <= {Op.ABS, Op.SQRT}:
+        squares = [build.power(build.mul(build.num(s), f), 2) for s, f in zip(slopes, mixed)]
+        return atom(op, expanded(sub(*(squares if slopes[0] > 0 else squares[::-1]))).to_node())
+    same = left.op is right.op and left.args[1:] == right.args[1:] and sum(slopes) == 0
+    return atom(op, left.args[0], right.args[0]) if same and _strict_direction(left) > 0 else None
+
+
+def _strict_direction(function: Node) -> int:
+    """1 if it increases strictly with its first argument where it is defined, −1 if it falls, else 0."""
+    if function.op is Op.RPOW and function.args[1].is_closed:
+        return {POSITIVE: 1, NEGATIVE: -1}.get(possible_signs(function.args[1]), 0)
+    return int(function.op in PFAFFIANS or function.op is Op.LOG)
+
+
 def _inverted(op: Op, function: Node, value: Node, rising: bool) -> Node:
     """f(t) op value, or value op f(t) if not `rising`."""
     lowest, highest, inverse = _INVERSES[function.op]
@@ -67,10 +114,8 @@ def _inverted(op: Op, function: Node, value: Node, rising: bool) -> Node:
 
 def _argument(function: Node, direction: int) -> Node | None:
     """A term t such that `function` is a weakly increasing function of t, for fixed parameters."""
-    if function.op in PFAFFIANS or function.op in (Op.LOG, Op.FLOOR):
-        return function.args[0]
-    if function.op is Op.RPOW and _is_positive_constant(function.args[1]):
-        return function.args[0]
+    if slope := _strict_direction(function) or function.op is Op.FLOOR:
+        return build.mul(build.num(int(slope)), function.args[0])
     if direction:
         return None  # cases are exact here, and a fresh constant is not
     if function.op is Op.SQRT:
@@ -81,10 +126,6 @@ def _argument(function: Node, direction: int) -> Node | None:
     return moving.pop().to_node() if len(moving) == 1 else None
 
 
-def _is_positive_constant(term: Node) -> bool:
-    return term.is_closed and Facts().signs(Poly.of(term)) == POSITIVE
-
-
 def _moving(term: Node) -> Poly:
-    p = Poly.of(term)
-    return (p - p.collect(has_input).get((), Poly({}))).primitive()
+    p = expanded(term)
+    return (p - level_of(p)).primitive()

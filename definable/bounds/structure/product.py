@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from definable.bounds.growth import Constant, product, total
 from definable.bounds.route import Bound
-from definable.bounds.structure.cuts import has_parameter, merged, negated, with_tests
-from definable.bounds.structure.switches import Best, Union, settled
+from definable.bounds.structure.connectives import merged
+from definable.bounds.structure.cuts import (
+    cut_of,
+    has_input,
+    has_parameter,
+    is_inequality,
+    make_test,
+    negated,
+    opaque_test,
+    with_tests,
+)
+from definable.bounds.structure.linear import linear
+from definable.bounds.structure.switches import Best, Case, Union, least_bound, settled
 from definable.reason import Reason
-from definable.syntax.nodes import Op
+from definable.syntax.nodes import Node, Op
 
 _MOST_PARTS = 40
 
@@ -40,16 +51,29 @@ def sum_of_regions(union: Union, best: Best) -> Bound | None:
     border = next((test for test in case.tests if not has_parameter(test)), None)
     if border is None:
         return None
-    sizes, reasons = [], []
+    sides = []
     for holds, test in ((True, border), (False, negated(border))):
         facts = case.facts.assuming([test])
-        formula = merged(facts.simplified(with_tests(case.formula, {border: holds}.get)))
-        bound = best(settled(formula, facts, union.trivial))
-        if bound is None or bound.dimension is None:
-            return None
-        sizes.append(bound.dimension)
-        reasons.append(bound.reason)
-    theorem = "The part of a shattered set that lies in a region is shattered."
-    condition = "a test without parameters splits the inputs into two regions"
-    claim = f"VC ≤ {sizes[0]} + {sizes[1]}"
-    return Bound(Reason(claim, theorem, (condition,), border, tuple(reasons)), sum(sizes))
+        sides.append(Case(merged(facts.simplified(with_tests(case.formula, {border: holds}.get))), facts))
+    options = [_glued(union, border, sides[0].formula, sides[1].formula)]
+    inside, outside = (best(settled(side.formula, side.facts, union.trivial)) for side in sides)
+    if inside and outside and inside.dimension is not None and outside.dimension is not None:
+        theorem = "The part of a shattered set that lies in a region is shattered."
+        condition = "a test without parameters splits the inputs into two regions"
+        claim = f"VC ≤ {inside.dimension} + {outside.dimension}"
+        reason = Reason(claim, theorem, (condition,), border, (inside.reason, outside.reason))
+        options.append(Bound(reason, inside.dimension + outside.dimension))
+    return least_bound(options)
+
+
+def _glued(union: Union, border: Node, inside: Node, outside: Node) -> Bound | None:
+    """One cut in each region makes one cut, with the indicator of the region as a feature."""
+    if not is_inequality(inside) or inside.op is not outside.op:
+        return None
+    p, q = cut_of(inside).poly, cut_of(outside).poly
+    # The two were scaled apart, so bring them back to agree on a term.
+    shared = [m for m in p.terms if p.terms[m] * q.terms.get(m, 0) > 0 and any(has_input(g) for g, _ in m)]
+    if shared:
+        p *= q.terms[shared[0]] / p.terms[shared[0]]
+    test = make_test(inside.op, q + cut_of(opaque_test(border)).poly * (p - q))
+    return linear(Union((Case(test, union.cases[0].facts),), union.trivial))

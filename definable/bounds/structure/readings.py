@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
+from definable.algebra.polynomials import Poly
 from definable.bounds.prepared import Prepared
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.manipulation import moved_form
 from definable.bounds.structure.substitution import Normaliser, Style
-from definable.bounds.structure.switches import Union, settled, split
+from definable.bounds.structure.switches import Union, finite_values, settled, split
 from definable.errors import TooLarge
 from definable.reason import Reason
 from definable.syntax.build import TRUE
@@ -29,7 +30,7 @@ def domains(prepared: Prepared) -> tuple[Node, Node]:
     """The declared inputs and parameters, in normal form. Ignoring them is always safe."""
     if prepared.definition is None:
         return TRUE, TRUE
-    normaliser = Normaliser(Style.CASES, lambda *_: None, Facts())
+    normaliser = Normaliser(Style.CASES, Facts())
     try:
         inputs = normaliser.formula(prepared.definition.input_domain)
         return inputs, normaliser.formula(prepared.definition.parameter_domain)
@@ -41,12 +42,15 @@ def readings(prepared: Prepared) -> list[Reading]:
     if prepared.size > _MOST_NODES:
         raise TooLarge("the formula is too large to multiply out")
     inputs, parameters = prepared.shared(domains)
-    facts = Facts().assuming([*conjuncts(inputs), *conjuncts(parameters)])
+    two_valued = frozenset(
+        Poly.generator(x) for x, values in finite_values(inputs).items() if len(values) <= 2
+    )
+    facts = Facts(two_valued).assuming([*conjuncts(inputs), *conjuncts(parameters)])
     found: list[Reading] = []
     wanted = {Style.CASES}
     for style in Style:
         if style in wanted:
-            normaliser = Normaliser(style, partial(moved_form, prepared.definition), facts)
+            normaliser = Normaliser(style, facts, partial(moved_form, prepared.definition))
             whole = settled(normaliser.formula(prepared.formula), facts)
             found.append(Reading(whole, tuple(normaliser.steps)))
             if (cases := split(whole, parameters, normaliser)) is not None:

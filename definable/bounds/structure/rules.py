@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -10,12 +10,15 @@ from definable.bounds.prepared import Prepared
 from definable.bounds.route import Bound, NotApplicable, Outcome, Route
 from definable.bounds.structure.chains import chains, equal_widths
 from definable.bounds.structure.finite import finite
+from definable.bounds.structure.homothets import homothets
 from definable.bounds.structure.line import line
 from definable.bounds.structure.linear import linear
+from definable.bounds.structure.points import few_points
 from definable.bounds.structure.polytopes import polytope
 from definable.bounds.structure.product import product_of_parts, sum_of_regions
 from definable.bounds.structure.readings import readings
-from definable.bounds.structure.switches import Best, Union, sum_of_cases
+from definable.bounds.structure.switches import Best, Union, least_bound, sum_of_cases
+from definable.reason import Reason
 
 Rule = Callable[[Union, Best], Bound | None]
 
@@ -29,15 +32,21 @@ _RULES: tuple[tuple[str, Rule, str], ...] = (
     ("chains", chains, "it is not built from nested families, such as thresholds"),
     ("equal widths", lambda union, _: equal_widths(union), "it is not a box with sides in fixed ratios"),
     ("polytope", lambda union, _: polytope(union), "it is not a polytope in three features or fewer"),
+    ("homothets", lambda union, _: homothets(union), "it is not an ℓ_p ball in two features"),
+    ("few points", lambda union, _: few_points(union), "its sets are not made of single points"),
     ("switches", sum_of_cases, "it does not split into a few cases that the rules bound"),
     ("regions", sum_of_regions, "no test without parameters splits it into parts that the rules bound"),
     ("product", product_of_parts, "it is not made of a few parts that the rules bound"),
 )
 
 
-def _least(bounds: Iterable[Bound | None]) -> Bound | None:
-    known = [bound for bound in bounds if bound is not None and bound.dimension is not None]
-    return min(known, key=lambda bound: bound.dimension or 0, default=None)
+def _run(rule: Rule, union: Union, best: Best) -> Bound | None:
+    bound = rule(union, best)
+    if bound is None or bound.dimension is None or not union.overreaches:
+        return bound
+    vc = max(bound.dimension, 1)
+    theorem = "A point whose label changes only with all the others lies in no shattered pair."
+    return Bound(Reason(f"VC ≤ {vc}", theorem, steps=(bound.reason,)), vc)
 
 
 class _Parts:
@@ -55,17 +64,17 @@ class _Parts:
         for _, rule, _ in _RULES:
             # Counting labelings seldom beats a direct bound on a part, and costs the most.
             if rule is not product_of_parts or not any(bound and bound.vc for bound in bounds):
-                bounds.append(rule(union, self))
-        return _least(bounds)
+                bounds.append(_run(rule, union, self))
+        return least_bound(bounds)
 
 
 def _apply(rule: Rule, otherwise: str, prepared: Prepared) -> Outcome:
     bounds = []
     for reading in prepared.shared(readings):
-        if (bound := rule(reading.union, _Parts())) is not None:
+        if (bound := _run(rule, reading.union, _Parts())) is not None:
             reason = replace(bound.reason, steps=(*reading.steps, *bound.reason.steps))
             bounds.append(replace(bound, reason=reason))
-    return _least(bounds) or NotApplicable(otherwise)
+    return least_bound(bounds) or NotApplicable(otherwise)
 
 
 ROUTES: tuple[Route, ...] = (

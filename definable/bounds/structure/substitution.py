@@ -6,18 +6,19 @@ import math
 from collections.abc import Callable
 from enum import Enum, auto
 
-from definable.algebra.polynomials import Poly, is_arithmetic
+from definable.algebra.polynomials import Poly
+from definable.bounds.structure.connectives import merged
 from definable.bounds.structure.cuts import (
     UNIT,
     fresh_term,
     is_mixed,
     make_test,
-    merged,
     negated,
     opaque_test,
 )
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.peeling import PEELED, peeled
+from definable.bounds.structure.terms import expanded, with_sums_opened
 from definable.errors import TooLarge
 from definable.logic.cases import polynomial_form
 from definable.logic.domains import defined
@@ -27,7 +28,6 @@ from definable.syntax.build import and_, or_
 from definable.syntax.nodes import ATOMS, BRANCH, INPUT, PARAM, PARTIAL, QUANTIFIERS, Node, Op, postorder
 from definable.syntax.walk import fold, substitute
 
-_SPARE_TERMS = 5_000  # an expansion may have this many terms more than the formula has nodes
 _SPARE_ATOMS = 60
 _FACTORED_TERMS = 120
 
@@ -35,6 +35,9 @@ _QUOTIENT = Reason(
     "a quotient is read as a product",
     "On finitely many points p/q ≥ 0 agrees with (p + ε·q)·q > 0 for a small ε, also where q = 0.",
 )
+
+
+BlockRule = Callable[["Normaliser", tuple[Node, ...], Node], Node | None]
 
 
 class Style(Enum):
@@ -48,9 +51,7 @@ class Style(Enum):
 class Normaliser:
     """`block` gives the normal form of an ∃ block, from its variables and its body, or None."""
 
-    def __init__(
-        self, style: Style, block: Callable[[Normaliser, tuple[Node, ...], Node], Node | None], facts: Facts
-    ) -> None:
+    def __init__(self, style: Style, facts: Facts, block: BlockRule = lambda *_: None) -> None:
         self.style, self.facts, self._block = style, facts, block
         self.steps: dict[Reason, None] = {}  # what was used on the way
         self.other_styles: set[Style] = set()  # those that would give another result
@@ -84,11 +85,13 @@ class Normaliser:
 
     def _comparison(self, op: Op, gap: Node, may_split: bool = True) -> Node:
         """The normal form of `gap op 0`, where `gap` is defined."""
-        p = _expanded(gap)
+        p = expanded(gap)
         mixed = [generator for generator in p.generators if is_mixed(generator)] if is_mixed(gap) else []
         if mixed and (inner := peeled(op, p, self.facts)) is not None:
             self.steps[PEELED] = None
             return self._connected(inner)
+        if mixed and (opened := with_sums_opened(p)) is not p:
+            return self._test(op, opened)
         if may_split and any(generator.flags & (BRANCH | PARTIAL) for generator in mixed):
             self.other_styles.add(Style.WHOLE)
             if self.style is not Style.WHOLE and (cases := _cases(op, gap, mixed)) is not None:
@@ -140,11 +143,11 @@ class Normaliser:
         inverses = [node for node in postorder(gap, within=PARTIAL) if node.op not in (Op.ADD, Op.MUL)]
         if len(inverses) != 1 or inverses[0].op is not Op.INV or not is_mixed(inverses[0]):
             return None
-        coefficients = _expanded(gap).coefficients(inverses[0])
+        coefficients = expanded(gap).coefficients(inverses[0])
         if len(coefficients) != 2:
             return None
         self.steps[_QUOTIENT] = None
-        below = _expanded(inverses[0].args[0])
+        below = expanded(inverses[0].args[0])
         slack = fresh_term(PARAM) ** 2 * int(op is Op.GE)
         return self._test(Op.GT, ((coefficients[0] + slack) * below + coefficients[1]) * below)
 
@@ -175,25 +178,3 @@ def _cases(op: Op, gap: Node, mixed: list[Node]) -> Node | None:
         return polynomial_form(build.atom(op, gap), is_mixed, _SPARE_ATOMS + widest)
     except TooLarge:
         return None
-
-
-def _expanded(term: Node) -> Poly:
-    """`term` multiplied out, with √t·√t read as t and |t|·|t| as t·t."""
-    sizes: dict[Node, int] = {}
-    if fold(term, _most_terms, is_arithmetic, sizes) > _SPARE_TERMS + 4 * len(sizes):
-        raise TooLarge("the formula is too large to multiply out")
-    p = Poly.of(term)
-    roots = {g: None for m in p.terms for g, exponent in m if exponent > 1 and g.op in (Op.SQRT, Op.ABS)}
-    for root in roots:
-        square = _expanded(build.power(root.args[0], 1 if root.op is Op.SQRT else 2))
-        powers = enumerate(p.coefficients(root))
-        p = Poly.sum(c * square ** (i // 2) * Poly.generator(root) ** (i % 2) for i, c in powers if c)
-    return p
-
-
-def _most_terms(node: Node, counts: list[int]) -> int:
-    if not counts:
-        return 1
-    if node.op is Op.POW:
-        return math.comb(min(counts[0], 10**9) + min(node.value, 10**3) - 1, min(node.value, 10**3))
-    return sum(counts) if node.op is Op.ADD else min(math.prod(counts), 10**9)

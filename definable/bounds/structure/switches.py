@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from definable.bounds.growth import Constant, total
 from definable.bounds.route import Bound
-from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, merged, negated, with_tests
+from definable.bounds.structure.connectives import merged
+from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, negated, with_tests
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.substitution import Normaliser
 from definable.errors import TooLarge
@@ -38,6 +39,8 @@ class Union:
 
     cases: tuple[Case, ...]
     trivial: frozenset[bool] = frozenset()
+    # A trivial labeling also changes points that the cases leave out. Then only VC bounds carry over.
+    overreaches: bool = False
 
     @property
     def only(self) -> Case | None:
@@ -48,30 +51,40 @@ class Union:
         """One case, complemented if it is a disjunction, which changes no count."""
         case = self.only
         if case is None or case.formula.op not in (Op.OR, Op.NOT):
-            return case and self
+            return None if case is None else self
         return Union((Case(negated(case.formula), case.facts),), frozenset(not t for t in self.trivial))
 
 
 Best = Callable[[Union], Bound | None]  # the best of all rules, for the rules that recurse
 
 
+def least_bound(bounds: Iterable[Bound | None]) -> Bound | None:
+    known = [bound for bound in bounds if bound is not None and bound.dimension is not None]
+    return min(known, key=lambda bound: bound.dimension or 0, default=None)
+
+
 def settled(formula: Node, facts: Facts, trivial: frozenset[bool] = frozenset()) -> Union:
     """A class without its outermost switches, and its outermost parts that have no parameter."""
+    overreaches = False
     while formula.op in (Op.AND, Op.OR) and has_parameter(formula):
-        fixed = [part for part in formula.args if not (has_input(part) and has_parameter(part))]
-        if not fixed:
+        deciding = formula.op is Op.OR
+        switches = [part for part in formula.args if not has_input(part)]
+        dropped = set(switches or [part for part in formula.args if not has_parameter(part)])
+        if not dropped:
             break
-        if not all(map(has_input, fixed)):
-            trivial |= {formula.op is Op.OR}
-        facts = facts.assuming(fixed if formula.op is Op.AND else map(negated, fixed))
-        rest = [part for part in formula.args if has_input(part) and has_parameter(part)]
-        if not rest and any(map(has_input, fixed)):
-            rest = [part for part in fixed if has_input(part)]
-            return Union((Case(build.rebuild(formula, rest), Facts()),), trivial)
-        formula = merged(facts.simplified(build.rebuild(formula, rest)))
+        if switches:
+            trivial |= {deciding}
+        else:
+            overreaches |= (not deciding) in trivial
+        facts = facts.assuming(
+            negated(part) if deciding else part for part in formula.args if part in dropped
+        )
+        rest = build.rebuild(formula, [part for part in formula.args if part not in dropped])
+        formula = merged(facts.simplified(rest))
     if has_input(formula):
-        return Union((Case(formula, facts),), trivial)
-    return Union((), trivial | ({formula is TRUE} if formula in (TRUE, FALSE) else {True, False}))
+        return Union((Case(formula, facts),), trivial, overreaches)
+    labels = {formula is TRUE} if formula in (TRUE, FALSE) else {True, False}
+    return Union((), trivial | labels, overreaches)
 
 
 def finite_values(domain: Node) -> dict[Node, list[Node]]:
@@ -112,7 +125,9 @@ def split(whole: Union, domain: Node, normaliser: Normaliser) -> Union | None:
     except TooLarge:
         return None
     result = Union(tuple(splitter.cases), whole.trivial | splitter.trivial)
-    return result if result.only is None else settled(result.only.formula, result.only.facts, result.trivial)
+    if result.only is not None:
+        result = settled(result.only.formula, result.only.facts, result.trivial)
+    return replace(result, overreaches=result.overreaches or whole.overreaches)
 
 
 class _Splitter:
