@@ -191,7 +191,8 @@ class Product(Growth):
             if (value := factor.exact(m)) is None:
                 return None
             powers.append((value, exponent))
-        if sum(value.bit_length() * exponent for value, exponent in powers) > _EXACT_PRODUCT_BITS:
+        longest = max(value.bit_length() for value, _ in powers)
+        if sum(value.bit_length() * exponent for value, exponent in powers) > longest + _EXACT_PRODUCT_BITS:
             return None
         return math.prod(value**exponent for value, exponent in powers)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from definable.bounds.counted.routes import ROUTES as COUNTED
 from definable.bounds.prepared import Prepared
 from definable.bounds.route import Route, RouteResult
+from definable.bounds.structure.rules import ROUTES as STRUCTURAL
 
-ROUTES: tuple[Route, ...] = (*COUNTED,)
+ROUTES: tuple[Route, ...] = (*STRUCTURAL, *COUNTED)
 
 
 def run_routes(prepared: Prepared) -> list[RouteResult]:

@@ -7,12 +7,12 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from definable.bounds.rounding import show_lower, show_upper
+from definable.bounds.route import Bound, RouteResult
 from definable.document.blocks import Block, Bullets, Heading, Paragraph, Table
 from definable.interval import Interval
 
 if TYPE_CHECKING:
     from definable.bounds.report import Report
-    from definable.bounds.route import RouteResult
 
 _LONGEST_CLAIM = 130
 _NOTHING = "–"
@@ -93,8 +93,8 @@ def _routes(report: Report) -> list[Block]:
         (route for route in report.routes if route.vc is not None), key=lambda r: (r.vc, r.derived)
     )
     if applied:
-        rows = [[_label(route, report), _enough(route.vc), _short(route.reason)] for route in applied]
-        blocks.append(Table(["route", "VC ≤", "what it shows"], rows))
+        rows = [[_label(route, report), _enough(route.vc), _gist(route)] for route in applied]
+        blocks.append(Table(["route", "VC ≤", "why"], rows))
     if any(route.derived for route in applied):
         blocks.append(
             Paragraph("A derived route is this project's own argument, proved in its documentation.")
@@ -114,5 +114,9 @@ def _label(route: RouteResult, report: Report) -> str:
     return f"{route.name} ({', '.join(marks)})" if marks else route.name
 
 
-def _short(claim: str) -> str:
-    return claim if len(claim) <= _LONGEST_CLAIM else claim[:_LONGEST_CLAIM].rsplit(" ", 1)[0] + " …"
+def _gist(route: RouteResult) -> str:
+    """Its claim, or its theorem where the claim would only repeat the number."""
+    text = route.reason
+    if isinstance(route.outcome, Bound) and text == f"VC ≤ {route.vc}":
+        text = route.outcome.reason.theorem or text
+    return text if len(text) <= _LONGEST_CLAIM else text[:_LONGEST_CLAIM].rsplit(" ", 1)[0] + " …"
