@@ -35,6 +35,7 @@ _HOMES = {
     "from_sympy": "make.from_sympy",
     "from_sklearn": "learn.from_sklearn",
     "from_torch": "learn.from_torch",
+    "StrategicClassifier": "learn.optional",
     "DefinableError": "errors",
     "InputError": "errors",
     "LimitError": "errors",

@@ -35,7 +35,7 @@ class TreeFamily:
     def __call__(self, definition: Definition) -> HypothesisClass:
         if self.depth is None and self.leaves is None:
             raise InputError(
-                f"this {self.kind} was fitted with no limit on its size, so it was chosen from trees that can "
+                f"this {self.kind} was fitted with no limit on its size, so it comes from trees that can "
                 "fit any labels, and no bound holds: fit it with `max_depth` or `max_leaf_nodes`"
             )
         return tree_class(Draft(definition, self.features), self.count, self.depth, self.leaves)

@@ -35,7 +35,7 @@ def folded_layer(scalers: Sequence[Any], layer: Layer) -> Layer:
     for scaler in reversed(scalers):
         if getattr(scaler, "clip", False):
             raise InputError(
-                f"{type(scaler).__name__}(clip=True) is supported only in front of trees: fit it with clip=False"
+                f"{type(scaler).__name__}(clip=True) is supported only before trees: set clip=False"
             )
         if type(scaler).__name__ == "MinMaxScaler":
             offsets, weights = _exact_product(weights, scaler.min_), weights * scaler.scale_

@@ -1,0 +1,146 @@
+"""The scikit-learn estimator."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from definable.bounds.arguments import probability, whole_number
+from definable.budget import DEFAULT_SECONDS, searching
+from definable.classes.hypothesis import Hypothesis
+from definable.classes.hypothesis_class import HypothesisClass
+from definable.errors import InputError
+from definable.learn.fitting import fit_sample
+from definable.learn.sample import Sample
+from definable.learn.training_report import COIN_TOSS, TrainingReport
+from definable.make.neighborhood import Neighborhood
+from definable.make.scores import halfspaces
+from definable.tables.names import input_names, match_columns
+from definable.tables.points import ordered_array
+
+_METHODS = ("auto", "exact", "surrogate")
+
+
+class StrategicClassifier(ClassifierMixin, BaseEstimator):
+    """Minimises the strategic error over a class. People move in order to be given `classes_[1]`.
+
+    `hypothesis_class` is a class, a function from the number of features to a class, or None for halfspaces.
+    `neighborhood`, if given, replaces the class's own. `time` limits each call of fit and predict.
+    The method "auto" seeks a proved minimum on small samples, "exact" on any, and "surrogate" on none.
+
+    After `fit`: `hypothesis_`, `hypothesis_class_`, `training_errors_`, `undecided_`, and `method_`,
+    which is "exact" only if the number of errors is proved to be the least in the class.
+    """
+
+    def __init__(
+        self,
+        hypothesis_class: Any = None,
+        neighborhood: Any = None,
+        *,
+        method: str = "auto",
+        time: float = DEFAULT_SECONDS,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.hypothesis_class = hypothesis_class
+        self.neighborhood = neighborhood
+        self.method = method
+        self.time = time
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any) -> StrategicClassifier:
+        """`X` holds rows as they are before anyone moves."""
+        if self.method not in _METHODS:
+            raise InputError(f"method must be one of {', '.join(_METHODS)}, not {self.method!r}")
+        rows, y = validate_data(self, X, y, dtype=np.float64)
+        self.classes_ = _two_classes(y)
+        family = self._family()
+        self._columns = self._matched_columns(family, X, rows)
+        sample = Sample(family.definition, rows[:, self._columns], y == self.classes_[1], self.n_jobs)
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        with searching(self.time) as budget:
+            fit = fit_sample(sample, self.method, seed, budget)
+        self.hypothesis_class_ = family
+        self.hypothesis_ = Hypothesis(family.definition, fit.values, HypothesisClass)
+        self.method_ = "exact" if fit.is_minimum else "surrogate"
+        self.n_samples_fit_, self.training_errors_, self.undecided_ = len(y), fit.errors, fit.undecided
+        return self
+
+    def _family(self) -> HypothesisClass:
+        family, moves = self.hypothesis_class, self.neighborhood
+        budgets = moves.budget_columns if isinstance(moves, Neighborhood) else []
+        count = self.n_features_in_ - len(budgets)
+        if family is None:
+            names = input_names(getattr(self, "feature_names_in_", []))
+            family = halfspaces([name for name in names if name not in budgets] or count)
+        elif callable(family):
+            family = family(count)
+        if not isinstance(family, HypothesisClass):
+            raise InputError(
+                "hypothesis_class must be a class such as `definable.halfspaces(3)`, a function from the "
+                f"number of features to one, or None, but it gives {type(family).__name__}"
+            )
+        return family if moves is None else family.under(moves)
+
+    def _matched_columns(self, family: HypothesisClass, X: Any, rows: Any) -> list[Any]:
+        """The column of each input, by the rule of `Hypothesis.predict`, whose errors explain a mismatch."""
+        names = list(getattr(self, "feature_names_in_", []))
+        ordered_array(family.definition, X if names else rows)
+        places = match_columns(family.definition, names)
+        return list(range(len(places))) if None in places else places
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self, "hypothesis_")
+        return validate_data(self, X, dtype=np.float64, reset=False)[:, self._columns]
+
+    def predict(self, X: Any) -> Any:
+        """The label that each row gets once it has moved. Raises `Undecided` rather than guess."""
+        rows = self._rows(X)
+        return self.classes_[self.hypothesis_.predict(rows, time=self.time, n_jobs=self.n_jobs).astype(int)]
+
+    def best_response(self, X: Any) -> Any:
+        """Where each row moves, with the columns in the order of the class's inputs."""
+        rows = self._rows(X)
+        return self.hypothesis_.best_response(rows, time=self.time, n_jobs=self.n_jobs)
+
+    def error_bound(self, delta: float = 0.05, candidates: int = 1) -> float:
+        """With probability 1 − δ the true strategic error is at most this. `report` lists the assumptions."""
+        return self.report(delta, candidates).bound
+
+    def report(self, delta: float = 0.05, candidates: int = 1) -> TrainingReport:
+        """The proved bound for this run. If the data chose among n classes, give n as `candidates`."""
+        check_is_fitted(self, "hypothesis_")
+        risk, count = probability("delta", delta), whole_number("candidates", candidates, 1)
+        family = self.hypothesis_class_
+        rows, errors = self.n_samples_fit_, self.training_errors_
+        return TrainingReport(
+            self.method_,
+            rows,
+            errors,
+            self.undecided_,
+            float(risk),
+            count,
+            family.error_bound(rows, errors, risk, count),
+            family.rows_needed(Fraction(errors, rows), risk, count, COIN_TOSS),
+        )
+
+
+def _two_classes(y: Any) -> Any:
+    check_classification_targets(y)
+    if (kind := type_of_target(y, input_name="y", raise_unknown=True)) != "binary":
+        raise InputError(f"Only binary classification is supported. The type of the target is {kind}.")
+    if len(classes := np.unique(y)) < 2:
+        raise InputError("y holds only one class: give rows of both")
+    return classes

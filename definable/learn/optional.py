@@ -1,0 +1,28 @@
+"""The estimator, or without scikit-learn a stand-in that says how to install it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from definable.errors import DefinableError
+
+__all__ = ["StrategicClassifier"]
+
+
+class MissingExtra(DefinableError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def _unavailable(*args: Any, **options: Any) -> Any:
+    raise MissingExtra(
+        "StrategicClassifier needs scikit-learn 1.6 or later: "
+        'in the folder that you installed this project from, run `pip install ".[learn]"`'
+    )
+
+
+StrategicClassifier: Any = _unavailable
+try:
+    from definable.learn.estimator import StrategicClassifier
+except ImportError as error:
+    if not (error.name or "sklearn").startswith("sklearn"):
+        raise

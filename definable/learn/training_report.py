@@ -1,0 +1,72 @@
+"""What a training run proves about the error on new rows."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from typing import Any
+
+from definable.document.blocks import Block, Paragraph, Table
+from definable.document.shown import Shown
+
+COIN_TOSS = 0.5
+
+
+@dataclass(frozen=True, repr=False)
+class TrainingReport(Shown):
+    method: str  # "exact" if no hypothesis of the class is proved to do better, else "surrogate"
+    rows: int
+    errors: int  # the undecided rows included
+    undecided: int
+    delta: float
+    candidates: int
+    bound: float
+    rows_needed: int | None  # for a bound below a coin toss, at this rate of errors
+
+    @property
+    def vacuous(self) -> bool:
+        """Whether the bound promises no more than a coin toss does."""
+        return self.bound >= COIN_TOSS
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"vacuous": self.vacuous}
+
+    def blocks(self) -> list[Block]:
+        fit = (
+            "exact: proved the fewest errors"
+            if self.method == "exact"
+            else "surrogate: fewer errors may exist"
+        )
+        errors = f"{self.errors:,} of {self.rows:,} rows ({self.errors / self.rows:.1%})"
+        facts = [
+            ("fit", fit),
+            ("strategic errors", errors + f", of which {self.undecided:,} undecided" * bool(self.undecided)),
+            ("true error", f"at most {self._rounded_up}, except with probability {self.delta:g}"),
+        ]
+        chosen = "were" if self.candidates == 1 else f"are one of {self.candidates:,} pairs that were"
+        assumptions = (
+            f"The bound assumes that the class and the neighborhood {chosen} fixed before the data was seen, "
+            "and that the rows are independent draws from the population that it will label. "
+            "Undecided rows count as errors."
+        )
+        return [Table(("training run", ""), facts), *map(Paragraph, [*self._cure(), assumptions])]
+
+    @property
+    def _rounded_up(self) -> str:
+        return f"{-(-Fraction(self.bound) * 1000 // 1) / 1000:.3f}"
+
+    def _cure(self) -> list[str]:
+        if not self.vacuous:
+            return []
+        if self.errors >= COIN_TOSS * self.rows:
+            cure = "No number of rows cures that, as half of the training rows or more are errors."
+        elif self.rows_needed is None:
+            cure = "No number of rows cures that, as the class has no proved VC bound: see its `bound()`."
+        else:
+            cure = f"At this rate of errors, {self.rows_needed:,} rows would bring it down to {COIN_TOSS}."
+        return [f"The bound is vacuous: it is no better than a coin toss. {cure}"]
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.method} fit: {self.errors} errors in {self.rows} rows, true error ≤ {self._rounded_up}>"
+        )
