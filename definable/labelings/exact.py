@@ -46,6 +46,9 @@ class Labeler:
         variables = self._definition.inputs + self._definition.parameters
         return self._truth(self._label, dict(zip(variables, (*row, *values))), budget)
 
+    def labels(self, rows: Rows, values: Values, budget: Budget) -> tuple[bool | None, ...]:
+        return tuple(None if budget.expired else self.label(row, values, budget) for row in rows)
+
     def realizes(self, rows: Rows, labels: Sequence[bool], values: Values, budget: Budget) -> bool:
         """Whether the parameters are proved to be allowed, and to give these labels."""
         return self.allows(values, budget) and all(

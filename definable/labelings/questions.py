@@ -15,7 +15,7 @@ from definable.solve.answer import Answer
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, Node
+from definable.syntax.nodes import QUANTIFIER, Node
 from definable.syntax.walk import substitute
 
 Partial = Mapping[int, bool]  # labels for some of the rows, by their places
@@ -26,12 +26,16 @@ _REFINING_SHARE, _MOST_REFINEMENTS = 0.5, 40
 @dataclass(frozen=True)
 class Verdict:
     possible: bool | None
-    values: Values | None = None
+    values: Values | None = None  # if possible
+    conflict: tuple[int, ...] = ()  # if impossible, rows that suffice for that
+    minimal: bool = False  # each row of the conflict is proved to be needed
 
 
 class Questions:
-    def __init__(self, definition: Definition, rows: Rows) -> None:
-        self._definition, self._rows = definition, rows
+    """With `refine`, each ∀ is first replaced by a growing list of its cases."""
+
+    def __init__(self, definition: Definition, rows: Rows, refine: bool = True) -> None:
+        self._definition, self._rows, self._refine = definition, rows, refine
         self._formula = label_formula(definition)
         self._at: dict[int, Node] = {}
         self._instances: dict[Node, list[Node]] = {}  # for a ∀, the cases of it that have mattered
@@ -42,19 +46,19 @@ class Questions:
             self._at[place] = substitute(self._formula, bind(self._definition.inputs, self._rows[place]))
         return self._at[place] if label else build.not_(self._at[place])
 
-    def decide(self, labels: Partial, budget: Budget, refine: bool = True) -> Verdict:
-        """With `refine`, each ∀ is first replaced by a growing list of its cases."""
+    def decide(self, labels: Partial, budget: Budget) -> Verdict:
         literals = [self._definition.parameter_domain]
         for place, label in labels.items():
             if budget.expired:
                 return Verdict(None)
             literals.append(self.literal(place, label))
         whole = build.and_(*literals)
-        if refine and whole.flags & QUANTIFIER:
-            share = 1.0 if whole.flags & TRANSCENDENTAL else _REFINING_SHARE
-            if (verdict := self._refined(literals, budget.part(share))).possible is not None:
-                return verdict
-        return self._verdict(satisfy(whole, budget))
+        verdict = Verdict(None)
+        if self._refine and whole.flags & QUANTIFIER:
+            verdict = self._refined(literals, budget.part(_REFINING_SHARE))
+        if verdict.possible is None:
+            verdict = self._verdict(satisfy(whole, budget))
+        return Verdict(False, conflict=tuple(labels)) if verdict.possible is False else verdict
 
     def _verdict(self, answer: Answer) -> Verdict:
         if not answer.satisfiable:

@@ -37,7 +37,9 @@ class Space:
         self._landmarks: dict[int, list[float]] = {}
         for node in postorder(definition.hypothesis, definition.parameter_domain, within=PARAM):
             if found := _landmark(node):
-                self._landmarks.setdefault(self._place[found[0]], []).append(self.remember(to_value(found[1])))
+                self._landmarks.setdefault(self._place[found[0]], []).append(
+                    self.remember(to_value(found[1]))
+                )
         self._choices: dict[int, list[float]] = {}
         parts = [p for p in conjuncts(definition.parameter_domain) if not self._read_choices(p)]
         self.continuous = [place for place in self._place.values() if place not in self._choices]

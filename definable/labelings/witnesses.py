@@ -36,8 +36,8 @@ _ROUNDED_ENTRIES = 20_000
 class WitnessFinder:
     """`definition` is the class that it works on: the given one, with its quantifiers eliminated if possible."""
 
-    def __init__(self, definition: Definition, budget: Budget) -> None:
-        self.definition = without_quantifiers(definition, budget)
+    def __init__(self, definition: Definition, budget: Budget, eliminate: bool = True) -> None:
+        self.definition = without_quantifiers(definition, budget) if eliminate else definition
         self.labeler = Labeler(self.definition)
         self.proxy = Proxy(self.definition)
         nodes = postorder(label_formula(self.definition), self.proxy.space.conditions)
@@ -51,7 +51,7 @@ class WitnessFinder:
 
 class WitnessSearch:
     def __init__(self, finder: WitnessFinder, rows: Rows, budget: Budget, seed: int) -> None:
-        self._finder, self._rows = finder, rows
+        self.finder, self.rows = finder, rows
         self.questions = Questions(finder.definition, rows)
         self.found: dict[Labels, Values] = {}
         try:
@@ -84,7 +84,7 @@ class WitnessSearch:
         of the rest, up to its first failure.
         """
         self.confirm(self.propose([w for w in wanted if w not in self.found], budget, effort), budget)
-        if self._finder.needs_solver if solver is None else solver:
+        if self.finder.needs_solver if solver is None else solver:
             for labels in (labels for labels in wanted if labels not in self.found):
                 part = budget.part(at_most=_SOLVER_SECONDS * max(1, effort))
                 if (values := self.questions.decide(dict(enumerate(labels)), part).values) is None:
@@ -95,13 +95,13 @@ class WitnessSearch:
     def confirm(self, proposed: Iterable[Labels], budget: Budget) -> None:
         """Move proposals to `found` if they verify, and forget those that do not."""
         left = [labels for labels in proposed if labels not in self.found]
-        step = max(1, _ROUNDED_ENTRIES // (len(self._rows) + 1))
+        step = max(1, _ROUNDED_ENTRIES // (len(self.rows) + 1))
         for start in range(0, len(left), step):
             self._confirm_batch(left[start : start + step], budget)
 
     def _confirm_batch(self, left: list[Labels], budget: Budget) -> None:
         assert self.explorer is not None
-        for robust in (False, True) if self._finder.proxy.is_faithful else (True,):
+        for robust in (False, True) if self.finder.proxy.is_faithful else (True,):
             if not left or budget.expired:
                 return
             points = self.explorer.simplest(left, robust)
@@ -110,8 +110,8 @@ class WitnessSearch:
             del self.explorer.seen[labels]
 
     def _accept(self, labels: Labels, point: Floats, budget: Budget) -> bool:
-        values = None if budget.expired else self._finder.proxy.space.exact(point)
-        if values is None or not self._finder.labeler.realizes(self._rows, labels, values, budget):
+        values = None if budget.expired else self.finder.proxy.space.exact(point)
+        if values is None or not self.finder.labeler.realizes(self.rows, labels, values, budget):
             return False
         self.found[labels] = values
         return True

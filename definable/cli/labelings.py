@@ -1,0 +1,68 @@
+"""`definable labelings`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import sys
+
+from definable.budget import searching
+from definable.cli.check import add_engine
+from definable.cli.options import (
+    ANSWERED,
+    UNDECIDED,
+    add_class,
+    add_jobs,
+    add_json,
+    add_points,
+    add_time,
+    load_class,
+)
+from definable.files import write_text
+from definable.labelings.enumeration import all_labelings
+from definable.labelings.result import Labelings
+from definable.labelings.wording import parameters_text, spell
+from definable.tables.points import read_table
+
+_LAST_WITNESS_SECONDS = 0.3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_class(parser)
+    add_points(parser)
+    parser.add_argument("--count", action="store_true", help="print only the number of labelings")
+    parser.add_argument("--witnesses", action="store_true", help="print parameters beside each labeling")
+    parser.add_argument("--out", metavar="TABLE", help="write a table that `definable matrix` reads")
+    add_engine(parser)
+    add_time(parser)
+    add_jobs(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    definition = load_class(args).definition
+    rows = read_table(definition, args.points).rows
+    with searching(args.time) as budget:
+        result = all_labelings(definition, rows, budget, args.engine, args.jobs)
+    # Witnesses for a whole list are part of printing it. A list that was cut short must end on time.
+    _print(result, args, math.inf if result.complete else budget.left + _LAST_WITNESS_SECONDS)
+    if args.out:
+        write_text(args.out, result.matrix().to_csv())
+    return ANSWERED if result.complete else UNDECIDED
+
+
+def _print(result: Labelings, args: argparse.Namespace, seconds: float) -> None:
+    if args.json:
+        print(json.dumps(result.to_json(listed=not args.count, time=seconds), indent=2, ensure_ascii=False))
+    elif args.count:
+        print(len(result))
+        if not result.complete:
+            print(result.summary, file=sys.stderr)
+    elif args.witnesses:
+        print(result.summary)
+        for labels, values in result.witnesses(time=seconds):
+            print(spell(labels), "" if values is None else parameters_text(result.definition, values))
+    else:
+        print(result.summary)
+        sys.stdout.writelines(f"{text}\n" for text in (() if args.out else result.strings()))

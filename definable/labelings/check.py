@@ -1,0 +1,111 @@
+"""Whether one labeling of given rows is realized."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from definable.algebra.reals import Value
+from definable.budget import Budget
+from definable.document.blocks import Block, Paragraph, Table
+from definable.document.shown import Shown
+from definable.labelings.exact import Labels, Rows, Values
+from definable.labelings.moves import winning_moves
+from definable.labelings.settling import settle
+from definable.labelings.single import require_engine
+from definable.labelings.wording import counted, nested_text, parameters_text, spell
+from definable.language.values import parameters_to_json, value_to_json
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+from definable.tables.points import check_domain
+
+_SHOWN_ROWS = 40
+
+
+@dataclass(frozen=True, repr=False)
+class Check(Shown):
+    definition: Definition
+    rows: Rows
+    labels: Labels
+    verdict: bool | None
+    reason: Reason
+    values: Values | None = None  # if realized, one for each scalar parameter
+    # If realized with a neighborhood: for each positive row, by its place, where it moves to.
+    moves: dict[int, tuple[Value, ...] | None] = field(default_factory=dict)
+    conflict: tuple[int, ...] | None = None  # if impossible, the places of rows that already conflict
+    minimal: bool = False  # no row can be dropped from the conflict
+
+    @property
+    def status(self) -> str:
+        return {True: "realized", False: "impossible", None: "unknown"}[self.verdict]
+
+    @property
+    def parameters(self) -> dict[str, Any] | None:
+        return None if self.values is None else self.definition.named_parameters(self.values)
+
+    def to_json(self) -> dict[str, Any]:
+        """Rows are numbered from 1 here, as in messages."""
+        result: dict[str, Any] = {
+            "status": self.status,
+            "labels": spell(self.labels),
+            "parameters": None if self.values is None else parameters_to_json(self.definition, self.values),
+            "reason": self.reason.claim,
+        }
+        if self.verdict and self.definition.neighborhood is not None:
+            moves = (self.moves.get(place) for place in range(len(self.rows)))
+            result["moves"] = [move and list(map(value_to_json, move)) for move in moves]
+        if self.conflict is not None:
+            result["conflict"] = {"rows": [place + 1 for place in self.conflict], "minimal": self.minimal}
+        return result
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [Paragraph(f"{self.status}: {self.reason.claim}.")]
+        if self.values:
+            blocks.append(Paragraph(parameters_text(self.definition, self.values)))
+        if self.moves:
+            blocks += self._table("moves to", {p: self._move_text(p) for p in self.moves})
+        if self.conflict:
+            needed = ", and each of them is needed" if self.minimal and len(self.conflict) > 1 else ""
+            blocks.append(Paragraph(f"The conflict has {counted(len(self.conflict), 'row')}{needed}:"))
+            blocks += self._table("label", {p: spell([self.labels[p]]) for p in self.conflict})
+        return blocks
+
+    def _move_text(self, place: int) -> str:
+        move = self.moves[place]
+        return (
+            "not found in time"
+            if move is None
+            else "stays"
+            if move == self.rows[place]
+            else nested_text(move)
+        )
+
+    def _table(self, title: str, entries: dict[int, str]) -> list[Block]:
+        lines = [(str(p + 1), nested_text(self.rows[p]), entries[p]) for p in list(entries)[:_SHOWN_ROWS]]
+        more = [Paragraph(f"… and {len(entries) - len(lines):,} more.")] if len(entries) > len(lines) else []
+        return [Table(["row", "point", title], lines), *more]
+
+    def __repr__(self) -> str:
+        return f"<Check: {self.status}, {counted(len(self.rows), 'point')}>"
+
+
+def check_labeling(
+    definition: Definition, rows: Rows, labels: Sequence[bool], budget: Budget, engine: str = "auto"
+) -> Check:
+    """`engine` is "auto", "search" (no linear arrangement), or "z3" (the solver alone)."""
+    require_engine(engine)
+    check_domain(definition, rows, budget)
+    budget.note("checking the labeling")
+    rows, wanted = [tuple(row) for row in rows], tuple(map(bool, labels))
+    verdict, reason = settle(definition, rows, wanted, budget, engine)
+    moves = {}
+    if verdict.values is not None and definition.neighborhood is not None:
+        positive = [place for place, label in enumerate(wanted) if label]
+        moves = dict(
+            zip(positive, winning_moves(definition, [rows[p] for p in positive], verdict.values, budget))
+        )
+    conflict = tuple(sorted(verdict.conflict)) if verdict.possible is False else None
+    return Check(
+        definition, rows, wanted, verdict.possible, reason, verdict.values, moves, conflict, verdict.minimal
+    )

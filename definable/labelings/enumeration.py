@@ -1,0 +1,55 @@
+"""All labelings of given rows: the choice of an engine."""
+
+from __future__ import annotations
+
+from definable.budget import Budget
+from definable.errors import GaveUp
+from definable.labelings.arrangement import is_worth_listing, list_cells
+from definable.labelings.exact import Rows, without_quantifiers
+from definable.labelings.found import EVERYTHING, Found, Listed
+from definable.labelings.lifted import lift
+from definable.labelings.plain import by_solver
+from definable.labelings.products import combine, split
+from definable.labelings.proving import search_and_prove
+from definable.labelings.result import Labelings
+from definable.labelings.single import require_engine
+from definable.parallel import job_count
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+from definable.tables.points import check_domain
+
+_PART_SHARE = 0.45
+
+
+def all_labelings(
+    definition: Definition, rows: Rows, budget: Budget, engine: str = "auto", n_jobs: int | None = None
+) -> Labelings:
+    """`engine` is "auto", "search" (no arrangement and no product), or "z3" (the solver alone)."""
+    require_engine(engine)
+    job_count(n_jobs)
+    check_domain(definition, rows, budget)
+    budget.note("listing labelings")
+    if engine == "z3":
+        found: Found = by_solver(definition, rows, budget)
+    elif engine == "search":
+        found = search_and_prove(without_quantifiers(definition, budget), rows, budget, n_jobs)
+    else:
+        found = _by_structure(without_quantifiers(definition, budget), rows, budget, n_jobs, definition)
+    return Labelings(definition, [tuple(row) for row in rows], found)
+
+
+def _by_structure(
+    definition: Definition, rows: Rows, budget: Budget, n_jobs: int | None, original: Definition | None = None
+) -> Found:
+    try:
+        budget.check()
+        if (parts := split(definition)) is not None:
+            left = _by_structure(parts.left, rows, budget.part(_PART_SHARE), n_jobs)
+            right = _by_structure(parts.right, rows, budget.part(2 * _PART_SHARE), n_jobs)
+            return combine(parts, left, right, len(rows), budget)
+        lifted = lift(definition, rows, budget, original)
+    except GaveUp:
+        return Listed.of({}, len(rows), EVERYTHING, Reason("nothing was searched"), budget)
+    if lifted is not None and is_worth_listing(lifted):
+        return list_cells(lifted, budget)
+    return search_and_prove(definition, rows, budget, n_jobs)

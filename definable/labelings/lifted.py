@@ -1,0 +1,109 @@
+"""A class on given rows as a linear arrangement, where it is one or has the same labelings as one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from definable.budget import Budget
+from definable.labelings.cuts import Cuts, linear_cuts
+from definable.labelings.exact import Labeler, Labels, Rows, Values
+from definable.labelings.questions import Questions
+from definable.labelings.sweep import Sweep, find_sweep, shifted_sweep
+from definable.labelings.systems import Systems
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+
+_BOUNDING_SHARE, _BOUNDING_SECONDS = 0.25, 2.0
+
+
+@dataclass(frozen=True)
+class Lifted:
+    definition: Definition
+    rows: Rows
+    cuts: Cuts
+    sweep: Sweep | None  # with one, the cuts say nothing about the two constant labelings
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name in self.__dataclass_fields__}
+
+    @cached_property
+    def systems(self) -> Systems | None:
+        return Systems.of(self.cuts)
+
+    @cached_property
+    def labeler(self) -> Labeler:
+        return Labeler(self.definition)
+
+    @cached_property
+    def questions(self) -> Questions:
+        """About the linear class."""
+        return Questions(self.linear, self.rows)
+
+    @property
+    def linear(self) -> Definition:
+        return self.definition if self.sweep is None else self.sweep.linear
+
+    def on(self, places: Sequence[int], budget: Budget) -> Lifted:
+        """The same on some of the rows."""
+        rows = [self.rows[place] for place in places]
+        cuts = linear_cuts(self.linear, rows, budget)
+        assert cuts is not None
+        return Lifted(self.definition, rows, cuts, self.sweep)
+
+    @property
+    def reason(self) -> Reason:
+        if self.sweep is None:
+            return Reason("every test is linear in the parameters")
+        return Reason(
+            f"{self.sweep.parameter.name} can put the threshold between any two points, so apart from the "
+            "two constant labelings the class labels them as a linear one does",
+            "the upper sets of a score do not change under an increasing function or a shift",
+            formula=self.sweep.linear.hypothesis,
+            derived=True,
+        )
+
+    def covers(self, labels: Sequence[bool]) -> bool:
+        return self.sweep is None or len(set(labels)) > 1
+
+    def witnesses(self, wanted: Sequence[Labels], budget: Budget, solver: bool) -> list[Values | None]:
+        """For labelings that it `covers`. With `solver`, z3 takes the systems that floats leave."""
+        if self.systems is None or not wanted:
+            return [None] * len(wanted)
+        found, parameters = [], self.definition.parameters
+        for labels, solution in zip(wanted, self.systems.solve(np.array(wanted), budget)):
+            values = None if solution is None else tuple(solution.get(a, Fraction(0)) for a in parameters)
+            if values is None and solver:
+                values = self.questions.decide(dict(enumerate(labels)), budget).values
+            found.append(None if values is None else self.lowered(labels, values, budget))
+        return found
+
+    def lowered(self, labels: Labels, values: Values, budget: Budget) -> Values | None:
+        """The class's own parameters, from those with which the linear class gives these labels."""
+        if self.sweep is None:
+            return values
+        assert self.systems is not None
+        rational = {a: v for a, v in zip(self.definition.parameters, values) if isinstance(v, Fraction)}
+        if len(rational) < len(values):
+            return None
+        inside, outside = self.systems.closest_pair(labels, rational)
+        return self.sweep.placed(values, self.rows[inside], self.rows[outside], self.labeler, budget)
+
+
+def lift(
+    definition: Definition, rows: Rows, budget: Budget, original: Definition | None = None
+) -> Lifted | None:
+    """`original` is the same class before its neighborhood was eliminated."""
+    cuts = linear_cuts(definition, rows, budget)
+    if cuts is not None and cuts.is_one_cut:
+        return Lifted(definition, rows, cuts, None)
+    bounding = budget.part(_BOUNDING_SHARE, _BOUNDING_SECONDS)
+    sweep = find_sweep(definition) or shifted_sweep(original or definition, bounding)
+    if sweep is not None and (swept := linear_cuts(sweep.linear, rows, budget)) is not None:
+        return Lifted(definition, rows, swept, sweep)
+    return None if cuts is None else Lifted(definition, rows, cuts, None)

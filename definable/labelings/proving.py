@@ -1,0 +1,166 @@
+"""The engine for every other class: floats find the labelings, and a solver proves that no more exist.
+
+A labeling that is not known leaves the known ones at some first row. Such a start is blamed on a few of
+its rows, and the solver is asked only about those: a conflict rules out many starts, and a witness is new.
+"""
+
+from __future__ import annotations
+
+import os.path
+from collections.abc import Iterator, Sequence
+
+from definable.budget import Budget
+from definable.labelings.conflicts import Known
+from definable.labelings.exact import Labeler, Labels, Rows, Values
+from definable.labelings.found import EVERYTHING, Listed
+from definable.labelings.questions import Questions, Verdict
+from definable.labelings.single import FIRST_SLICE_SECONDS
+from definable.labelings.witnesses import WitnessFinder, WitnessSearch
+from definable.parallel import map_jobs
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+
+Guess = tuple[int, int]  # as bits, the first row lowest: which rows, and their labels
+Batch = tuple[Definition, Rows, list[Guess], float]
+Outcome = tuple[Verdict, tuple[bool | None, ...]]
+
+_SAMPLES = 8_192
+_BATCH = 16
+_SAMPLING_SHARE = 0.4
+_IDLE_ROUNDS = 16
+_GRACE_SECONDS = 0.1
+_ROUND_SLICES = 4  # a batch stops after this many of its slices
+
+
+def search_and_prove(definition: Definition, rows: Rows, budget: Budget, n_jobs: int | None) -> Listed:
+    search = WitnessFinder(definition, budget, eliminate=False).on(rows, budget)
+    proof = _Proof(search)
+    idle = 0
+    while not budget.expired and idle < _IDLE_ROUNDS and proof.open:
+        budget.note(f"{len(search.found):,} labelings so far")
+        _sample(search, budget.part(_SAMPLING_SHARE), 1 + idle)
+        idle = 0 if proof.advance(budget, n_jobs) else idle + 1
+    reason = Reason(
+        f"{len(search.found):,} labelings have witnesses that were checked exactly, and the solver proved "
+        f"{proof.conflicts:,} conflicts that rule out {'some' if proof.open else 'all'} of the others"
+    )
+    return Listed.of(search.found, len(rows), proof.open, reason, budget)
+
+
+def _sample(search: WitnessSearch, budget: Budget, patience: int) -> None:
+    """Until batches bring nothing new that verifies."""
+    while search.explorer and patience and not budget.expired:
+        before = len(search.found)
+        search.explorer.sample(_SAMPLES)
+        search.confirm(list(search.explorer.seen), budget)
+        patience -= len(search.found) == before
+
+
+def _bits(labels: Sequence[bool]) -> int:
+    return sum(1 << place for place, label in enumerate(labels) if label)
+
+
+def _departures(labelings: list[Labels]) -> Iterator[Labels]:
+    """The shortest starts that no labeling of a sorted list has."""
+    if not labelings:
+        yield ()
+    shared = [len(os.path.commonprefix(pair)) for pair in zip(labelings, labelings[1:])]
+    for labels, before, after in zip(labelings, [-1, *shared], [*shared, -1]):
+        # Where it has a 1, the last labeling before it with the same start would have had the 0.
+        for place, label in enumerate(labels):
+            if place > (before if label else after):
+                yield (*labels[:place], not label)
+
+
+class _Proof:
+    def __init__(self, search: WitnessSearch) -> None:
+        self._search = search
+        self._proved: dict[int, list[Guess]] = {}  # conflicts, by their last row
+        self._failed: set[Guess] = set()
+        self._seconds = FIRST_SLICE_SECONDS
+        self.open: Sequence[Labels] = EVERYTHING
+        self.conflicts = 0
+
+    def advance(self, budget: Budget, n_jobs: int | None) -> bool:
+        """One round of questions. Returns whether any was settled."""
+        search = self._search
+        self._update(budget)
+        guesses = self._guesses(budget)
+        chunks = [guesses[start : start + _BATCH] for start in range(0, len(guesses), _BATCH)]
+        batches = [(search.finder.definition, search.rows, chunk, self._seconds) for chunk in chunks]
+        before = self.conflicts + len(search.found)
+        for chunk, outcomes in zip(chunks, map_jobs(_decide_batch, batches, budget, n_jobs)):
+            for guess, outcome in zip(chunk, outcomes or ()):
+                self._record(guess, *outcome)
+        self._update(Budget(_GRACE_SECONDS) if budget.left < _GRACE_SECONDS else budget)
+        if not (progress := self.conflicts + len(search.found) > before):
+            self._seconds *= 2
+            self._failed.clear()
+        return progress
+
+    def _record(self, guess: Guess, verdict: Verdict, labels: tuple[bool | None, ...]) -> None:
+        if verdict.possible is False:
+            self._proved.setdefault(guess[0].bit_length(), []).append(guess)
+            self.conflicts += 1
+        elif verdict.values is not None and None not in labels:
+            self._search.found.setdefault(tuple(map(bool, labels)), verdict.values)
+        else:
+            self._failed.add(guess)
+
+    def _update(self, budget: Budget) -> None:
+        """Narrow `open`. If there is no time for that, the old one still covers all that is undecided."""
+        remaining = []
+        for start in _departures(sorted(self._search.found)):
+            if budget.expired:
+                return
+            if not _matches(self._proved, start):
+                remaining.append(start)
+        self.open = remaining
+
+    def _guesses(self, budget: Budget) -> list[Guess]:
+        """Enough guesses to rule out every open start, if all are conflicts."""
+        known = Known(list(self._search.found), len(self._search.rows))
+        made: dict[int, list[Guess]] = {}
+        guesses, part = [], budget.part(0.3)
+        for start in sorted(self.open, key=len):
+            if part.expired:
+                break
+            if _matches(made, start):
+                continue
+            suspects = known.suspects(start, [len(start) - 1] if start else [])
+            rows, labels = sum(1 << place for place in suspects or ()), _bits(start)
+            # When a few rows were too hard, all of them may be easier.
+            for guess in ((rows, labels & rows), ((1 << len(start)) - 1, labels)):
+                if suspects is not None and guess not in self._failed:
+                    made.setdefault(len(start), []).append(guess)
+                    guesses.append(guess)
+                    break
+        return guesses
+
+
+def _matches(guesses: dict[int, list[Guess]], start: Labels) -> bool:
+    """All of a start but its last row is realized, so only a conflict that ends there can apply."""
+    bits = _bits(start)
+    return any(bits & rows == labels for rows, labels in guesses.get(len(start), ()))
+
+
+def _decide_batch(batch: Batch, budget: Budget) -> list[Outcome]:
+    """Outcomes for the first guesses. It stops early when they are slow, so that floats get another turn."""
+    definition, rows, guesses, seconds = batch
+    questions, labeler = Questions(definition, rows), Labeler(definition)
+    outcomes: list[Outcome] = []
+    for chosen, labels in guesses:
+        if budget.expired or sum(verdict.possible is None for verdict, _ in outcomes) >= _ROUND_SLICES:
+            break
+        partial = {place: bool(labels >> place & 1) for place in range(len(rows)) if chosen >> place & 1}
+        verdict = questions.decide(partial, budget.part(at_most=seconds))
+        outcomes.append((verdict, _completed(partial, verdict.values, labeler, rows, budget)))
+    return outcomes
+
+
+def _completed(
+    partial: dict[int, bool], values: Values | None, labeler: Labeler, rows: Rows, budget: Budget
+) -> tuple[bool | None, ...]:
+    if values is None:
+        return ()
+    return tuple(partial.get(p, label) for p, label in enumerate(labeler.labels(rows, values, budget)))

@@ -1,0 +1,176 @@
+"""The labelings of a point set, as a user holds them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from definable.budget import DEFAULT_SECONDS, searching
+from definable.document.blocks import Block, Paragraph, Table
+from definable.document.shown import Shown
+from definable.errors import InputError, Undecided
+from definable.labelings.exact import Labels, Rows, Values
+from definable.labelings.found import Found
+from definable.labelings.packed import Array, pack, sort_keys, unpack
+from definable.labelings.wording import counted, parameters_text, spell
+from definable.language.values import parameters_to_json
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+from definable.tables.points import read_labels
+
+if TYPE_CHECKING:
+    from definable.matrices.sign_matrix import SignMatrix
+
+_SHOWN, _SHOWN_POINTS = 32, 80
+_SHOWING_SECONDS = 2.0
+_AT_ONCE = 4_096
+
+
+class Labelings(Shown):
+    """The labelings that are proved to be realized, as tuples of bools in increasing order.
+
+    They are all there are if `complete`. Witnesses are made when they are asked for.
+    """
+
+    def __init__(self, definition: Definition, rows: Rows, found: Found) -> None:
+        self.definition, self.rows, self._found = definition, rows, found
+
+    @property
+    def complete(self) -> bool:
+        """Whether every other labeling is proved impossible."""
+        return not self._found.undecided or len(self) == 2 ** len(self.rows)
+
+    @property
+    def reason(self) -> Reason:
+        return self._found.reason
+
+    def __len__(self) -> int:
+        return len(self._found.packed)
+
+    @cached_property
+    def _order(self) -> Array:
+        return np.argsort(self._keys)
+
+    def _batches(self, most: int | None = None) -> Iterator[tuple[list[int], Array]]:
+        order = self._order[:most]
+        for start in range(0, len(order), _AT_ONCE):
+            places = order[start : start + _AT_ONCE]
+            yield places.tolist(), unpack(self._found.packed[places], len(self.rows))
+
+    def __iter__(self) -> Iterator[Labels]:
+        for _, labels in self._batches():
+            yield from map(tuple, labels.tolist())
+
+    @cached_property
+    def _keys(self) -> Array:
+        return sort_keys(self._found.packed)
+
+    def _place(self, labels: Sequence[bool]) -> int | None:
+        key = sort_keys(pack(np.array([labels], bool)))
+        rank = int(np.searchsorted(self._keys, key, sorter=self._order)[0])
+        return (
+            int(self._order[rank]) if rank < len(self) and self._keys[self._order[rank]] == key[0] else None
+        )
+
+    def status(self, labels: Any) -> str:
+        """One of "realized", "impossible" and "unknown". Labels are given as for `check`, or as "0110"."""
+        wanted = tuple(read_labels(labels, len(self.rows)))
+        if self._place(wanted) is not None:
+            return "realized"
+        is_open = any(wanted[: len(start)] == start for start in self._found.undecided)
+        return "unknown" if is_open else "impossible"
+
+    def __contains__(self, labels: Any) -> bool:
+        """Whether it is listed. `status` tells an impossible labeling from an undecided one."""
+        return self._place(read_labels(labels, len(self.rows))) is not None
+
+    def witness(self, labels: Any, *, time: float = DEFAULT_SECONDS) -> dict[str, Any]:
+        """Exact parameters, by name, that realize a listed labeling."""
+        if (place := self._place(read_labels(labels, len(self.rows)))) is None:
+            if self.status(labels) == "unknown":
+                raise Undecided("this labeling is undecided: try `check` on it")
+            raise InputError("this labeling is impossible, so it has no witness")
+        with searching(time) as budget:
+            (values,) = self._found.witnesses([place], budget)
+        if values is None:
+            raise Undecided("the labeling is realized, but the time ran out before its witness was made")
+        return self.definition.named_parameters(values)
+
+    def witnesses(
+        self, *, time: float = math.inf, most: int | None = None
+    ) -> list[tuple[Labels, Values | None]]:
+        """Each labeling with a value for each scalar parameter, or with None once the time has run out."""
+        listed: list[tuple[Labels, Values | None]] = []
+        with searching(time) as budget:
+            budget.note("making witnesses")
+            for places, labels in self._batches(most):
+                listed += zip(map(tuple, labels.tolist()), self._found.witnesses(places, budget))
+        return listed
+
+    def strings(self) -> Iterator[str]:
+        """Each labeling as text such as "0110"."""
+        for _, labels in self._batches():
+            yield from map(spell, labels)
+
+    def array(self) -> Array:
+        """Booleans, one row a labeling."""
+        return unpack(self._found.packed[self._order], len(self.rows))
+
+    def matrix(self, *, partial: bool = False) -> SignMatrix:
+        """The class on these points as a sign matrix. `partial` accepts a list that may lack labelings."""
+        from definable.matrices.entries import check_size
+        from definable.matrices.sign_matrix import SignMatrix
+
+        if not self.complete and not partial:
+            raise Undecided(
+                f"the labelings are incomplete, because {self._found.obstacle}, so their matrix may not be "
+                "the whole class: allow more time, or ask for `matrix(partial=True)`"
+            )
+        check_size(len(self), len(self.rows))
+        return SignMatrix(self.array(), known_sign_rank=self._found.sign_rank_bound())
+
+    def to_json(self, *, listed: bool = True, time: float = math.inf) -> dict[str, Any]:
+        """Without `listed`, only the count. A witness that `time` did not allow is null."""
+        result: dict[str, Any] = {"count": len(self), "complete": self.complete}
+        if not self.complete:
+            result["reason"] = self._found.obstacle
+        if listed:
+            result["labelings"] = [
+                {
+                    "labels": spell(labels),
+                    "parameters": None if values is None else parameters_to_json(self.definition, values),
+                }
+                for labels, values in self.witnesses(time=time)
+            ]
+        return result
+
+    @property
+    def summary(self) -> str:
+        amount = f"{counted(len(self), 'labeling')} of {counted(len(self.rows), 'point')}"
+        if self.complete:
+            return (
+                f"{amount}. Every other labeling is proved impossible." if self._lacks else f"{amount}: all."
+            )
+        return f"At least {amount}. Others are undecided, because {self._found.obstacle}."
+
+    @property
+    def _lacks(self) -> bool:
+        return len(self) < 2 ** len(self.rows)
+
+    def blocks(self) -> list[Block]:
+        if not len(self) or len(self.rows) > _SHOWN_POINTS:
+            return [Paragraph(self.summary)]
+        lines = [
+            (spell(labels), "" if values is None else parameters_text(self.definition, values))
+            for labels, values in self.witnesses(time=_SHOWING_SECONDS, most=_SHOWN)
+        ]
+        more = [Paragraph(f"… and {len(self) - _SHOWN:,} more.")] if len(self) > _SHOWN else []
+        return [Paragraph(self.summary), Table(["labels", "parameters"], lines), *more]
+
+    def __repr__(self) -> str:
+        state = "complete" if self.complete else "incomplete"
+        return f"<Labelings: {len(self):,} of {counted(len(self.rows), 'point')}, {state}>"

@@ -1,0 +1,104 @@
+"""The verdict on one labeling: the choice of a method, and a small conflict if it is impossible."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from definable.algebra.reals import Value
+from definable.budget import Budget
+from definable.errors import GaveUp
+from definable.labelings.exact import Labels, Rows, without_quantifiers
+from definable.labelings.lifted import Lifted, lift
+from definable.labelings.questions import Questions, Verdict
+from definable.labelings.single import minimal_conflict, search_one, smaller_conflict
+from definable.labelings.witnesses import WitnessFinder
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+
+_REFUTATIONS = 8
+_SHRINKING_SECONDS = 3.0
+_SMALL_CONFLICT = 8  # up to this size, the solver looks for a smaller one than linear algebra found
+
+
+def settle(
+    definition: Definition, rows: Rows, labels: Labels, budget: Budget, engine: str
+) -> tuple[Verdict, Reason]:
+    try:
+        verdict, steps = _by_engine(definition, rows, labels, budget, engine)
+    except GaveUp:
+        verdict, steps = Verdict(None), ()
+    if verdict.possible is None:
+        return verdict, Reason("neither parameters nor a conflict were found in the time")
+    if verdict.possible:
+        return verdict, Reason("these parameters give every row its label", steps=steps)
+    if not verdict.conflict:
+        return verdict, Reason("no parameters satisfy the `where`, so the class is empty")
+    return verdict, Reason("it is proved that no parameters give these labels", steps=steps)
+
+
+def _by_engine(
+    original: Definition, rows: Rows, labels: Labels, budget: Budget, engine: str
+) -> tuple[Verdict, tuple[Reason, ...]]:
+    if engine == "z3":
+        questions = Questions(original, rows, refine=False)
+        return _shrunk(questions.decide(dict(enumerate(labels)), budget), labels, questions, budget), ()
+    definition = without_quantifiers(original, budget)
+    lifted = lift(definition, rows, budget, original) if engine == "auto" else None
+    if lifted is not None and lifted.systems is not None and lifted.covers(labels):
+        verdict = _by_systems(lifted, labels, budget)
+        if verdict.possible is not None:
+            return _shrunk(verdict, labels, Questions(definition, rows), budget, lifted), (lifted.reason,)
+    search = WitnessFinder(definition, budget, eliminate=False).on(rows, budget)
+    verdict = _repeated_point(rows, labels) or search_one(search, labels, budget)
+    if verdict.possible is False:
+        verdict = Verdict(False, conflict=tuple(smaller_conflict(search, labels, verdict.conflict, budget)))
+    return _shrunk(verdict, labels, search.questions, budget), ()
+
+
+def _repeated_point(rows: Rows, labels: Labels) -> Verdict | None:
+    """One point with both labels is a conflict in any class."""
+    first: dict[Sequence[Value], int] = {}
+    for place, row in enumerate(rows):
+        if labels[first.setdefault(row, place)] != labels[place]:
+            return Verdict(False, conflict=(first[row], place))
+    return None
+
+
+def _by_systems(lifted: Lifted, labels: Labels, budget: Budget) -> Verdict:
+    assert lifted.systems is not None
+    if (values := lifted.witnesses([labels], budget, solver=False)[0]) is not None:
+        return Verdict(True, values)
+    if clash := _repeated_point(lifted.rows, labels):
+        return clash
+    refutations = [lifted.systems.refute(labels, seed) for seed in range(_REFUTATIONS) if not budget.expired]
+    if (conflict := min((rows for rows in refutations if rows is not None), key=len, default=None)) is None:
+        verdict = lifted.questions.decide(dict(enumerate(labels)), budget.part(0.7))
+        if verdict.values is None:
+            return verdict
+        values = lifted.lowered(labels, verdict.values, budget)
+        return Verdict(None if values is None else True, values)
+    if len(conflict) <= _SMALL_CONFLICT:
+        search = WitnessFinder(lifted.linear, budget).on(lifted.rows, budget)
+        conflict = smaller_conflict(search, labels, conflict, budget)
+    return Verdict(False, conflict=tuple(conflict))
+
+
+def _shrunk(
+    verdict: Verdict, labels: Labels, questions: Questions, budget: Budget, lifted: Lifted | None = None
+) -> Verdict:
+    def is_possible(places: list[int], part: Budget) -> bool | None:
+        wanted = tuple(labels[place] for place in places)
+        try:
+            if (
+                lifted
+                and lifted.covers(wanted)
+                and lifted.on(places, part).witnesses([wanted], part, False)[0]
+            ):
+                return True
+        except GaveUp:
+            return None
+        return questions.decide(dict(zip(places, wanted)), part).possible
+
+    if verdict.possible is not False:
+        return verdict
+    return minimal_conflict(verdict.conflict, is_possible, budget.part(at_most=_SHRINKING_SECONDS))

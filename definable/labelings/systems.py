@@ -1,0 +1,146 @@
+"""Labels under one linear cut are systems of inequalities. Floats solve them in bulk, and integers check."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq, fmpz_mat
+
+from definable.budget import Budget
+from definable.labelings.cells import is_quick_to_reduce
+from definable.labelings.cuts import Cuts
+from definable.labelings.normals import exact_normal, scaled_floats
+from definable.labelings.packed import Array
+from definable.syntax.nodes import Node, Op
+from definable.syntax.walk import conjuncts
+
+_NEWTON_STEPS = 100
+_STEP_SIZES = np.array([1, 0.5, 0.2, 0.05, 0.005])
+_ENTRIES_AT_ONCE = 300_000
+_PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 52)
+_MOST_ENTRIES = 5_000_000
+
+
+class Systems:
+    """For a class that is one cut, with a `where` that is a conjunction of linear inequalities."""
+
+    def __init__(self, cuts: Cuts) -> None:
+        self._cuts = cuts
+        self._floats = scaled_floats(cuts.vectors)
+        self._exact = fmpz_mat(cuts.vectors)
+        self._strict = cuts.hypothesis.op is Op.GT
+        self._rest = [atom.op is Op.GE for atom in conjuncts(cuts.domain)] + [False] * cuts.affine
+        # In these coordinates the vectors are evenly spread, whatever the units of the data.
+        units = np.maximum(np.abs(self._floats).max(axis=0), 1e-300)
+        _, sizes, axes = np.linalg.svd(self._floats / units, full_matrices=False)
+        kept = sizes > sizes.max() * 1e-15
+        self._back = axes[kept].T / sizes[kept] / units[:, None]
+        white = self._floats @ self._back
+        self._white = white / np.maximum(np.linalg.norm(white, axis=1, keepdims=True), 1e-300)
+
+    @staticmethod
+    def of(cuts: Cuts) -> Systems | None:
+        conditions = conjuncts(cuts.domain)
+        if not cuts.is_one_cut or any(c.op is Op.EQ or c not in cuts.blocks for c in conditions):
+            return None
+        size, width = len(cuts.vectors), len(cuts.unknowns) + 1
+        is_plain = cuts.count and size == cuts.count + len(conditions) + cuts.affine
+        return Systems(cuts) if is_plain and size * width * min(size, width) < 200 * _MOST_ENTRIES else None
+
+    def _bits(self, labels: Array) -> Array:
+        return np.column_stack([labels ^ self._strict, np.tile(np.array(self._rest, bool), (len(labels), 1))])
+
+    def solve(self, labels: Array, budget: Budget) -> list[dict[Node, Fraction] | None]:
+        """For each row of labels, small exact values of the unknowns, if floats find some."""
+        solutions: list[dict[Node, Fraction] | None] = []
+        step = max(1, _ENTRIES_AT_ONCE // self._floats.size)
+        for start in range(0, len(labels), step):
+            bits = self._bits(labels[start : start + step])
+            signs = np.where(bits, 1.0, -1.0)
+            with np.errstate(all="ignore"):
+                points = self._rounded(self._interior(signs, budget) @ self._back.T, signs)
+            solutions += [self._checked(point, wanted) for point, wanted in zip(points, bits.tolist())]
+        return solutions
+
+    def _interior(self, signs: Array, budget: Budget) -> Array:
+        """Newton's method on Σ max(0, 1 − margin)², until every margin is well above 0."""
+        white, size = self._white, self._white.shape[1]
+        points, live, matters = np.zeros((len(signs), size)), np.arange(len(signs)), white.any(axis=1)
+        for _ in range(_NEWTON_STEPS):
+            short = (1 - signs[live] * (points[live] @ white.T)) * matters
+            open_ = short.max(axis=1) > 0.7
+            live, short = live[open_], short[open_]
+            if not len(live) or budget.expired:
+                break
+            active = (short > 0)[:, None] * white.T
+            normal = active @ white + 1e-13 * np.eye(size)
+            moves = np.linalg.solve(normal, active @ (short * signs[live])[:, :, None])[:, :, 0]
+            after = short - _STEP_SIZES[:, None, None] * (signs[live] * (moves @ white.T))
+            losses = (np.maximum(after, 0) ** 2).sum(axis=2)
+            points[live] += _STEP_SIZES[losses.argmin(axis=0), None] * moves
+            live = live[losses.min(axis=0) < (1 - 1e-13) * (np.maximum(short, 0) ** 2).sum(axis=1)]
+        return points
+
+    def _rounded(self, points: Array, signs: Array) -> Array:
+        """Whole numbers, as small as keeps the signs."""
+        largest = np.abs(points).max(axis=1, keepdims=True)
+        points = np.nan_to_num(points / (np.abs(points[:, -1:]) if self._cuts.affine else largest))
+        result, left = np.zeros_like(points), np.arange(len(points))
+        for bits in _PRECISIONS:
+            result[left] = whole = np.round(np.ldexp(points[left], bits))
+            room = signs[left] * (whole @ self._floats.T) - 1e-15 * (np.abs(whole) @ np.abs(self._floats.T))
+            if not len(left := left[((room <= 0) & self._floats.any(axis=1)).any(axis=1)]):
+                break
+        return np.nan_to_num(result)
+
+    def _checked(self, point: Array, bits: list[bool]) -> dict[Node, Fraction] | None:
+        whole = [int(entry) for entry in point.tolist()]
+        if [value >= 0 for value in (self._exact * fmpz_mat(len(whole), 1, whole)).entries()] != bits:
+            return None
+        denominator = whole[-1] if self._cuts.affine else 1
+        return {unknown: Fraction(entry, denominator) for unknown, entry in zip(self._cuts.unknowns, whole)}
+
+    def refute(self, labels: Sequence[bool], seed: int) -> list[int] | None:
+        """Rows whose labels are proved to conflict: their inequalities add up to 0 > 0."""
+        from scipy.optimize import nnls
+
+        bits = self._bits(np.array([labels], bool))[0]
+        weights = np.exp(np.random.default_rng(seed).normal(size=len(bits)) * bool(seed))
+        matrix = np.vstack([self._white.T * np.where(bits, 1, -1), ~bits]) * weights
+        if matrix.size > _MOST_ENTRIES // 5:
+            return None
+        try:
+            multipliers = nnls(matrix, np.eye(len(matrix))[-1])[0]
+        except RuntimeError:
+            return None
+        support = np.flatnonzero(multipliers > 1e-11 * multipliers.max()).tolist()
+        signed = [tuple(e if bits[place] else -e for e in self._cuts.vectors[place]) for place in support]
+        if not signed or not is_quick_to_reduce(signed):
+            return None
+        if (dependency := exact_normal(list(zip(*signed)))) is None:
+            return None
+        used = {place: entry for place, entry in zip(support, dependency.entries()) if entry}
+        if len({entry > 0 for entry in used.values()}) > 1 or all(bits[place] for place in used):
+            return None
+        return [place for place in used if place < self._cuts.count]
+
+    def closest_pair(self, labels: Sequence[bool], solution: dict[Node, Fraction]) -> tuple[int, int]:
+        """The positive and the negative row that are nearest to the cut, for labels that have both."""
+        values = [solution[unknown] for unknown in self._cuts.unknowns] + [Fraction(1)] * self._cuts.affine
+        common = math.lcm(*[value.denominator for value in values])
+        products = (self._exact * fmpz_mat(len(values), 1, [int(v * common) for v in values])).entries()
+        distances = [fmpq(abs(product), scale) for product, scale in zip(products, self._cuts.scales)]
+        positive, negative = (
+            min((p for p, label in enumerate(labels) if label == side), key=distances.__getitem__)
+            for side in (True, False)
+        )
+        return positive, negative
+
+    def sign_rank_bound(self) -> int | None:
+        """The rank of the cut's coefficients together with a constant, which moves ties off the cut."""
+        cuts = self._cuts
+        vectors = [(*vector, scale) for vector, scale in zip(cuts.vectors[: cuts.count], cuts.scales)]
+        return int(fmpz_mat(vectors).rank()) if is_quick_to_reduce(vectors) else None
