@@ -55,7 +55,7 @@ class Cells(Found):
 
 
 def is_worth_listing(lifted: Lifted) -> bool:
-    """With several cuts a row, most cells repeat a labeling, so a solver is quicker on all but small cases."""
+    """With several cuts a row, most cells repeat a labeling, so a solver is quicker unless they are few."""
     cuts = lifted.cuts
     if sum(bool(atom.flags & INPUT) for atom in cuts.blocks) <= 1:
         return True

@@ -12,7 +12,7 @@ from definable.labelings.exact import Labels
 
 
 class Known:
-    """Labelings, stored for each row and label as the set of those that give it, in the bits of an integer."""
+    """Labelings, stored for each row and label as the bits of those that give it."""
 
     def __init__(self, labelings: Sequence[Labels], count: int) -> None:
         self._all = (1 << len(labelings)) - 1

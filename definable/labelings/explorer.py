@@ -20,7 +20,7 @@ _PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40)
 
 
 class Explorer:
-    """`seen` maps each labeling that floats have given to coordinates that give it. Nothing here is proved."""
+    """`seen` maps each labeling that floats have given to coordinates that give it. Nothing is proved."""
 
     def __init__(self, proxy: Proxy, rows: Rows, budget: Budget, seed: int = 0) -> None:
         self._rng = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""The vectors that are orthogonal to k − 1 of n integer vectors in R^k, in floats with proved error bounds."""
+"""Normals to k − 1 of n integer vectors in R^k, in floats with proved error bounds."""
 
 from __future__ import annotations
 

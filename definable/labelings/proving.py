@@ -6,7 +6,8 @@ its rows, and the solver is asked only about those: a conflict rules out many st
 
 from __future__ import annotations
 
-import os.path
+import itertools
+import operator
 from collections.abc import Iterator, Sequence
 
 from definable.budget import Budget
@@ -64,9 +65,9 @@ def _departures(labelings: list[Labels]) -> Iterator[Labels]:
     """The shortest starts that no labeling of a sorted list has."""
     if not labelings:
         yield ()
-    shared = [len(os.path.commonprefix(pair)) for pair in zip(labelings, labelings[1:])]
+    shared = [list(map(operator.eq, *pair)).index(False) for pair in itertools.pairwise(labelings)]
     for labels, before, after in zip(labelings, [-1, *shared], [*shared, -1]):
-        # Where it has a 1, the last labeling before it with the same start would have had the 0.
+        # In sorted order, a start with a 0 in place of this 1 would be the previous labeling's, or earlier.
         for place, label in enumerate(labels):
             if place > (before if label else after):
                 yield (*labels[:place], not label)

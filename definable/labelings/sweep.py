@@ -37,6 +37,7 @@ _RANGES: dict[Op, tuple[float, float]] = {
     Op.ATAN: (-1.57, 1.57),
 }
 _MOST_HALVINGS = 20_000
+_LABEL_SECONDS = 2.0  # a tie may be undecidable
 _FAR = 2**40  # a set of moves is shown to be bounded by staying within this
 _MOST_SQUARED = 250
 
@@ -62,8 +63,9 @@ class Sweep:
         low, high = Fraction(0) if self.positive else None, None
         for _ in range(_MOST_HALVINGS):
             trial = (*values[:place], middle := _between(low, high), *values[place + 1 :])
-            accepted = labeler.label(inside, trial, budget)
-            if accepted and labeler.label(outside, trial, budget) is False:
+            part = budget.part(at_most=_LABEL_SECONDS)
+            accepted = labeler.label(inside, trial, part)
+            if accepted and labeler.label(outside, trial, part) is False:
                 return trial
             if budget.expired:
                 break

@@ -34,7 +34,7 @@ _ROUNDED_ENTRIES = 20_000
 
 
 class WitnessFinder:
-    """`definition` is the class that it works on: the given one, with its quantifiers eliminated if possible."""
+    """`definition` is the given class, with its quantifiers eliminated if possible."""
 
     def __init__(self, definition: Definition, budget: Budget, eliminate: bool = True) -> None:
         self.definition = without_quantifiers(definition, budget) if eliminate else definition

@@ -1,0 +1,179 @@
+"""All labelings: against the plain engine, closed forms and exact evaluation."""
+
+import itertools
+import math
+import pickle
+import random
+from fractions import Fraction
+
+import pytest
+
+import definable
+from definable.budget import Budget
+from definable.errors import InputError, Undecided
+from definable.labelings import packed
+from definable.labelings.arrangement import Cells
+from definable.labelings.exact import Labeler
+from tests.support.random_formulas import BRANCHING, POLYNOMIAL, random_file, random_value
+
+TIME = 120
+PLANE = "input x[2] param w[2], b hypothesis: dot(w, x) + b >= 0"
+LIFTED_DISK = "input x[2] param w[2], b hypothesis: dot(w, x) + b >= dot(x, x)"
+GRID = [[0, 0], [1, 0], [2, 0], [0, 1], [1, 1], [1, 1], [0, 2]]
+
+
+def scattered(count, dimension=2):
+    rng = random.Random(count)
+    return [[Fraction(rng.randint(-(10**6), 10**6), 10**6) for _ in range(dimension)] for _ in range(count)]
+
+
+def labelings(text, rows, **options):
+    found = definable.parse(text).labelings(rows, time=TIME, **options)
+    assert found.complete
+    return found
+
+
+def assert_witnessed(found, most=None):
+    labeler = Labeler(found.definition)
+    for labels, values in found.witnesses(most=most):
+        assert labeler.realizes(found.rows, labels, values, Budget(TIME))
+
+
+@pytest.mark.parametrize("m", [0, 1, 2, 3, 9, 70])
+def test_closed_forms(m):
+    intervals = "input x param a, b hypothesis: a <= x <= b"
+    disks = "input x[2] param c[2], r hypothesis: norm(x - c, 2) <= r"
+    assert len(labelings(intervals, scattered(m, 1))) == m * (m + 1) // 2 + 1
+    assert len(labelings(PLANE, scattered(m))) == (m * m - m + 2 if m else 1)
+    assert len(labelings(disks, scattered(m))) == sum(math.comb(m, i) for i in range(4))
+
+
+@pytest.mark.parametrize(
+    ("text", "same_as"),
+    [
+        ("param c[2], r hypothesis: norm(x - c, 2) <= r", LIFTED_DISK),
+        ("param c[2], r where r > 0 hypothesis: norm(c - x, 2) < r", LIFTED_DISK),
+        ("param c[2], r hypothesis: sum((x - c)^2) <= r^2", LIFTED_DISK),
+        ("param c[2], r hypothesis: sqrt(dot(x, x) - 2*dot(x, c) + dot(c, c)) <= abs(r)", LIFTED_DISK),
+        ("param c[2], t where t >= 0 hypothesis: not dot(x, x) - 2*dot(x, c) + dot(c, c) > t", LIFTED_DISK),
+        ("param c[2], t hypothesis: exp(-sum((x - c)^2)) >= t", LIFTED_DISK),
+        ("param w[2], b hypothesis: sigmoid(dot(w, x) - b) < 1/3", PLANE),
+        ("param w[2], b hypothesis: dot(w, x) + b > 0 neighborhood: norm(x' - x, 2) <= 3", PLANE),
+        ("param w[2], b hypothesis: dot(w, x) >= b neighborhood: 1 < x' - x < 2", PLANE),
+    ],
+)
+def test_lifts_follow_the_mathematics(text, same_as):
+    rows = GRID[1:6] if "neighborhood" in text else GRID
+    found = labelings(f"input x[2] {text}", rows)
+    assert isinstance(found._found, Cells)
+    assert list(found) == list(labelings(same_as, rows, engine="z3"))
+    assert_witnessed(found, most=12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "param c, r where r >= 1 hypothesis: (x - c)^2 <= r^2",
+        "param c, r hypothesis: (x - c)^2 <= r^2 + 1",
+        "param c, r where r < 1/9 hypothesis: (x - c)^2 <= r",
+        "param c, r where c > 0 hypothesis: (x - c)^2 > r^2",
+        "param c, r hypothesis: x^2 - 2*c*x <= r^2",
+        "param c, r hypothesis: (x - c)^2 <= r^2 and c^2 < 0",
+        "param a, b where a >= 0 hypothesis: a*x + b > 0",
+        "param a, b where a != 0 hypothesis: a*x + b >= 0",
+        "param a, b where a > 1 and a < 0 hypothesis: x >= b",
+        "param a, b hypothesis: a/x + b >= 0",
+        "param a, b hypothesis: not a/x + b >= 0",
+        "param a, b hypothesis: a*x + b = x^2",
+        "param a hypothesis: a*x >= 0",
+        "param a, b hypothesis: abs(x - a) <= 1/2 or x = b",
+        "param a, b where a^2 + b^2 = 1 hypothesis: a*x + b >= 1",
+        "param a, s where s in {-1, 1} hypothesis: s*(x - a) >= 0",
+        "param a, b hypothesis: a*x + b >= 0 neighborhood: x' >= x",
+        "param a, b hypothesis: a*x + b >= 0 neighborhood: (x' - x)^2 < 0",
+        "param a hypothesis: exists y: y^2 = x - a and y <= 1",
+    ],
+)
+def test_near_misses_agree_with_z3(text):
+    rows = [[-1], [0], [Fraction(1, 2)], [1], [1], [2]]
+    found = labelings(f"input x {text}", rows)
+    assert list(found) == list(labelings(f"input x {text}", rows, engine="z3"))
+    assert_witnessed(found)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_classes_agree_with_z3(seed):
+    rng = random.Random(seed)
+    text = random_file(rng, BRANCHING if seed % 2 else POLYNOMIAL, depth=1 + seed % 2)
+    rows = [[random_value(rng)] for _ in range(4)]
+    found = labelings(text, rows)
+    assert list(found) == list(labelings(text, rows, engine="z3"))
+    assert_witnessed(found)
+
+
+@pytest.mark.parametrize("text", [PLANE, "input x[2] param lo[2], hi[2] hypothesis: lo <= x <= hi"])
+def test_all_engines_agree_on_a_grid(text):
+    auto, search, plain = (list(labelings(text, GRID, engine=e)) for e in ("auto", "search", "z3"))
+    assert auto == search == plain
+
+
+def test_a_class_with_exp():
+    found = labelings("input x param a hypothesis: exp(a*x) >= 2", [[-1], [1], [2]])
+    assert list(found.strings()) == ["000", "001", "011", "100"]
+
+
+def test_thin_cells_get_witnesses():
+    rows = [[0, 0], [1, 1], [2, 2 + Fraction(1, 10**40)], [10**20, 3]]
+    found = labelings(PLANE, rows)
+    assert len(found) == 14
+    assert_witnessed(found)
+
+
+def test_the_result_is_a_collection():
+    found = pickle.loads(pickle.dumps(labelings(PLANE, [[0, 0], [1, 1], [2, 2]])))
+    assert "011" in found and [1, -1, 1] not in found
+    assert found.status("101") == "impossible"
+    assert list(found) == [
+        y for y in itertools.product((False, True), repeat=3) if y[0] != y[2] or y[0] == y[1]
+    ]
+    w, b = found.witness("011").values()
+    assert b < 0 <= sum(w) + b
+    assert found.to_json()["labelings"][1]["labels"] == "001"
+    assert "6 labelings of 3 points" in str(found)
+    with pytest.raises(InputError, match="impossible"):
+        found.witness("010")
+
+
+def test_the_matrix_carries_a_sign_rank_bound():
+    matrix = labelings(PLANE, scattered(12)).matrix()
+    assert matrix.shape == (134, 12)
+    assert matrix.analyse(time=0).sign_rank.upper == 3
+
+
+def test_ties_count_towards_the_sign_rank():
+    matrix = labelings("input x param a hypothesis: a*x >= 0", [[-1], [1]]).matrix()
+    assert matrix.analyse(time=TIME, only="sign_rank").sign_rank.upper == 2
+
+
+@pytest.mark.parametrize("engine", ["auto", "search", "z3"])
+def test_no_time_proves_nothing(engine):
+    found = definable.parse(PLANE).labelings(GRID, time=0, engine=engine)
+    assert not found.complete and found.status("0000000") == "unknown"
+    with pytest.raises(Undecided, match="incomplete"):
+        found.matrix()
+
+
+def test_too_many_labelings_are_not_called_complete(monkeypatch):
+    monkeypatch.setattr(packed, "MOST_LABELINGS", 50)
+    found = definable.parse(PLANE).labelings(scattered(30), time=TIME)
+    assert not found.complete and "limit" in found.to_json(listed=False)["reason"]
+
+
+def test_bad_input():
+    positive = definable.parse("input x where x > 0 param a hypothesis: x >= a")
+    with pytest.raises(InputError, match="row 2"):
+        positive.labelings([1, -1])
+    with pytest.raises(InputError, match="engine"):
+        positive.labelings([1], engine="fast")
+    with pytest.raises(InputError, match="jobs"):
+        positive.labelings([1], n_jobs=0)
