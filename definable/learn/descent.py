@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from definable.budget import Budget
-from definable.learn.gaming import Floats, Gaming
+from definable.labelings.space import Floats
+from definable.learn.gaming import Gaming
 from definable.learn.scorers import Scorer
 
 Loss = Callable[[Floats], tuple[Floats, Floats]]  # from margins to losses and their derivatives

@@ -6,7 +6,7 @@ import numpy as np
 
 from definable.budget import Budget
 from definable.labelings.proxy import Landscape
-from definable.learn.gaming import Floats
+from definable.labelings.space import Floats
 
 _BROOD, _LINES = 16, 6  # children of each parent, and parents that evolve apart
 _MOST_GENERATIONS, _PATIENCE = 800, 60  # a line that waits longer for a gain starts again

@@ -64,7 +64,7 @@ def _by_enumeration(sample: Sample, fit: Fit, budget: Budget) -> Fit:
 
 
 def _by_conflicts(sample: Sample, fit: Fit, most: float, budget: Budget) -> Fit:
-    """Every hypothesis errs on a row of each conflict. If no fewer rows meet them all, the fit is the best."""
+    """Every hypothesis errs on a row of each conflict. If no fewer rows meet them all, the fit is best."""
     rows, search = read_rows(sample.definition, sample.rows), budget.part(0.8)
     conflicts: list[frozenset[int]] = []
     while len(conflicts) < most:
@@ -93,7 +93,8 @@ def _hitting_set(conflicts: Sequence[frozenset[int]], size: int, budget: Budget)
     if not conflicts:
         return set()
     counts = Counter(row for conflict in conflicts for row in conflict)
-    for row in sorted(min(conflicts, key=len), key=lambda row: (-counts[row], row)):
+    smallest = min(conflicts, key=len)
+    for row in sorted(smallest, key=lambda row: (-counts[row], row)):
         if (rest := _hitting_set([c for c in conflicts if row not in c], size - 1, budget)) is not None:
             return rest | {row}
         conflicts = [conflict - {row} for conflict in conflicts]

@@ -14,6 +14,7 @@ import numpy as np
 
 from definable.algebra.polynomials import Poly
 from definable.errors import TooLarge
+from definable.labelings.space import Floats
 from definable.logic.floats import FloatProgram
 from definable.logic.moves import offset_set
 from definable.logic.strategic import allowed_move
@@ -22,7 +23,7 @@ from definable.syntax.definition import Definition
 from definable.syntax.nodes import ATOMS, BOUND, QUANTIFIER, Node, Op
 from definable.syntax.walk import conjuncts, disjuncts, free_variables
 
-Floats = Any
+Shape = Callable[[Floats, Any], Floats]  # from the slopes and a choice of rows to their directions
 
 _OCTAVES, _HALVINGS = 32, 16  # stretches between 2^-32 and 2^32, to a thousandth
 _FAR = 2.0 ** (_OCTAVES - 1)
@@ -94,7 +95,7 @@ class Gaming:
         """Where the rows go. `slopes` has a column for each row, or one for all."""
         powers = [partial(self._powered, power) for power in (1, 0, 0.5, 2, 5)]
         sparse = [partial(self._sparse, count) for count in (1, 2, 3, 5) if count < len(self._old)]
-        shapes = [*powers, *sparse, self._mass_keeping]
+        shapes: list[Shape] = [*powers, *sparse, self._mass_keeping]
         seen = _taken(slopes, self._sample)
         best = max(shapes, key=lambda shape: (seen * self._along(shape, slopes, self._sample)).sum())
         if self._is_uniform and slopes.shape[1] == 1:
@@ -102,7 +103,7 @@ class Gaming:
         starts = range(0, self._columns.shape[1], _CHUNK)
         return np.hstack([self._along(best, slopes, slice(start, start + _CHUNK)) for start in starts])
 
-    def _along(self, shape: Callable[[Floats, Any], Floats], slopes: Floats, rows: Any) -> Floats:
+    def _along(self, shape: Shape, slopes: Floats, rows: Any) -> Floats:
         start, low, high = self._columns[:, rows], self._low[:, rows], self._high[:, rows]
         direction, point = shape(_taken(slopes, rows), rows), np.empty_like(start)
 

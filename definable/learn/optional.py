@@ -4,13 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from definable.errors import DefinableError
+from definable.errors import MissingExtra
 
 __all__ = ["StrategicClassifier"]
-
-
-class MissingExtra(DefinableError, ImportError):
-    """An optional dependency is not installed."""
 
 
 def _unavailable(*args: Any, **options: Any) -> Any:

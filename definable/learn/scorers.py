@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from definable.algebra.polynomials import Poly, degree_at_most
-from definable.labelings.space import Space
-from definable.learn.gaming import Floats, Gaming
+from definable.labelings.space import Floats, Space
+from definable.learn.gaming import Gaming
 from definable.learn.gradients import Differentiated
 from definable.logic.moves import linear_test
 from definable.syntax import build

@@ -12,10 +12,10 @@ from definable.budget import Budget
 from definable.errors import GaveUp, InputError, Undecided
 from definable.labelings.exact import Values, without_quantifiers
 from definable.labelings.proxy import Landscape, Proxy
-from definable.labelings.space import Space
+from definable.labelings.space import Floats, Space
 from definable.learn.descent import Descent, best_cut
 from definable.learn.evolution import Evolution
-from definable.learn.gaming import Floats, Gaming
+from definable.learn.gaming import Gaming
 from definable.learn.sample import Fit, Sample
 from definable.learn.scorers import FormulaScorer, LinearScorer
 from definable.logic.evaluate import bind
@@ -70,7 +70,8 @@ class _Line:
 
 def _recut(sample: Sample, line: _Line, cut: float, step: float, budget: Budget) -> Values:
     """The guessed moves were off, so bisect on exact labels, towards accepting as many rows as deserve it."""
-    fits, low, high = [], -np.inf, np.inf
+    fits: list[Fit] = []
+    low, high = -np.inf, np.inf
     while len(fits) < _SHIFTS and not (fits and budget.expired):
         fits.append(sample.judged(line.at(cut), budget))
         low, high = (cut, high) if fits[-1].accepted > sample.y.sum() else (low, cut)

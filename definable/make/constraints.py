@@ -75,7 +75,7 @@ def _ends(given: Any, open_end: float) -> Ends:
     def read(end: Any) -> Fraction | None:
         return None if end is None or end == open_end else exact_number(end)
 
-    is_list = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1)
+    is_list = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", None) != 0
     return tuple(map(read, given)) if is_list else read(given)
 
 

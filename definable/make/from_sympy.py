@@ -168,7 +168,7 @@ class _Reader:
             return self._choice(expression.args)
         if isinstance(expression, sympy.CRootOf) and expression.is_real:
             coefficients = [int(c) for c in reversed(expression.poly.all_coeffs())]
-            return read_constant(f"root({coefficients}, {expression.index + 1})")  # type: ignore[return-value]
+            return read_constant(f"root({coefficients}, {expression.index + 1})")
         # A user's `Function("exp")` has the name, but not the meaning.
         if not isinstance(expression, sympy.core.function.AppliedUndef):
             for table in (_ON_TERMS, _ON_FORMULAS):
