@@ -11,6 +11,7 @@ import numpy as np
 
 from definable.budget import Budget
 from definable.certificates import ranges
+from definable.certificates.implied import entropy_factors
 from definable.certificates.ranges import LINE, NON_NEGATIVE, Range, meet, negate
 from definable.syntax.nodes import ATOMS, Node, Op, postorder
 from definable.syntax.walk import conjuncts
@@ -96,7 +97,9 @@ class BoxProgram:
             found = _rows(self.shrink({**box, **columns(variables, found)}, variables, budget)[0], count)
         return found
 
-    def refutes(self, box: Box, variables: Sequence[Node], count: int, budget: Budget) -> Any:
+    def refutes(
+        self, box: Box, variables: Sequence[Node], count: int, budget: Budget, cut: bool = True
+    ) -> Any:
         """For each of `count` cases, whether boxes on which the formula is false cover all `variables`."""
         failed = np.zeros(count, bool)
         pending = [(np.arange(count), _whole_space(count, len(variables)), 0)]
@@ -112,7 +115,7 @@ class BoxProgram:
                 owners, cover = owners[alive], _rows(narrow, len(owners)).at(alive)
                 if not len(owners):
                     break
-            failed |= np.bincount(owners, minlength=count) > (_MOST_BOXES if cuts < _MOST_CUTS else 0)
+            failed |= np.bincount(owners, minlength=count) > (_MOST_BOXES if cut and cuts < _MOST_CUTS else 0)
             failed[owners[~np.isfinite(cover.low / 2 - cover.high / 2).all(axis=1)]] = True
             if (alive := ~failed[owners]).any():
                 pending.append((np.repeat(owners[alive], 2), _halves(cover.at(alive)), cuts + 1))
@@ -166,6 +169,10 @@ def _chosen(condition: Truth, then: Range, otherwise: Range) -> Range:
 
 
 def _range(node: Node, args: list[Range]) -> Range:
+    if places := entropy_factors(node):
+        others = [arg for place, arg in enumerate(args) if place not in places]
+        paired = meet(ranges.entropy(args[places[0]]), ranges.multiply(*[args[place] for place in places]))
+        return reduce(ranges.multiply, others, ranges.choose(paired.low <= paired.high, paired, LINE))
     match node.op:
         case Op.ADD | Op.MUL:
             return reduce(ranges.add if node.op is Op.ADD else ranges.multiply, args)

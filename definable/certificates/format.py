@@ -31,6 +31,7 @@ class Labeling:
     labels: str  # character i is the label of point i
     parameters: Row
     witnesses: dict[int, Row] = field(default_factory=dict)  # by point: its move, then other ∃ variables
+    multipliers: dict[int, Row] = field(default_factory=dict)  # by point, for a label that is a ∀
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,10 @@ class Certificate:
 
     def _values(self, item: Labeling) -> dict[str, Any]:
         data: dict[str, Any] = {"parameters": parameters_to_json(self.definition, item.parameters)}
-        if item.witnesses:
-            rows = map(item.witnesses.get, range(len(self.points)))
-            data["witnesses"] = [None if row is None else _row_to_json(row) for row in rows]
+        for key, stored in (("witnesses", item.witnesses), ("multipliers", item.multipliers)):
+            if stored:
+                rows = map(stored.get, range(len(self.points)))
+                data[key] = [None if row is None else _row_to_json(row) for row in rows]
         return data
 
 
@@ -154,13 +156,18 @@ class _Reader:
 
     def row(self, given: Any) -> Row:
         if not isinstance(given, list):
-            raise InputError("the certificate is damaged: a point or a witness must be a list of numbers")
+            raise InputError("the certificate is damaged: expected a list of numbers")
         return tuple(map(self.value, given))
 
     def labeling(self, item: Any, labels: str) -> Labeling:
         parameters = read_parameters(self._definition, _entry(item, "parameters", dict), self.value)
-        rows = _entry(item, "witnesses", list) if "witnesses" in item else []
-        return Labeling(labels, parameters, {i: self.row(r) for i, r in enumerate(rows) if r is not None})
+        return Labeling(
+            labels, parameters, self._by_point(item, "witnesses"), self._by_point(item, "multipliers")
+        )
+
+    def _by_point(self, item: Any, key: str) -> dict[int, Row]:
+        rows = _entry(item, key, list) if key in item else []
+        return {place: self.row(row) for place, row in enumerate(rows) if row is not None}
 
     def places(self, names: list[Any]) -> tuple[int, ...]:
         known = {variable.name: place for place, variable in enumerate(self._definition.parameters)}

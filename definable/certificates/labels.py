@@ -1,20 +1,25 @@
 """Proving the labels that given parameters put on given points.
 
-A label that is an ∃ is proved by a witness, and one that is a ∀ by a cover of boxes. The solver
-decides afresh what these leave open. A wrong witness proves nothing, so none has to be trusted.
+A label that is an ∃ is proved by a witness, and one that is a ∀ by dual multipliers or a cover of boxes.
+The solver decides afresh what these leave open. A wrong witness or multiplier proves nothing, so none is trusted.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from definable.budget import Budget
 from definable.certificates.boxes import BoxProgram, columns, slices
+from definable.certificates.duality import Dual
 from definable.certificates.format import Labeling, Row
+from definable.certificates.implied import with_implied
 from definable.certificates.ranges import Range, enclose_rows
+from definable.errors import TooLarge
 from definable.logic.evaluate import Evaluator
 from definable.logic.normal import open_existentials
 from definable.logic.strategic import label_formula
@@ -32,11 +37,20 @@ class Claim:
 
     def __init__(self, definition: Definition, label: bool) -> None:
         formula = label_formula(definition)
+        self.label = label
         self.formula = formula if label else build.not_(formula)
         self.variables, self.matrix = open_existentials(self.formula)
         self.is_existential = not self.matrix.flags & QUANTIFIER
         # Without a stored witness, the point itself is tried: staying put.
         self.can_stay = len(self.variables) == len(definition.inputs)
+
+    @cached_property
+    def dual(self) -> Dual | None:
+        """How multipliers refute the claim, if they can."""
+        with suppress(TooLarge):
+            if self.is_existential and len((dual := Dual(self.matrix, self.variables)).equations):
+                return dual
+        return None
 
     def split(self) -> tuple[Node, Node]:
         """The conjuncts of the matrix without parameters, and the others."""
@@ -90,11 +104,26 @@ class LabelCheck:
                 self._try_witnesses(claim, self.open_cases(label), PROVED, budget)
                 self._try_witnesses(claim, self.open_cases(not label), REFUTED, budget)
 
-    def try_covers(self, budget: Budget) -> None:
+    def try_multipliers(self, budget: Budget) -> None:
+        for label, opposite in zip((True, False), self.claims):
+            cases = self.open_cases(label)
+            rows = [self.labelings[which].multipliers.get(place, ()) for which, place in cases.tolist()]
+            if not any(rows) or (dual := opposite.dual) is None:
+                continue
+            cases = cases[[len(row) == len(dual.equations) for row in rows]]
+            multipliers = enclose_rows(
+                [r for r in rows if len(r) == len(dual.equations)], len(dual.equations)
+            )
+            for part in slices(len(cases), dual.width):
+                table = dual.tabulate(self.box(cases[part]), len(cases[part]), budget)
+                self.verdicts[tuple(cases[part][dual.refutes(table, multipliers.at(part))].T)] = PROVED
+
+    def try_covers(self, budget: Budget, cut: bool = True) -> None:
+        """Without `cut`, only what one box settles."""
         for label, opposite in zip((True, False), self.claims):
             if opposite.is_existential and opposite.variables and len(cases := self.open_cases(label)):
-                program = BoxProgram(opposite.matrix)
-                covered = program.refutes(self.box(cases), opposite.variables, len(cases), budget)
+                program = BoxProgram(with_implied(opposite.matrix))
+                covered = program.refutes(self.box(cases), opposite.variables, len(cases), budget, cut)
                 self.verdicts[tuple(cases[covered].T)] = PROVED
 
     def try_solver(self, budget: Budget) -> None:

@@ -69,7 +69,7 @@ def _check_labelings(certificate: Certificate, budget: Budget) -> None:
     verdicts = labels_check.verdicts
     with suppress(OutOfTime):  # what is left open is reported below
         labels_check.try_witnesses(budget)
-        for step in (labels_check.try_covers, labels_check.try_solver):
+        for step in (labels_check.try_multipliers, labels_check.try_covers, labels_check.try_solver):
             if not (verdicts == REFUTED).any():
                 step(budget)
     for outcome, verdict in ((REFUTED, False), (OPEN, None)):

@@ -149,5 +149,19 @@ def wave(op: Op, a: Range) -> Range:
     return meet(add(_at_each(BALL_FUNCTIONS[op], a.low), Range(-width, width)), Range(-1.0, 1.0))
 
 
+def entropy(a: Range) -> Range:
+    """t·log|t|, which is bounded near 0, and for t > 0 is convex with its least value −1/e at 1/e."""
+
+    def at(t: Any) -> Range:
+        t = np.maximum(t, _TINY)
+        return multiply(Range(t, t), increasing(Op.LOG, Range(t, t)))
+
+    ends = hull(at(a.low), at(a.high))
+    low = np.where((a.low <= 0.368) & (a.high >= 0.367), -0.368, ends.low)
+    return choose(
+        a.low >= 0, Range(low, np.where(a.low < _TINY, np.maximum(ends.high, 0.0), ends.high)), LINE
+    )
+
+
 def real_power(base: Range, exponent: Range) -> Range:
     return increasing(Op.EXP, multiply(exponent, increasing(Op.LOG, base)))

@@ -121,6 +121,8 @@ def _proved(trial: Trial, points: tuple[Row, ...], problem: Problem, budget: Bud
     proved: dict[Labels, Labeling] = {}
     for _ in range(3):
         if seen := [labels for labels in trial.seen if labels not in proved]:
+            if problem.has_quantifiers:
+                trial.widen(seen, budget)
             rows = zip(seen, map(space.exact, trial.simplest(seen, robust=True)))
             proposals |= {labels: values for labels, values in rows if values is not None}
         proved |= proved_labelings(problem.definition, points, proposals, budget)

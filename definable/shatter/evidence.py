@@ -6,20 +6,32 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
+from flint import fmpq
 
+from definable.algebra.reals import Value, to_fraction
 from definable.budget import Budget
 from definable.certificates.boxes import BoxProgram, columns
 from definable.certificates.format import Labeling, Row
 from definable.certificates.labels import OPEN, PROVED, REFUTED, Claim, LabelCheck, truths
 from definable.certificates.ranges import enclose_rows
-from definable.labelings.equations import solve_equations
+from definable.errors import GaveUp
 from definable.labelings.exact import Labels
-from definable.logic.evaluate import bind, exact_value
+from definable.logic.evaluate import Evaluator, Point, bind, exact_value
+from definable.shatter.corners import corners
+from definable.shatter.multipliers import add_multipliers
 from definable.solve.decide import satisfy, truth_at
+from definable.syntax import build
 from definable.syntax.definition import Definition
+from definable.syntax.nodes import BOUND
 from definable.syntax.walk import substitute
 
 _SOLVER_SECONDS = 1.0  # for one label
+_FEW_VARIABLES = 2  # a cover by boxes is small, and needs no storing
+_PRECISION = 64
+
+
+def labels_text(labels: Labels) -> str:
+    return "".join("01"[label] for label in labels)
 
 
 def proved_labelings(
@@ -28,37 +40,45 @@ def proved_labelings(
     """The proposals that hold, each with the witnesses that it needs."""
     allowed = truths(definition.parameter_domain, definition.parameters, list(proposals.values()), budget)
     items = {
-        labels: Labeling("".join("01"[label] for label in labels), values)
+        labels: Labeling(labels_text(labels), values)
         for (labels, values), verdict in zip(proposals.items(), allowed)
         if verdict
     }
     check = LabelCheck(definition, points, list(items.values()))
     check.try_witnesses(budget)
+    check.try_covers(budget, cut=False)
+    for claim in check.claims:
+        if len(claim.variables) > _FEW_VARIABLES:
+            add_multipliers(check, not claim.label, budget)
+        _try_corners(check, claim, budget)
     check.try_covers(budget)
-    for label, claim in zip((False, True), check.claims):
-        if claim.is_existential and claim.variables:
-            _solve_for_witnesses(check, claim, label, budget)
     for which, place in np.argwhere(check.verdicts == OPEN).tolist():
         if check.verdicts[which, place] == OPEN and not (check.verdicts[which] == REFUTED).any():
-            budget.check()
             _ask_solver(check, which, place, budget.part(at_most=_SOLVER_SECONDS))
     holds = (check.verdicts == PROVED).all(axis=1)
     return {labels: item for (labels, item), proved in zip(items.items(), holds) if proved}
 
 
-def _solve_for_witnesses(check: LabelCheck, claim: Claim, label: bool, budget: Budget) -> None:
-    """Where equations fix every variable of the ∃."""
-    solved = solve_equations(claim.matrix, claim.variables)[0]
-    if len(solved) < len(claim.variables):
-        return
-    for which, place in check.open_cases(label).tolist():
-        budget.check()
-        known = check.values(which, place) | dict.fromkeys(claim.variables, Fraction(0))
-        row = tuple(value for y in claim.variables if (value := exact_value(solved[y], known)) is not None)
-        check.labelings[which].witnesses[place] = row
-    check.try_witnesses(budget)
-    for which, place in check.open_cases(label).tolist():
-        del check.labelings[which].witnesses[place]
+def _try_corners(check: LabelCheck, claim: Claim, budget: Budget) -> None:
+    for solved, condition in corners(claim) if len(check.open_cases(claim.label)) else ():
+        cases = check.open_cases(claim.label)
+        if condition.flags & BOUND:  # the sign of a root is still to choose
+            condition = build.TRUE
+        fails = np.broadcast_to(BoxProgram(condition).truth(check.box(cases), budget).never, len(cases))
+        evaluators = [Evaluator(solved[y]) for y in claim.variables]
+        for which, place in cases[~fails].tolist():
+            budget.check()
+            known = check.values(which, place) | dict.fromkeys(claim.variables, Fraction(0))
+            values = [_value(evaluator, known) for evaluator in evaluators]
+            check.labelings[which].witnesses[place] = tuple(value for value in values if value is not None)
+        check.try_witnesses(budget)
+        for which, place in check.open_cases(claim.label).tolist():
+            check.labelings[which].witnesses.pop(place, None)
+
+
+def _value(evaluator: Evaluator, point: Point) -> Value | None:
+    value = evaluator.run(point, _PRECISION, exact=False)
+    return to_fraction(value) if type(value) is fmpq else exact_value(evaluator.root, point)
 
 
 def _ask_solver(check: LabelCheck, which: int, place: int, budget: Budget) -> None:
@@ -72,6 +92,8 @@ def _ask_solver(check: LabelCheck, which: int, place: int, budget: Budget) -> No
             _share(check, claim, label, place, witness)
     else:
         verdict = truth_at(claim.formula, known, budget)
+    if verdict is None:
+        raise GaveUp("a label is too hard to prove")
     check.verdicts[which, place] = PROVED if verdict else REFUTED
 
 

@@ -6,19 +6,24 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
+from flint import fmpq, fmpq_mat
 
+from definable.algebra.reals import to_fmpq, to_fraction
 from definable.budget import Budget
 from definable.certificates.format import MOST_POINTS, Certificate, Labeling, Row
-from definable.certificates.labels import Claim, truths
+from definable.certificates.labels import PROVED, Claim, LabelCheck, truths
 from definable.certificates.proofs import holds
 from definable.certificates.rank import Score, existential_claim, linear_score
 from definable.labelings.space import Floats
-from definable.logic.evaluate import bind
+from definable.logic.evaluate import Evaluator, Point, approximate, bind, exact_value
 from definable.logic.floats import FloatProgram
 from definable.shatter import layouts
+from definable.shatter.evidence import labels_text
 from definable.shatter.region import Region
+from definable.shatter.trial import every_labeling
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Definition
@@ -57,6 +62,58 @@ def rank_certificate(empty: Certificate, region: Region, most: int, budget: Budg
                     if len(free) == limit:
                         break
     return best
+
+
+def listed(certificate: Certificate, budget: Budget) -> Certificate | None:
+    """A rank certificate's points with all their labelings, each by solving for scores of ±λ."""
+    definition, points, base = certificate.definition, certificate.points, certificate.base
+    claim = existential_claim(definition)
+    assert base is not None and claim is not None
+    free = [definition.parameters[place] for place in certificate.free]
+    fixed = {a: value for a, value in bind(definition.parameters, base.parameters).items() if a not in free}
+    score = linear_score(substitute(claim.split()[1], fixed))
+    assert score is not None
+    variables = definition.inputs + claim.variables
+    rows = [dict(zip(variables, point + base.witnesses.get(i, ()))) for i, point in enumerate(points)]
+    inverse = fmpq_mat([[_near(score.features[a], row) for a in free] for row in rows]).inv().transpose()
+    whole = int(inverse.numer_denom()[1])
+    offsets = [_near(score.offset, row) for row in rows]
+    tests = [Evaluator(score.test).holds(row | {score.value: 2**200}) for row in rows]
+    moves = {i: move for i, move in base.witnesses.items() if move != points[i]}
+    for scale in (1, 64, 2**20):
+        size = scale * (whole if whole < 10**6 else 1)
+        wanted = every_labeling(len(points))
+        scores = [
+            [
+                (size if (label == claim.label) == test else -size) - offset
+                for label, test, offset in zip(labels, tests, offsets)
+            ]
+            for labels in wanted
+        ]
+        labelings = []
+        for labels, solution in zip(wanted, (fmpq_mat(scores) * inverse).tolist()):
+            budget.check()
+            values = dict(enumerate(base.parameters)) | dict(zip(certificate.free, map(_short, solution)))
+            witnesses = {i: move for i, move in moves.items() if labels[i] == claim.label}
+            labelings.append(Labeling(labels_text(labels), tuple(values.values()), witnesses))
+        found = replace(certificate, kind="labelings", labelings=tuple(labelings), free=(), base=None)
+        check = LabelCheck(definition, points, labelings)
+        check.try_witnesses(budget)
+        check.try_covers(budget, cut=False)
+        if (check.verdicts == PROVED).all():
+            return found
+    return None
+
+
+def _near(term: Node, point: Point) -> fmpq:
+    value = exact_value(term, point)
+    assert value is not None
+    return to_fmpq(value if isinstance(value, Fraction) else Fraction(approximate(value)))
+
+
+@lru_cache(maxsize=1_024)
+def _short(value: fmpq) -> Fraction:
+    return to_fraction(value) if value.height_bits() < 200 else Fraction(float(value))
 
 
 def _scores(

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from definable.budget import Budget
 from definable.certificates.format import Certificate, Row
+from definable.certificates.labels import Claim
 from definable.labelings.exact import without_quantifiers
 from definable.labelings.proxy import Proxy
 from definable.labelings.questions import Questions
 from definable.logic.strategic import label_formula
+from definable.shatter.corners import corners
 from definable.shatter.region import Region
+from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import Op, postorder
+from definable.syntax.nodes import QUANTIFIER, Op, postorder
 from definable.syntax.walk import free_variables
 
 
@@ -22,11 +26,16 @@ class Problem:
 
     def __init__(self, empty: Certificate, region: Region, budget: Budget) -> None:
         self.formula, self.definition, self.region = empty.formula, empty.definition, region
-        self.simplified, self.proxy = self.definition, Proxy(self.definition)
-        if self.proxy.bound or not self.proxy.usable:
-            self.simplified = without_quantifiers(self.definition, budget)
-            self.proxy = Proxy(self.simplified)
-        self.needs_solver = not self.proxy.usable or _has_thin_cells(self.simplified, self.proxy)
+        self.simplified = guide = self.definition
+        self.proxy = Proxy(guide)
+        if self.proxy.bound and (options := corners(Claim(guide, True))):
+            guide = replace(guide.base, hypothesis=build.or_(*[condition for _, condition in options]))
+        elif self.proxy.bound or not self.proxy.usable:
+            self.simplified = guide = without_quantifiers(self.definition, budget)
+        if guide is not self.definition:
+            self.proxy = Proxy(guide)
+        self.needs_solver = not self.proxy.usable or _has_thin_cells(guide, self.proxy)
+        self.has_quantifiers = bool(label_formula(self.definition).flags & QUANTIFIER)
 
     def questions(self, points: Sequence[Row]) -> Questions:
         return Questions(self.simplified, points)

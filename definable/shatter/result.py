@@ -27,6 +27,7 @@ class Shattering(Shown):
     proof: Certificate
     wanted: int | None = None
     is_largest: bool = False  # no larger set is shattered
+    rounds: int = 0  # of attempts that failed to shatter one more point; a later search goes on from there
     refutation: Reason | None = None  # why no set of the wanted size is shattered
 
     @property

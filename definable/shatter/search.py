@@ -18,8 +18,9 @@ from definable.parallel import job_count, map_jobs
 from definable.shatter import attempt, tiny
 from definable.shatter.attempt import GIVEN, GROW, Attempt, Found
 from definable.shatter.layouts import LAYOUTS, RANDOM_LAYOUTS
-from definable.shatter.linear import rank_certificate
+from definable.shatter.linear import listed, rank_certificate
 from definable.shatter.problem import Problem
+from definable.shatter.product import switch_certificate
 from definable.shatter.region import Region, as_floats
 from definable.shatter.result import Shattering
 from definable.syntax.definition import Definition
@@ -27,7 +28,7 @@ from definable.syntax.printer import to_source
 
 USUALLY_LISTED = 12  # points, unless more are asked for
 
-_WORTH_A_RANK = 8  # parameters; with fewer, listing the labelings is as quick
+_WORTH_A_RANK = 7  # parameters; with fewer, listing the labelings is as quick
 _FIRST_ROUND, _LATER_ROUNDS = 4, 24  # attempts; the first are too quick to be worth other processes
 _SCALES = (1.0, 4.0, 0.5, 32.0, 0.125, 512.0, 2.0**-6)
 
@@ -50,10 +51,12 @@ def find_shattered(
     goal = min(int(bound) for bound in (size, at_most, MOST_POINTS) if bound is not None)
     search = _Search(_empty_certificate(definition), goal, size is not None, budget, n_jobs)
     if start is not None and start.size <= goal:
-        search.best = start.proof
+        search.best, search.rounds = start.proof, start.rounds
     with suppress(GaveUp):
         search.run(expected=size is not None or at_most is not None)
-    return Shattering(search.best, None if size is None else int(size), len(search.best.points) == at_most)
+    return Shattering(
+        search.best, None if size is None else int(size), len(search.best.points) == at_most, search.rounds
+    )
 
 
 def _empty_certificate(definition: Definition) -> Certificate:
@@ -72,6 +75,7 @@ class _Search:
         self._goal, self._budget, self._n_jobs = goal, budget, n_jobs
         self._listed = goal if asked and goal <= MOST_LISTED else min(goal, USUALLY_LISTED)
         self._last: Found | None = None
+        self.rounds = 0
         self._layout, self._scale = LAYOUTS[0], 1.0 if empty.definition.neighborhood is None else 32.0
 
     @property
@@ -87,13 +91,14 @@ class _Search:
         region = Region(self._empty.definition, budget)
         if not len(region.samples):
             return
-        if len(self._empty.definition.parameters) >= _WORTH_A_RANK and self._goal >= _WORTH_A_RANK:
+        if min(len(self._empty.definition.parameters), self._goal) >= _WORTH_A_RANK and not self.rounds:
             self._try_compact_proofs(region)
-        if self._size > USUALLY_LISTED and self._size >= self._listed:
-            return
+        if self._size > USUALLY_LISTED or (self._size == self._listed and self.best.kind == "labelings"):
+            if self._size >= self._listed:
+                return
         problem = Problem(self._empty, region, budget)
-        if self.best.kind != "labelings":
-            self._try(problem, self._size, [(GIVEN, 1.0, 0), (self._layout, self._scale, 0)])
+        if self.best.kind != "labelings" and self._size <= USUALLY_LISTED:
+            self._try(problem, self._size, [(GIVEN, 1.0, 0)])
         jumped = set()
         while self._size < self._listed:
             self._grow(problem)
@@ -102,34 +107,42 @@ class _Search:
                 self._try(problem, self._goal, [(self._layout, self._scale, 0)])
 
     def _try_compact_proofs(self, region: Region) -> None:
-        for finder in (rank_certificate,):
-            if self._size < self._goal:
+        finders = [(rank_certificate, 0.6)] + [(switch_certificate, 0.25)] * (self._goal > USUALLY_LISTED)
+        for finder, share in finders:
+            if self._size < min(self._goal, len(self._empty.definition.parameters)):
                 with suppress(GaveUp):
-                    found = finder(self._empty, region, self._goal, self._budget.part(0.6))
-                    if found is not None and len(found.points) > self._size:
+                    found = finder(self._empty, region, self._goal, self._budget.part(share))
+                    # A few switches say less than a search from scratch will.
+                    if found and len(found.points) > max(self._size, USUALLY_LISTED * (found.kind != "rank")):
                         self.best = found
+        if self.best.kind == "rank" and self._size <= USUALLY_LISTED:
+            self.best = listed(self.best, self._budget) or self.best
 
     def _grow(self, problem: Problem) -> None:
         """Shatter one more point, or run out of time."""
         size = self._size + 1
         self._budget.note(f"shattering {size} points")
         plans = self._plans(problem)
-        if self._try(problem, size, list(itertools.islice(plans, _FIRST_ROUND))):
-            return
-        for turn in itertools.count(1):
-            if self._try(problem, size, list(itertools.islice(plans, _LATER_ROUNDS)), turn):
+        for turn in itertools.count():
+            batch = list(itertools.islice(plans, _LATER_ROUNDS if turn else _FIRST_ROUND))
+            if turn < self.rounds:
+                continue
+            if self._try(problem, size, batch, turn):
                 return
-            if size <= tiny.MOST_POINTS and turn & (turn - 1) == 0:
+            self.rounds = turn + 1
+            if size <= tiny.MOST_POINTS and turn.bit_count() == 1:
                 with suppress(GaveUp):
                     found = tiny.shatter_by_solver(problem, size, self._budget.part(0.3, turn))
                     if found is not None and holds(found, self._budget):
-                        self.best, self._last = found, None
+                        self.best, self._last, self.rounds = found, None, 0
                         return
 
     def _plans(self, problem: Problem) -> Iterator[Plan]:
         """What worked for one point fewer, then each layout as it is, then ever more patient local search."""
         rng, first = np.random.default_rng(self._size), self._layout
         yield first, self._scale, 0
+        if problem.has_quantifiers:
+            yield first, 16 * self._scale if self._scale < 512 else 1.0, 0
         for layout in LAYOUTS:
             if layout == LAYOUTS[4]:
                 yield GROW, self._scale, 3
@@ -168,7 +181,7 @@ class _Search:
         with closing(map_jobs(attempt.run, attempts, self._budget, self._n_jobs if turn else 1)) as results:
             for tried, found in zip(attempts, results):
                 if found is not None:
-                    self.best, self._last = found.certificate, found
+                    self.best, self._last, self.rounds = found.certificate, found, 0
                     if tried.layout in LAYOUTS:
                         self._layout, self._scale = tried.layout, tried.scale
                     return True

@@ -13,9 +13,11 @@ from definable.labelings.exact import Labels
 from definable.labelings.explorer import Explorer
 from definable.labelings.proxy import Landscape, Proxy
 from definable.labelings.space import Floats
+from definable.shatter.margins import widened
 
 _FIRST_BATCH, _LARGEST_BATCH = 24, 512
-_STEPS = 15
+_STEPS = 5
+_ENTRIES = 400_000
 
 
 @cache
@@ -57,15 +59,54 @@ class Trial(Explorer):
         """Look for the missing labelings, until `patience` rounds have found few of those tried."""
         width = _FIRST_BATCH
         while self.lack and patience:
-            budget.check()
-            before = self.lack
-            self.sample(min(max(512, 8 * before), 8_192))
-            by_chance, batch = before - self.lack, self.some_missing(width)
-            self.pursue(batch, max(2, 16 // max(1, len(batch))), budget)
-            if 3 * sum(labels in self.seen for labels in batch) >= len(batch):
-                width = min(4 * width, _LARGEST_BATCH)
-            elif 4 * by_chance < before:
+            self._harvest(budget)
+            batch = self.some_missing(width)
+            self.pursue(batch, max(2, min(16, 48 // max(1, len(batch)))), budget)
+            if 4 * sum(labels in self.seen for labels in batch) >= len(batch):
+                width = min(2 * width, _LARGEST_BATCH)
+            else:
                 patience -= 1
+
+    def _harvest(self, budget: Budget) -> None:
+        """Sample and breed while that pays, as it costs far less than a descent."""
+        while before := self.lack:
+            budget.check()
+            count = min(
+                max(512, 8 * before, len(self.seen)), 8_192, max(64, _ENTRIES // self._landscape.cost)
+            )
+            self.sample(count)
+            if self.lack and self.seen:
+                self._record(self._bred(2 * count))
+            if 16 * (before - self.lack) <= before:
+                break
+
+    def _bred(self, count: int) -> Floats:
+        """Parameters for missing labelings, mixed from those of labelings that differ in one or two points."""
+        rng, size, known = self._rng, len(self.points), self.known
+        owner = np.full(2**size, -1)
+        owner[np.array(list(self.seen)) @ (1 << np.arange(size))] = np.arange(len(known))
+        wanted = rng.choice(np.flatnonzero(owner < 0), count)
+        one, two = 1 << rng.integers(size, size=(2, count))
+        places = owner[[wanted ^ one, wanted ^ two, wanted ^ one ^ two]]
+        a, b, both = known[np.where(places < 0, rng.integers(len(known), size=places.shape), places)]
+        # A unit is a neuron, a side or an interval: the parameters that share a first index.
+        units = np.array([(*variable.value[1], 0)[0] for variable in self._space.parameters])
+        unit = units == rng.choice(units, (count, 1))
+        single = np.arange(len(units)) == rng.integers(len(units), size=(count, 1))
+        fresh, kind = self._draw(count // 4 + 1), rng.integers(6, size=(count, 1))
+        fresh = fresh[rng.integers(len(fresh), size=count)]
+        donor = np.where(kind < 2, b, np.where(kind < 4, fresh, known[rng.integers(len(known), size=count)]))
+        bred = np.where(
+            np.where(kind % 2, unit, single | (rng.random(a.shape) < 0.5) & (kind == 0)), donor, a
+        )
+        summed = np.flatnonzero((places >= 0).all(axis=0) & (rng.random(count) < 0.4))[:, None]
+        free = np.array(self._space.continuous, int)
+        bred[summed, free] = (a + b - both)[summed, free]
+        return bred
+
+    def widen(self, labelings: list[Labels], budget: Budget) -> None:
+        parameters = np.array([self.seen[labels] for labels in labelings])
+        self.seen.update(zip(labelings, widened(self._landscape, parameters, np.array(labelings), budget)))
 
     def some_missing(self, count: int) -> list[Labels]:
         missing = self.missing
@@ -75,6 +116,4 @@ class Trial(Explorer):
         """Some missing labelings, with a last column for the `where`, and parameters that nearly give them."""
         wanted = np.array([(*labels, True) for labels in self.some_missing(count)])
         starts = self._starts(wanted, 1)
-        return wanted, descend(self._landscape, starts, wanted, np.arange(len(wanted)), _STEPS // 3, budget)[
-            0
-        ]
+        return wanted, descend(self._landscape, starts, wanted, np.arange(len(wanted)), _STEPS, budget)[0]

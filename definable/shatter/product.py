@@ -1,0 +1,108 @@
+"""The search for switch certificates, which suit products such as boxes and unions of intervals."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from definable.budget import Budget
+from definable.certificates.format import Certificate, Labeling
+from definable.certificates.proofs import holds
+from definable.errors import OutOfTime
+from definable.labelings.proxy import Landscape, Proxy
+from definable.labelings.space import Floats
+from definable.shatter.region import Region
+from definable.syntax.definition import Definition
+
+_MOST_BASES = 32
+_MOST_ENTRIES = 40_000_000  # settings times points times parameters
+_SCALES = (1.0, 16.0, 1024.0, 0.25)
+
+Switch = tuple[int, int, float]  # a point, a parameter, and its other value
+
+
+def switch_certificate(empty: Certificate, region: Region, most: int, budget: Budget) -> Certificate | None:
+    """One with as many points as can be found, up to `most`. Moves are met by putting the points far apart."""
+    definition, best = empty.definition, None
+    proxy = Proxy(definition.base)
+    if not proxy.usable or proxy.space.solved:
+        return None
+    most = min(most, len(definition.parameters))
+    try:
+        for scale in _SCALES:
+            for points, base in _starts(definition, region, scale):
+                budget.check()
+                landscape = Landscape(proxy, points, np.random.default_rng(0), budget)
+                if 8 * len(base) ** 2 * landscape.cost > _MOST_ENTRIES:
+                    continue
+                switches = _independent_switches(landscape, base, scale)[:most]
+                if len(switches) > (len(best.points) if best else 1):
+                    found = _certificate(empty, region, landscape, base, switches, budget)
+                    best = found if found is not None and holds(found, budget) else best
+                if best is not None and len(best.points) == most:
+                    return best
+    except OutOfTime:
+        pass
+    return best
+
+
+def _starts(definition: Definition, region: Region, scale: float) -> Iterator[tuple[Floats, Floats]]:
+    """Candidate points, and parameters that are constant on each declaration or rise along it."""
+    sizes = [declaration.size for declaration in definition.parameter_declarations]
+    axes = np.eye(region.dimension)
+    star = np.concatenate([2 * axes, -2 * axes, 1 - axes, -2 + 4 * axes, 2 - 4 * axes])
+    row = (8.0 * np.arange(max(sizes))[:, None] + [-2, 2]).reshape(-1, 1) * np.ones(region.dimension)
+    ramp = np.concatenate([8.0 * np.arange(size) for size in sizes])
+    for points, start in ((star, 0 * ramp), (row, ramp)):
+        inside = np.unique(region.pulled_in(scale * points), axis=0)
+        for levels in itertools.islice(itertools.product((-1, 1, 0), repeat=len(sizes)), _MOST_BASES):
+            yield inside, scale * (start + np.repeat(levels, sizes))
+
+
+def _independent_switches(landscape: Landscape, base: Floats, scale: float) -> list[Switch]:
+    """Changes of one parameter that each flip a point of their own, and none of the others' points."""
+    plain = landscape.labels(base[None])[0]
+    if not plain[-1]:
+        return []
+    steps = scale * np.array([1, -1, 2, -2, 4, -4, 0.5, -0.5])
+    places = np.repeat(np.arange(len(base)), len(steps))
+    values = base[places] + np.tile(steps, len(base))
+    settings = np.repeat(base[None], len(places), axis=0)
+    settings[np.arange(len(places)), places] = values
+    labels = landscape.labels(settings)
+    flips = (labels != plain)[:, :-1] & labels[:, -1:]
+    # A point on a boundary would need exact arithmetic, where the checker has intervals.
+    margins = np.abs(landscape.margins(np.concatenate([settings, base[None]]))[:, :-1])
+    clear = (margins[:-1] > 0.4 * scale) & (margins[-1] > 0.4 * scale) | (not landscape.space.continuous)
+    usable, spare, found = np.ones(len(places), bool), np.ones(flips.shape[1], bool), []
+    for setting in np.argsort(flips.sum(axis=1), kind="stable"):
+        if usable[setting] and (options := np.flatnonzero(flips[setting] & clear[setting] & spare)).size:
+            point = options[flips[:, options].sum(axis=0).argmin()]
+            found.append((int(point), int(places[setting]), float(values[setting])))
+            usable &= (places != places[setting]) & ~flips[:, point]
+            spare &= ~flips[setting]
+    return sorted(found, key=lambda switch: switch[1])
+
+
+def _certificate(
+    empty: Certificate,
+    region: Region,
+    landscape: Landscape,
+    base: Floats,
+    switches: list[Switch],
+    budget: Budget,
+) -> Certificate | None:
+    chosen, places, values = (list(part) for part in zip(*switches))
+    if (points := region.exact(landscape.data[chosen], budget)) is None:
+        return None
+    starts_on = landscape.labels(base[None])[0, chosen]
+    labelings = []
+    for label in (False, True):
+        row = base.copy()
+        row[places] = np.where(starts_on == label, base[places], values)
+        labelings.append(Labeling("01"[label] * len(points), tuple(map(Fraction, row.tolist()))))
+    return replace(empty, kind="switches", points=points, labelings=tuple(labelings), free=tuple(places))
