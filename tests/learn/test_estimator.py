@@ -149,11 +149,11 @@ def test_frames_are_matched_to_a_class_by_name():
 
 
 def test_the_report_says_when_it_is_vacuous_and_what_cures_it():
-    model = fit(rows=X[:40], y=Y[:40], method="surrogate")
+    model = fit(rows=X[:25], y=Y[:25], method="surrogate")
     report, family = model.report(), df.halfspaces(4)
-    assert report.vacuous and report.bound == family.error_bound(m=40, errors=model.training_errors_)
-    assert f"{report.rows_needed} rows" in str(report) and "fixed before the data was seen" in str(report)
-    errors = -(-report.rows_needed * report.errors // 40)
+    assert report.vacuous and report.bound == family.error_bound(m=25, errors=model.training_errors_)
+    assert f"{report.rows_needed:,} rows" in str(report) and "fixed before the data was seen" in str(report)
+    errors = -(-report.rows_needed * report.errors // 25)
     assert family.error_bound(m=report.rows_needed, errors=errors) <= 0.5
     assert not fit().report().vacuous
 
@@ -193,12 +193,23 @@ def test_derivatives_agree_with_differences():
         assert slope == pytest.approx((above - below) / 2e-6, abs=1e-4)
 
 
-def test_guessed_moves_reach_the_optimum_in_a_weighted_ball_and_a_box():
+@pytest.mark.parametrize("p", [1.5, 2, 3])
+def test_guessed_moves_reach_the_optimum_in_a_weighted_ball_and_a_box(p):
     from scipy.optimize import minimize
 
     weights, slopes, rows = np.array([1, 2, 0.5, 3]), np.array([1, -2, 0.5, 1]), np.tanh(X[:10])
-    definition = df.halfspaces(4).under(df.ball(1, weights=weights) & df.bounded(-1, 1)).definition
+    definition = df.halfspaces(4).under(df.ball(1, p, weights=weights) & df.bounded(-1, 1)).definition
     for row, moved in zip(rows, Gaming(definition, rows.T).moved(slopes[:, None]).T):
-        within = {"type": "ineq", "fun": lambda y, row=row: 1 - ((weights * (y - row)) ** 2).sum()}
+        within = {"type": "ineq", "fun": lambda y, row=row: 1 - (abs(weights * (y - row)) ** p).sum()}
         best = minimize(lambda y: -slopes @ y, row, bounds=[(-1, 1)] * 4, constraints=within)
         assert slopes @ moved == pytest.approx(-best.fun, abs=0.01)
+
+
+def test_guessed_moves_keep_categories_whole_numbers_and_totals():
+    rules = df.one_hot(0, 1, 2) & df.ball(1.7, features=3) & df.integer(3)
+    rows, slopes = np.array([[1.0, 0, 0, 2], [0, 0, 1, 5]]), np.array([[1.0], [3], [2], [-1]])
+    moved = Gaming(df.halfspaces(4).under(rules).definition, rows.T).moved(slopes).T
+    assert moved.tolist() == [[0, 1, 0, 1], [0, 1, 0, 4]]
+    even = np.full((4, 1), 0.25)
+    moved = Gaming(df.halfspaces(4).under(df.kl_ball(0.05)).definition, even).moved(slopes)
+    assert [moved.sum(), (even * np.log(even / moved)).sum()] == pytest.approx([1, 0.05], rel=0.01)
