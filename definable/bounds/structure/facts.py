@@ -59,7 +59,7 @@ class Facts:
         if len(signs) > 1 and self._comparisons:
             core, value, direction = _comparison(p)
             signs &= _times(self._compared(core, value), direction)
-        if signs >= NON_ZERO and 2 < len(p.terms) <= _MOST_SQUARED_TERMS and p.degree() == 2:
+        if signs >= NON_ZERO:
             signs &= _quadratic_signs(p)
         return signs or ANY
 
@@ -70,7 +70,7 @@ class Facts:
 
     def verdict(self, atom: Node) -> bool | None:
         p = cut_of(atom).poly
-        signs = self._termwise(p) if is_mixed(atom) else self.signs(p)
+        signs = (self._termwise(p) & _quadratic_signs(p) or ANY) if is_mixed(atom) else self.signs(p)
         return True if signs <= _WHEN_TRUE[atom.op] else None if signs & _WHEN_TRUE[atom.op] else False
 
     def simplified(self, formula: Node) -> Node:
@@ -124,6 +124,10 @@ def _comparison(p: Poly) -> tuple[Poly, Fraction, int]:
 
 def _quadratic_signs(p: Poly) -> Signs:
     """Complete the squares, so that a sum of squares is known as one after it was multiplied out."""
+    if not 2 < len(p.terms) <= _MOST_SQUARED_TERMS or p.degree() != 2:
+        return ANY
+    if any(((generator, 2),) not in p.terms for monomial in p.terms for generator, _ in monomial):
+        return ANY
     direction = 0
     while (constant := p.constant) is None:
         square = next((m for m in p.terms if len(m) == 1 and m[0][1] == 2), None)

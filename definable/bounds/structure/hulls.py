@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 
 from flint import fmpz_mat
 
@@ -12,22 +13,32 @@ from definable.bounds.structure.cuts import UNIT, cut_of, fresh_term, has_input,
 from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, INPUT, PARAM, Node, Op
-from definable.syntax.walk import conjuncts, free_variables
+from definable.syntax.walk import conjuncts
 
 _MOST_SYSTEMS = 2_000
 _MOST_WEIGHTS = 40
 
+_SEGMENT = Reason(
+    "each hypothesis is a segment or a ray",
+    "In coordinates where no two of finitely many points share the first, such a set is part of a graph.",
+)
 
-def convex_hull(weights: tuple[Node, ...], limits: Node, goal: Node) -> tuple[Node, Reason] | None:
+
+def convex_hull(
+    weights: tuple[Node, ...], limits: Node, goal: Node, moves: Callable[[Node], bool]
+) -> tuple[Node, Reason] | None:
     """Free halfplanes in place of ∃ weights (limits ∧ goal), if the goal is g(x) = P(a)·weights + p(a)."""
     equations = conjuncts(goal)
     if not 1 <= len(equations) <= 2 or len(weights) > _MOST_WEIGHTS:
         return None
-    features = [_feature(equation, weights) for equation in equations]
-    if not all(features) or (corners := _count_corners(weights, limits)) is None:
+    known = [feature for equation in equations if (feature := _feature(equation, weights))]
+    if len(known) < len(equations) or any(moves(feature.to_node()) for feature in known):
         return None
-    known = [feature for feature in features if feature]
-    sides = 2 if len(known) == 1 else max(corners, 3)
+    if (corners := _count_corners(weights, limits)) is None:
+        return None
+    if len(known) == 2 and corners <= 2:
+        return _segment(), _SEGMENT
+    sides = 2 if len(known) == 1 else corners
     tests = [
         make_test(Op.GE, Poly.sum(fresh_term(PARAM) * term for term in [*known, UNIT])) for _ in range(sides)
     ]
@@ -39,16 +50,20 @@ def convex_hull(weights: tuple[Node, ...], limits: Node, goal: Node) -> tuple[No
     return build.and_(*tests), reason
 
 
+def _segment() -> Node:
+    across, along = fresh_term(INPUT), fresh_term(INPUT)
+    on_line = make_test(Op.EQ, across + fresh_term(PARAM) * along + fresh_term(PARAM))
+    return build.and_(on_line, *[make_test(Op.GE, along * side + fresh_term(PARAM)) for side in (1, -1)])
+
+
 def _feature(equation: Node, weights: tuple[Node, ...]) -> Poly | None:
     if equation.op is not Op.EQ or not cut_of(equation).separated:
         return None
     groups = cut_of(equation).poly.collect(has_input)
     for key in [(), *[((weight, 1),) for weight in weights]]:
         groups.pop(key, None)
-    feature = Poly({key: factor.constant or 0 for key, factor in groups.items()})  # type: ignore[misc]
-    if not all(feature.terms.values()) or set(free_variables(feature.to_node(), INPUT)) & set(weights):
-        return None
-    return feature
+    terms = {key: constant for key, factor in groups.items() if (constant := factor.constant)}
+    return Poly(terms) if len(terms) == len(groups) else None
 
 
 def _count_corners(weights: tuple[Node, ...], limits: Node) -> int | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 from definable.algebra.polynomials import Monomial, Poly, monomial_node
 from definable.bounds.growth import BinomialSum, Constant, Growth, cover, total
 from definable.bounds.route import Bound
-from definable.bounds.structure.cuts import UNIT, Cut, cut_of, is_inequality, make_test
+from definable.bounds.structure.cuts import Cut, cut_of, is_inequality, make_test
 from definable.bounds.structure.spans import Span
 from definable.bounds.structure.switches import Case, Union, least_bound
 from definable.logic.signs import NEGATIVE, POSITIVE
@@ -50,17 +51,20 @@ def _one_cut(union: Union) -> Bound:
     cuts = [cut_of(case.formula) for case in union.cases]
     relations = union.cases[0].facts.relations
     span = Span(relations).extend(row for cut in cuts for key, row in cut.rows.items() if _is_varying(key))
-    rank, rows_hold_one = span.dimension, UNIT in span
+    rank = span.dimension
+    positive = [key for key in [(), *cuts[0].columns] if union.cases[0].facts.signs(_term(key)) == POSITIVE]
+    rows_hold_unit = any(_term(key) in span for key in positive)
     span.extend(row for cut in cuts for key, row in cut.rows.items() if not _is_varying(key))
     plain = span.dimension
-    size = span.extend([UNIT]).dimension
-    space = f"the tests and the constant 1 span a space of dimension {size}"
+    unit = next((key for key in positive if _term(key) in span), ())  # any positive function serves as 1 does
+    size = span.extend([_term(unit)]).dimension
+    space = f"the tests and the positive function {brief(monomial_node(unit))} span {size} dimensions"
     options = [(size, _DUDLEY, space)]
-    if union.only is not None and (rows_hold_one or not union.trivial):
+    if union.only is not None and (rows_hold_unit or not union.trivial):
         options.insert(
             0, (rank, _DUDLEY, f"there is one cut, and its matrix of coefficients has rank {rank}")
         )
-    if min(options)[0] >= size and (found := _fixed_sign(union, relations)):
+    if min(options)[0] >= size and (found := _fixed_sign(union, relations, unit)):
         options.append((size - 1, _ONE_SIGN, f"{space}; {found}"))
     if min(options)[0] >= plain < size and not union.trivial and (found := _strict_sign(union, relations)):
         options.append((plain - 1, _ONE_SIGN, f"the tests span a space of dimension {plain}; {found}"))
@@ -68,6 +72,10 @@ def _one_cut(union: Union) -> Bound:
     vc = max(vc, int(bool(union.trivial) or len(cuts) > 1))
     reason = Reason(f"VC ≤ {vc}", theorem, (condition,), derived=theorem is _ONE_SIGN)
     return Bound(reason, vc, cover(size) if size else None)
+
+
+def _term(key: Monomial) -> Poly:
+    return Poly({key: Fraction(1)})
 
 
 def _free_terms(cut: Cut, relations: tuple[Poly, ...]) -> list[Monomial]:
@@ -82,21 +90,21 @@ def _coefficient(case: Case, key: Monomial) -> Poly:
     return column if case.formula.op is Op.GE else -column
 
 
-def _fixed_sign(union: Union, relations: tuple[Poly, ...]) -> str | None:
+def _fixed_sign(union: Union, relations: tuple[Poly, ...], unit: Monomial) -> str | None:
     """A coefficient whose sign forbids a labeling that no trivial case supplies."""
     first = union.cases[0]
     for key in _free_terms(cut_of(first.formula), relations):
         columns = [(case.facts, cut_of(case.formula).columns.get(key)) for case in union.cases]
         directions = (facts.direction(column) for facts, column in columns if column is not None)
-        if key and (sign := next(directions)) and all(other == sign for other in directions):
+        if key != unit and (sign := next(directions)) and all(other == sign for other in directions):
             return f"the coefficient of {brief(monomial_node(key))} has a fixed sign"
-    if union.only is None or any(() in relation.terms for relation in relations):
+    if union.only is None or any(unit in relation.terms for relation in relations):
         return None
-    constant, flipped = _coefficient(first, ()), first.formula.op is Op.GT
+    constant, flipped = _coefficient(first, unit), first.formula.op is Op.GT
     if first.facts.direction(constant) > 0 and flipped not in union.trivial:
-        return "the constant term has a fixed sign"
+        return "the coefficient of that function has a fixed sign"
     if first.facts.signs(constant) == NEGATIVE and (not flipped) not in union.trivial:
-        return "the constant term has a fixed sign, and is never 0"
+        return "the coefficient of that function has a fixed sign, and is never 0"
     return None
 
 

@@ -20,8 +20,9 @@ from definable.bounds.structure.cuts import (
 )
 from definable.bounds.structure.hulls import convex_hull
 from definable.bounds.structure.line import words_along
-from definable.bounds.structure.move_shapes import is_connected, rises
+from definable.bounds.structure.move_shapes import is_connected, rises, with_free_radius
 from definable.bounds.structure.substitution import Normaliser, Style
+from definable.bounds.structure.terms import expanded
 from definable.bounds.structure.words import Words
 from definable.errors import TooLarge
 from definable.logic.evaluate import holds
@@ -72,9 +73,27 @@ def moved_form(
 ) -> Node | None:
     """The normal form of ∃ variables: body, if a rule gives one."""
     parts = conjuncts(negation_normal_form(body))
-    move = and_(*[part for part in parts if not has_parameter(part)])
-    goal = and_(*[part for part in parts if has_parameter(part)])
-    return _Block(definition, normaliser, variables, move, goal).normal_form()
+    # An input that cannot move is read where it stands.
+    pins = {part: pin for part in parts if (pin := _pinned(part, variables)) is not None}
+    fixed = dict(pins.values())
+    parts = conjuncts(substitute(and_(*[p for p in parts if p not in pins]), fixed)) if fixed else parts
+    equations = [build.eq(*pin) for pin in dict.fromkeys(pins.values())]
+    outside = normaliser.formula(and_(*[part for part in parts if not part.flags & BOUND]))
+    move = and_(*equations, *[part for part in parts if part.flags & BOUND and not has_parameter(part)])
+    goal = and_(*[part for part in parts if part.flags & BOUND and has_parameter(part)])
+    inside = _Block(definition, normaliser, variables, move, goal).normal_form()
+    return None if inside is None else and_(outside, inside)
+
+
+def _pinned(part: Node, variables: tuple[Node, ...]) -> tuple[Node, Node] | None:
+    """A bound variable and an input, if `part` says that they are equal."""
+    if part.op is not Op.EQ or part.flags != INPUT | BOUND:
+        return None
+    p = expanded(build.gap(part))
+    if len(p.terms) != 2 or p.degree() != 1 or len(p.generators) != 2 or sum(p.terms.values()):
+        return None
+    y, x = sorted(p.generators, key=has_input)
+    return (y, x) if y in variables and has_input(x) else None
 
 
 class _Block:
@@ -94,6 +113,7 @@ class _Block:
         self._read = tuple(variable for variable in variables if variable in read)
         self._targets = dict(zip(variables, build.fresh_copies(variables, INPUT)))
         self._is_target = set(self._targets.values())
+        self._still = set(free_variables(goal, INPUT))
         self._features: dict[Hashable, Poly] = {}
 
     def normal_form(self) -> Node | None:
@@ -108,21 +128,23 @@ class _Block:
     def _of_goal(self, goal: Node) -> Node | None:
         if not has_input(self._move):
             limits = self._normaliser.formula(substitute(self._move, self._targets))
-            if (hull := convex_hull(tuple(self._targets.values()), limits, goal)) is not None:
+            if (hull := convex_hull(tuple(self._targets.values()), limits, goal, self._moves)) is not None:
                 return self._noting(hull[1], hull[0])
         if (reached := self._reached(goal)) is None:
             return None
         if self._has_nested_moves and one_chain(reached, self._normaliser.facts) is None:
             return None
-        can_move = TRUE if self._may_stay else make_test(Op.GE, fresh_term(INPUT))
-        return and_(can_move, reached)
+        if self._may_stay and self._offsets is self._exact_offsets:
+            return reached
+        return and_(make_test(Op.GE, fresh_term(INPUT)), reached)  # whether the point can move at all
 
     def _noting(self, step: Reason, formula: Node) -> Node:
         self._normaliser.steps[step] = None
         return formula
 
     def _moves(self, node: Node) -> bool:
-        return not self._is_target.isdisjoint(free_variables(node, INPUT))
+        """Whether it depends on a target. So may a fresh input that an inner block brought in."""
+        return not self._still.issuperset(free_variables(node, INPUT))
 
     def _reached(self, goal: Node) -> Node | None:
         """The points that can reach the goal, among those that can move at all."""
@@ -157,16 +179,31 @@ class _Block:
         moved = self._definition.moved
         if set(self._read) <= set(moved) <= set(self._variables):
             return dict(zip(moved, self._definition.inputs))
-        paired = next((group for group in (self._read, self._variables) if len(group) == len(moved)), ())
-        return dict(zip(paired, self._definition.inputs))
+        read = set(free_variables(self._move, INPUT))
+        inputs = [x for x in self._definition.inputs if x in read]
+        return next(
+            (dict(zip(ys, inputs)) for ys in (self._read, self._variables) if len(ys) == len(inputs)), {}
+        )
+
+    def _as_offsets(self, move: Node | None) -> OffsetSet | None:
+        if self._definition is None or not self._origins or move is None or not has_input(self._move):
+            return None
+        primed = dict(zip(self._definition.inputs, self._definition.moved))
+        hidden = build.exists([v for v in self._variables if v not in self._origins], move)
+        neighborhood = substitute(hidden, {y: primed.pop(x) for y, x in self._origins.items()})
+        neighborhood = and_(neighborhood, *[build.eq(y, x) for x, y in primed.items()])
+        return offset_set(replace(self._definition, neighborhood=neighborhood, input_domain=TRUE))
+
+    @cached_property
+    def _exact_offsets(self) -> OffsetSet | None:
+        return self._as_offsets(self._move)
 
     @cached_property
     def _offsets(self) -> OffsetSet | None:
-        if self._definition is None or not self._origins or not has_input(self._move):
-            return None
-        hidden = build.exists([v for v in self._variables if v not in self._origins], self._move)
-        neighborhood = substitute(hidden, dict(zip(self._origins, self._definition.moved)))
-        return offset_set(replace(self._definition, neighborhood=neighborhood, input_domain=TRUE))
+        """The moves of the inputs that can move at all."""
+        if self._exact_offsets is not None or len(self._origins) < len(self._variables):
+            return self._exact_offsets
+        return self._as_offsets(with_free_radius(self._move, self._origins, self._normaliser.facts))
 
     @property
     def _scale(self) -> Poly:

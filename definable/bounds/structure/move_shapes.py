@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from definable.algebra.polynomials import Poly
-from definable.bounds.structure.cuts import cut_of, varying
+from definable.bounds.structure.cuts import Cut, cut_of, has_parameter, is_inequality, is_mixed, varying
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.line import words_along
 from definable.bounds.structure.substitution import Normaliser, Style
 from definable.bounds.structure.words import INTERVAL
 from definable.logic.cases import simpler_atoms
 from definable.logic.evaluate import holds
+from definable.logic.expansion import expanded_formula
 from definable.logic.moves import OffsetSet, homogeneous_degree
+from definable.logic.signs import NEGATIVE, POSITIVE
 from definable.syntax import build
-from definable.syntax.nodes import ATOMS, BOUND, INPUT, QUANTIFIER, Node, Op, postorder
+from definable.syntax.nodes import ATOMS, BOUND, INPUT, PARAM, QUANTIFIER, Node, Op, postorder
 from definable.syntax.walk import atoms, conjuncts, free_variables, substitute
 
 
@@ -29,12 +31,47 @@ def is_connected(moves: OffsetSet) -> bool:
     return True
 
 
+def with_free_radius(move: Node, origins: dict[Node, Node], facts: Facts) -> Node | None:
+    """The move with a fresh input |t| in place of a radius that depends on the inputs.
+
+    Its tests must read h(x)·A(y − x) ≤ k(x) with h > 0 and A ≥ 0, for one ratio k/h up to constant factors.
+    The two moves agree at every input that can move at all.
+    """
+    if move.flags & QUANTIFIER:
+        return None
+    steps = dict(zip(origins, build.fresh_copies(origins, PARAM)))
+    shifted = substitute(move, {y: build.add(origins[y], step) for y, step in steps.items()})
+    radius, ratios, limits = build.abs_(build.fresh("t", INPUT)), set(), []
+    for limit in conjuncts(expanded_formula(shifted)):
+        if is_mixed(limit):
+            if not is_inequality(limit):
+                return None
+            cut = Cut(Poly.of(build.gap(limit)))
+            if cut.in_one_threshold is None or facts.signs(cut.in_one_threshold[1]) not in (
+                POSITIVE,
+                NEGATIVE,
+            ):
+                return None
+            side = facts.direction(cut.in_one_threshold[1])
+            cost, weight = cut.in_one_threshold[0] * -side, cut.in_one_threshold[1] * side
+            budget = cut.poly + cost * weight
+            if facts.direction(cost) <= 0 or not budget:
+                return None
+            ratios.add((weight.primitive(), budget.primitive()))
+            factor = build.num(abs(budget.leading_coefficient / weight.leading_coefficient))
+            limits.append(build.atom(limit.op, build.mul(factor, radius), cost.to_node()))
+        elif has_parameter(limit):
+            limits.append(limit)
+    back = {step: build.sub(y, origins[y]) for y, step in steps.items()}
+    return substitute(build.and_(*limits), back) if len(ratios) == 1 else None
+
+
 def rises(move: Node, x: Node, y: Node) -> bool:
     """Whether each limit on y is an interval whose ends do not fall as x rises. Both have the role INPUT."""
     step = build.fresh("u", INPUT)
 
     def is_rising(limit: Node) -> bool:
-        shifted = _exact(substitute(limit, {y: build.add(x, step)}))
+        shifted = expanded_formula(substitute(limit, {y: build.add(x, step)}))
         return _is_interval(limit, y) or _is_interval(shifted, step) or _is_rising_ray(limit, x, y)
 
     return all(
@@ -51,7 +88,11 @@ def _exact(formula: Node) -> Node:
 def _is_interval(formula: Node, variable: Node) -> bool:
     if free_variables(formula, INPUT) != (variable,):
         return False
-    words = words_along(formula, Poly.generator(variable), Facts())
+    # Among all its translates the terms hold a parameter, so that the normal form looks into them.
+    translates = substitute(formula, {variable: build.add(variable, build.fresh("c", PARAM))})
+    words = words_along(
+        Normaliser(Style.CASES, Facts()).formula(translates), Poly.generator(variable), Facts()
+    )
     return words is not None and words.within(INTERVAL)
 
 

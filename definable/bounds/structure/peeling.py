@@ -50,11 +50,32 @@ def peeled(op: Op, p: Poly, facts: Facts) -> Node | None:
     if function.op in (Op.ATAN, Op.ERF) and not level:
         return atom(op, build.mul(slope.to_node(), function.args[0]))
     direction = facts.direction(slope)
-    inner = _argument(function, direction) if op is not Op.EQ else None
+    inner = _argument(function, direction)
     if inner is None:
         return None
+    if op is Op.EQ:
+        return and_(build.ge(p.to_node()), build.le(p.to_node()))
     factor = build.num(direction) if direction else fresh_term(PARAM).to_node()
-    return build.ge(add(build.mul(factor, inner), fresh_term(PARAM).to_node()))
+    constant = fresh_term(PARAM).to_node()
+    if function.op in (Op.ATAN, Op.ERF, Op.TANH) and 0 not in facts.signs(level) and facts.direction(level):
+        constant = build.mul(build.num(facts.direction(level)), build.exp(constant))  # as f(0) = 0
+    return build.ge(add(build.mul(factor, inner), constant))
+
+
+def by_options(op: Op, p: Poly, mixed: list[Node], facts: Facts) -> Node | None:
+    """α·max(u, v) + β ≥ 0 is a disjunction where α ≥ 0, and otherwise a conjunction. Likewise min and abs."""
+    if op is Op.EQ or len(mixed) != 1 or mixed[0].op not in (Op.ABS, Op.MAX, Op.MIN):
+        return None
+    branch, coefficients = mixed[0], p.coefficients(mixed[0])
+    if len(coefficients) != 2:
+        return None
+    level, slope = (coefficient.to_node() for coefficient in coefficients)
+    options = [*branch.args, neg(branch.args[0])] if branch.op is Op.ABS else branch.args
+    tests = [atom(op, add(build.mul(slope, option), level)) for option in options]
+    rising, falling = (and_, or_) if branch.op is Op.MIN else (or_, and_)
+    if direction := facts.direction(coefficients[1]):
+        return rising(*tests) if direction > 0 else falling(*tests)
+    return build.if_(build.ge(slope), rising(*tests), falling(*tests))
 
 
 def _as_one_exponential(op: Op, p: Poly, mixed: list[Node], facts: Facts) -> Node | None:

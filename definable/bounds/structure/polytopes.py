@@ -5,10 +5,11 @@ from __future__ import annotations
 from definable.bounds.route import Bound
 from definable.bounds.structure.chains import sorted_parts
 from definable.bounds.structure.cuts import UNIT, cut_of, is_inequality
+from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.spans import Span
 from definable.bounds.structure.switches import Union
 from definable.reason import Reason
-from definable.syntax.nodes import ATOMS, Op
+from definable.syntax.nodes import ATOMS, Node, Op
 from definable.syntax.walk import conjuncts
 
 _MOST_FEATURES = 3
@@ -40,6 +41,9 @@ def polytope(union: Union) -> Bound | None:
             return Bound(Reason("VC ≤ 4", theorem, ("the sets are convex cones in two features",)), 4)
         else:
             features += 1
+    if UNIT in span and True not in conjunction.trivial and any(_is_flat(part, case.facts) for part in parts):
+        features -= 1
+        conditions.append("points that are all positive satisfy one equation, which saves a feature")
     if features > _MOST_FEATURES:
         return None
     nested, free = sorted_parts([part for part in parts if is_inequality(part)], case.facts)
@@ -49,3 +53,10 @@ def polytope(union: Union) -> Bound | None:
         vc = max(vc, 2)
     conditions.insert(0, f"{cuts} cuts and {nested} chains are affine in the same {features} features")
     return Bound(Reason(f"VC ≤ {vc}", _THEOREM, tuple(conditions)), vc)
+
+
+def _is_flat(part: Node, facts: Facts) -> bool:
+    """Whether it is an equation that never loses all its features."""
+    if part.op is not Op.EQ or facts.relations:
+        return False
+    return any(key and 0 not in facts.signs(column) for key, column in cut_of(part).columns.items())

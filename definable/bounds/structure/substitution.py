@@ -17,7 +17,7 @@ from definable.bounds.structure.cuts import (
     opaque_test,
 )
 from definable.bounds.structure.facts import Facts
-from definable.bounds.structure.peeling import PEELED, peeled
+from definable.bounds.structure.peeling import PEELED, by_options, peeled
 from definable.bounds.structure.terms import expanded, with_sums_opened
 from definable.errors import TooLarge
 from definable.logic.cases import polynomial_form
@@ -29,6 +29,7 @@ from definable.syntax.nodes import ATOMS, BRANCH, INPUT, PARAM, PARTIAL, QUANTIF
 from definable.syntax.walk import fold, substitute
 
 _SPARE_ATOMS = 60
+_SPARE_TESTS, _TESTS_A_NODE = 1_000, 2  # nested branches can have exponentially many cases
 _FACTORED_TERMS = 120
 
 _QUOTIENT = Reason(
@@ -45,7 +46,7 @@ class Style(Enum):
 
     CASES = auto()  # abs, max, if, roots and quotients that mix inputs with parameters become cases
     FACTORED = auto()  # so do the factors of a test
-    WHOLE = auto()  # they stay, for the rule of the line
+    WHOLE = auto()  # they stay, and no tests are merged, for the rule of the line
 
 
 class Normaliser:
@@ -56,9 +57,15 @@ class Normaliser:
         self.steps: dict[Reason, None] = {}  # what was used on the way
         self.other_styles: set[Style] = set()  # those that would give another result
         self._done: dict[Node, Node] = {}
+        self._tests_left = _SPARE_TESTS
 
     def formula(self, formula: Node) -> Node:
-        return merged(self._connected(formula))
+        self._tests_left += _TESTS_A_NODE * len(postorder(formula))
+        plain = self._connected(formula)
+        simpler = plain if self.style is Style.WHOLE else merged(plain)
+        if simpler is not plain:
+            self.other_styles.add(Style.WHOLE)
+        return simpler
 
     def _connected(self, formula: Node) -> Node:
         return _mapped(formula, self._part, self._done)
@@ -85,6 +92,9 @@ class Normaliser:
 
     def _comparison(self, op: Op, gap: Node, may_split: bool = True) -> Node:
         """The normal form of `gap op 0`, where `gap` is defined."""
+        self._tests_left -= 1
+        if self._tests_left < 0:
+            raise TooLarge("there are too many cases to write out")
         p = expanded(gap)
         mixed = [generator for generator in p.generators if is_mixed(generator)] if is_mixed(gap) else []
         if mixed and (inner := peeled(op, p, self.facts)) is not None:
@@ -94,8 +104,11 @@ class Normaliser:
             return self._test(op, opened)
         if may_split and any(generator.flags & (BRANCH | PARTIAL) for generator in mixed):
             self.other_styles.add(Style.WHOLE)
-            if self.style is not Style.WHOLE and (cases := _cases(op, gap, mixed)) is not None:
-                return _mapped(cases, self._case)
+            if self.style is not Style.WHOLE:
+                if (options := by_options(op, p, mixed, self.facts)) is not None:
+                    return self._connected(options)
+                if (cases := _cases(op, gap, mixed)) is not None:
+                    return _mapped(cases, self._case)
         if not mixed and is_mixed(gap) and (product := self._factored(op, p)) is not None:
             return product
         return self._test(op, p)
@@ -156,6 +169,7 @@ class Normaliser:
 
         def change(atom: Node) -> Node:
             changed = substitute(atom, values)
+            self._tests_left += _TESTS_A_NODE
             return atom if changed is atom else self._connected(changed)
 
         return _mapped(formula, change)

@@ -20,7 +20,7 @@ from definable.syntax.nodes import PARAM, Node, Op
 from definable.syntax.walk import atoms, conjuncts, disjuncts, free_variables, substitute
 
 _SPARE_CASES = 32
-_MOST_VISITS = 30_000  # of tests, in one split
+_SPARE_VISITS = 10_000  # of tests in one split, beyond a few for each
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,22 @@ def finite_values(domain: Node) -> dict[Node, list[Node]]:
     return found
 
 
+def _is_list(part: Node, values: dict[Node, list[Node]]) -> bool:
+    return any(listed == values[variable] for variable, listed in finite_values(part).items())
+
+
+def _by_value(formula: Node) -> tuple[Node, dict[Node, list[Node]]] | None:
+    """A parameter and the parts for each of its values, if every part of a disjunction fixes it."""
+    pins = [dict(filter(None, map(_assignment, conjuncts(part)))) for part in disjuncts(formula)]
+    variable = next((a for a in pins[0] if has_parameter(a) and all(a in other for other in pins)), None)
+    if variable is None or len(pins) < 2:
+        return None
+    parts: dict[Node, list[Node]] = {}
+    for part, pinned in zip(formula.args, pins):
+        parts.setdefault(pinned[variable], []).append(part)
+    return variable, parts
+
+
 def _assignment(test: Node) -> tuple[Node, Node] | None:
     """The variable and the number, if the test is that they are equal."""
     if test.op is not Op.EQ:
@@ -119,9 +135,11 @@ def split(whole: Union, domain: Node, normaliser: Normaliser) -> Union | None:
         choices += sum(len(values.get(a, ())) for a in free_variables(case.formula, PARAM))
     if not choices:
         return None
-    splitter = _Splitter(normaliser, values, _SPARE_CASES + 4 * choices)
+    # The listed values are taken care of, so only the other conditions need to be checked against them.
+    others = build.and_(*[part for part in conjuncts(domain) if not _is_list(part, values)])
+    splitter = _Splitter(normaliser, values, _SPARE_CASES + 4 * choices, _SPARE_VISITS + 12 * len(case.tests))
     try:
-        splitter.run(case, domain)
+        splitter.run(case, others)
     except TooLarge:
         return None
     result = Union(tuple(splitter.cases), whole.trivial | splitter.trivial)
@@ -131,9 +149,11 @@ def split(whole: Union, domain: Node, normaliser: Normaliser) -> Union | None:
 
 
 class _Splitter:
-    def __init__(self, normaliser: Normaliser, values: dict[Node, list[Node]], most_cases: int) -> None:
-        self._normaliser, self._values, self._most_cases = normaliser, values, most_cases
-        self._visits = 0
+    def __init__(
+        self, normaliser: Normaliser, values: dict[Node, list[Node]], cases: int, visits: int
+    ) -> None:
+        self._normaliser, self._values = normaliser, values
+        self._most_cases, self._visits_left = cases, visits
         self.cases: list[Case] = []
         self.trivial: set[bool] = set()
 
@@ -141,9 +161,7 @@ class _Splitter:
         pending = [(whole, domain)]
         while pending:
             case, domain = pending.pop()
-            self._visits += 1 + len(case.tests)
-            if self._visits > _MOST_VISITS or len(self.cases) > self._most_cases:
-                raise TooLarge("there are too many cases")
+            self._visit(case)
             if case.formula in (TRUE, FALSE):
                 self.trivial.add(case.formula is TRUE)
             elif (branches := self._branches(case, domain)) is None:
@@ -151,7 +169,20 @@ class _Splitter:
             else:
                 pending += [branch for branch in reversed(branches) if branch[1] is not FALSE]
 
+    def _visit(self, case: Case) -> None:
+        self._visits_left -= 1 + len(case.tests)
+        if self._visits_left < 0 or len(self.cases) > self._most_cases:
+            raise TooLarge("there are too many cases")
+
     def _branches(self, case: Case, domain: Node) -> list[tuple[Case, Node]] | None:
+        if (found := _by_value(case.formula)) is not None:
+            variable, parts = found
+            if variable not in self._values:
+                self.trivial.add(False)
+            return [
+                self._at(Case(build.or_(*parts.get(value, ())), case.facts), domain, variable, value)
+                for value in self._values.get(variable, parts)
+            ]
         occurring = free_variables(case.formula, PARAM) if self._values else ()
         if listed := [a for a in occurring if a in self._values]:
             variable = max(listed, key=lambda a: len(self._values[a]))
@@ -169,9 +200,7 @@ class _Splitter:
         return branches
 
     def _at(self, case: Case, domain: Node, variable: Node, value: Node) -> tuple[Case, Node]:
-        self._visits += len(case.tests)
-        if self._visits > _MOST_VISITS:
-            raise TooLarge("there are too many cases")
+        self._visit(case)
         formula = case.facts.simplified(self._normaliser.at(case.formula, {variable: value}))
         return Case(formula, case.facts), substitute(domain, {variable: value})
 

@@ -1,0 +1,293 @@
+"""Seeded random classes, aimed so that each structural rule fires.
+
+A family returns a formula file, and for a class with a quantifier also an equivalent hypothesis without one.
+"""
+
+import re
+
+from tests.support.random_formulas import TAME, random_formula, random_term
+
+INPUTS, PARAMETERS = ["x", "y"], ["a", "b", "c", "d"]
+INEQUALITIES = [">=", ">", "<=", "<"]
+COMPARISONS = [*INEQUALITIES, *INEQUALITIES, "=", "!="]
+INPUT_DOMAINS = ["x > 0", "x >= 0 and y > 0", "x + y = 1", "x = y", "x in {0, 1} and y in {0, 1}", "x*y = 0"]
+PARAMETER_DOMAINS = [
+    "a > 0",
+    "a >= 0 and b <= 0",
+    "a in {-1, 1}",
+    "b in {0, 1, 2}",
+    "a <= b",
+    "c != 0",
+    "d > 1",
+]
+
+
+def small(rng):
+    return f"({rng.choice([-2, -1, -1, 0, 1, 1, 2])})"
+
+
+def term_of(rng, names):
+    name, other = rng.choice(names), rng.choice(names)
+    odd = [f"{name}^2", f"abs({name})", f"{name}*{other}", f"({name} + {other})", f"({name} - {other})^2"]
+    odd += [f"(-{name})", f"(1/{name})", f"sqrt({name})", f"exp({name})", f"log({name})", f"sqrt(2)*{name}"]
+    return name if rng.random() < 0.65 else rng.choice([*odd, small(rng)])
+
+
+def bilinear(rng, inputs=INPUTS, terms=3):
+    """A sum of products of a term in the parameters and a term in the inputs."""
+    pairs = [
+        (
+            term_of(rng, PARAMETERS) if rng.random() < 0.8 else small(rng),
+            term_of(rng, inputs) if rng.random() < 0.7 else "1",
+        )
+        for _ in range(rng.randint(1, terms))
+    ]
+    return " + ".join(f"{weight}*{feature}" for weight, feature in pairs)
+
+
+def switch(rng, names=PARAMETERS):
+    return f"{term_of(rng, names)} {rng.choice(COMPARISONS)} {rng.choice([small(rng), rng.choice(names)])}"
+
+
+def threshold(rng, inputs=INPUTS):
+    weight = f"{term_of(rng, rng.choice([PARAMETERS, inputs]))}*" * (rng.random() < 0.2)
+    return (
+        f"{weight}{term_of(rng, inputs)} {rng.choice(COMPARISONS)} {term_of(rng, PARAMETERS)} + {small(rng)}"
+    )
+
+
+def joined(rng, make, most=3):
+    word = rng.choice([" and ", " or "])
+    return word.join(f"({make()})" for _ in range(rng.randint(1, most)))
+
+
+def decorated(rng, formula):
+    """With switches, regions and negations around it, which the side conditions must survive."""
+    while rng.random() < 0.4:
+        other = switch(rng, rng.choice([PARAMETERS, PARAMETERS, INPUTS]))
+        formula = rng.choice([f"({formula}) and {other}", f"({formula}) or {other}", f"not ({formula})"])
+    return formula
+
+
+def file(rng, hypothesis, plain=False):
+    inputs, parameters = (
+        f" where {rng.choice(domains)}" * (rng.random() < share)
+        for domains, share in ((INPUT_DOMAINS, 0 if plain else 0.2), (PARAMETER_DOMAINS, 0.3))
+    )
+    return f"input x, y{inputs}\nparam a, b, c, d{parameters}\nhypothesis: {hypothesis}\n"
+
+
+def one_cut(rng):
+    return f"{bilinear(rng)} {rng.choice(COMPARISONS)} {small(rng)}"
+
+
+def several_cuts(rng):
+    return joined(rng, lambda: f"{bilinear(rng, terms=2)} {rng.choice(COMPARISONS)} {small(rng)}", 2)
+
+
+def thresholds(rng):
+    return joined(rng, lambda: joined(rng, lambda: threshold(rng), rng.choice([1, 1, 2])))
+
+
+def switched(rng):
+    left, right = (rng.choice([threshold, threshold, one_cut])(rng) for _ in range(2))
+    return f"if {switch(rng, rng.choice([PARAMETERS, INPUTS]))} then ({left}) else ({right})"
+
+
+def box(rng):
+    widths, tests = ["c", "2*c", "1", "d", "c^2"], ["<=", "<"]
+    shapes = ["{p} {op} {x} {other} {p} + {w}", "abs({x} - {p}) {op} {w}", "({x} - {p})^2 {op} {w}"]
+    shapes.append("abs({x} - {p})*{w} {op} 1")
+    usual = [rng.choice(options) for options in (shapes, widths, tests, tests)]
+
+    def side(x, centre):
+        choices = zip(usual, (shapes, widths, tests, tests))
+        shape, w, op, other = (same if rng.random() < 0.85 else rng.choice(any_) for same, any_ in choices)
+        return shape.format(x=x, p=centre, w=w, op=op, other=other)
+
+    return f"{side('x', 'a')} and {side(rng.choice(['y', 'y', '(x + y)']), 'b')}"
+
+
+def polygon(rng):
+    def side():
+        weights = [rng.choice([*PARAMETERS, small(rng)]) for _ in range(2)]
+        return (
+            f"{weights[0]}*x + {weights[1]}*y {rng.choice(COMPARISONS)} {rng.choice(['0', '1', *PARAMETERS])}"
+        )
+
+    return joined(rng, side)
+
+
+def on_the_line(rng):
+    def test():
+        p, q, r = (rng.choice([*PARAMETERS, *PARAMETERS, small(rng)]) for _ in range(3))
+        term = rng.choice(
+            [
+                f"(x - {p})*(x - {q})*{r}",
+                f"x^{rng.randint(1, 4)}*{p} + {q}*x + {r}",
+                f"a*relu({p}*x + b) + c*relu({q}*x + d) + {r}",
+                f"abs(abs(x - {p}) - {q}) + {r}*x",
+                f"max({p}*x, {q} - x, x^2) - {r}",
+                f"a*exp({p}*x) + {q}*x*exp(b*x) + {r}",
+                f"a*x^{p} + b*x^{q} + {r}",
+                f"({p}*x + {q})/(x + {r}) + {small(rng)}",
+                f"abs(x - {p}) - {small(rng)}*abs(x - {q})",
+                f"x - {p}",
+            ]
+        )
+        return f"{term} {rng.choice(COMPARISONS)} 0"
+
+    return joined(rng, test, 2)
+
+
+def neuron(rng):
+    def unit():
+        t = bilinear(rng, terms=2)
+        wrapped = [
+            f"{name}({t})" for name in ("sigmoid", "tanh", "exp", "log", "relu", "sqrt", "abs", "atan")
+        ]
+        wrapped += [f"softplus({t})", f"floor({t})", f"max({t}, ({t})/2 + a)", f"({t})^3", f"({t})^(-1/3)"]
+        return rng.choice([*wrapped, f"min({t}, -({t}))", "sin(x + a)", "cos(x - y + b)", "exp(x + a)"])
+
+    right = rng.choice([small(rng), "1/2", "c", "y", unit()])
+    return f"{rng.choice(['1', '1', '-1', 'd', 'd^2'])}*{unit()} {rng.choice(COMPARISONS)} {right}"
+
+
+def ball(rng):
+    p = rng.choice(["2", "3", "4", "3/2", "1/2"])
+    q, sign = rng.choice([p, p, p, "4"]), rng.choice("+++-")
+    return f"abs(x - a)^({p}) {sign} {rng.choice('12d')}*abs(y - b)^({q}) {rng.choice(INEQUALITIES)} c"
+
+
+def points(rng):
+    def equation():
+        return f"{rng.choice(['1', '1', '1', 'd'])}*{term_of(rng, INPUTS)} = {term_of(rng, PARAMETERS)}"
+
+    return " or ".join(
+        " and ".join(equation() for _ in range(rng.randint(1, 2))) for _ in range(rng.randint(1, 2))
+    )
+
+
+def anything(rng):
+    return random_formula(rng, [*INPUTS, "a", "b"], rng.choice([(), TAME]), rng.randint(0, 2))
+
+
+def plain(make):
+    return lambda rng: (file(rng, decorated(rng, make(rng))), None)
+
+
+def _moved(formula, x, y):
+    return re.sub(r"\b[xy]\b", lambda name: f"({x if name[0] == 'x' else y})", formula)
+
+
+def finite_moves(rng):
+    goal = decorated(rng, rng.choice([one_cut, polygon, threshold, switched, neuron])(rng))
+    scale = rng.choice(["1", "1", "1", "abs(y)", "exp(x)", "x", random_term(rng, INPUTS)])
+    ends = [(f"x + {scale}*{small(rng)}", f"y + {scale}*{small(rng)}") for _ in range(rng.randint(1, 2))]
+    ends += [("x", "y")] * (rng.random() < 0.6)
+    moves = " or ".join(f"(x' = {x} and y' = {y})" for x, y in ends)
+    reference = " or ".join(f"({_moved(goal, x, y)})" for x, y in ends)
+    return f"{file(rng, goal, plain=True)}neighborhood: {moves}\n", reference
+
+
+def nested_blocks(rng):
+    """∃ and ∀ over two values each, one inside the other."""
+    goal = rng.choice([one_cut, polygon, threshold, on_the_line])(rng)
+    formula = reference = goal
+    for name in ("u", "v")[: rng.randint(1, 2)]:
+        ends = [rng.choice(["x", "x + 1", "-x", "x + y", "x^2", "y", "1", "-2"]) for _ in range(2)]
+        quantifier, arrow, word = rng.choice([("exists", "and", "or"), ("forall", "->", "and")])
+        options = f"({name} = {ends[0]} or {name} = {ends[1]})"
+        formula = f"{quantifier} {name}: {options} {arrow} ({_moved(formula, name, 'y')})"
+        reference = f" {word} ".join(f"({_moved(reference, end, 'y')})" for end in ends)
+        other = rng.choice(["", "", f" or {threshold(rng)}", f" and {threshold(rng)}"])
+        formula, reference = f"({formula}){other}", f"({reference}){other}"
+    return file(rng, formula), reference
+
+
+def own_budgets(rng):
+    """y cannot move, and sets how far x can."""
+    weight, budget = rng.choice(["1", "1", "y", "exp(y)", "y^2"]), rng.choice(["y", "1", "y - 1", "x", "-y"])
+    u, rest = rng.choice(["a", "a^2", "1", "a*y"]), bilinear(rng, ["y"], 2)
+    op, limit = rng.choice([">=", ">"]), f"{weight}*abs(x' - x) <= {budget}"
+    reference = f"{weight} > 0 and {budget} >= 0 and {u}*x + abs({u})*({budget})/{weight} + {rest} {op} 0"
+    domain = " where y > 0" if weight in ("y", "y^2") else ""
+    text = f"input x, y{domain}\nparam a, b, c, d\nhypothesis: {u}*x + {rest} {op} 0\n"
+    return f"{text}neighborhood: y' = y and {limit}\n", reference
+
+
+def square_moves(rng):
+    """A slab or a halfplane, which a square of moves widens by the ℓ_1 norm of its weights."""
+    u, v = (rng.choice(["a", "b", "a^2", small(rng)]) for _ in range(2))
+    low, high = (rng.choice(["c", "d", "-c", small(rng)]) for _ in range(2))
+    radius = rng.choice(["1", "1", "abs(y)", "max(x, 0)"])
+    reach, t = f"{radius}*(abs({u}) + abs({v}))", f"{u}*x + {v}*y"
+    goal, reference = rng.choice(
+        [
+            (f"{low} <= {t} <= {high}", f"{low} <= {high} and {low} - {reach} <= {t} <= {high} + {reach}"),
+            (f"{t} = {low}", f"abs({t} - {low}) <= {reach}"),
+            (f"{t} > {low}", f"{t} + {reach} > {low}"),
+            (f"{t} >= {low}", f"{t} + {reach} >= {low}"),
+        ]
+    )
+    return (
+        f"{file(rng, goal, plain=True)}neighborhood: max(abs(x' - x), abs(y' - y)) <= {radius}\n",
+        reference,
+    )
+
+
+def line_moves(rng):
+    """Intervals and rays, against moves between two ends that need not rise, or be in order."""
+    low, high = (rng.choice(["x - 1", "x", "x + 1", "2*x", "x/2", "-x", "-1", "2", "x^2"]) for _ in range(2))
+    parts = [
+        rng.choice([(p, q), (p, q), (p, p), (p, f"{p} + 1"), (p, "1000"), ("-1000", q)])
+        for p, q in [("a", "b"), ("c", "d")][: rng.randint(1, 2)]
+    ]
+    goal = " or ".join(f"{p} <= z <= {q}" for p, q in parts).replace("-1000 <= ", "").replace(" <= 1000", "")
+    reference = " or ".join(f"max({p}, {low}) <= min({q}, {high})" for p, q in parts)
+    reference = reference.replace("-1000", low).replace("1000", high)
+    return file(rng, f"exists z: {low} <= z <= {high} and ({goal})", plain=True), reference
+
+
+def nested_moves(rng):
+    reach, centre = term_of(rng, INPUTS), bilinear(rng, PARAMETERS)
+    goal = f"exists z: z <= {reach} and (z - ({centre}))^2 <= c^2"
+    return file(rng, goal, plain=True), f"{centre} - abs(c) <= {reach}"
+
+
+def hull(rng):
+    """A segment, a parallelogram or a triangle. Degenerate ones give the reference no new labeling."""
+    if rng.random() < 0.3:
+        segment = "exists t: 0 <= t <= 1 and x = a + t*c and y = b + t*d"
+        return file(rng, segment), "0 <= (x - a)/c <= 1 and (y - b)*c = (x - a)*d"
+    limits, inside = rng.choice([("s <= 1 and t <= 1", "S <= 1 and T <= 1"), ("s + t <= 1", "S + T <= 1")])
+    reference = f"S >= 0 and T >= 0 and {inside}".replace("S", "(x - a)/c").replace(
+        "T", "((y - b)/d - (x - a)/c)"
+    )
+    return file(
+        rng, f"exists s, t: s >= 0 and t >= 0 and {limits} and x = a + s*c and y = b + (s + t)*d"
+    ), reference
+
+
+FAMILIES = {
+    **{
+        make.__name__: plain(make)
+        for make in (
+            one_cut,
+            several_cuts,
+            thresholds,
+            switched,
+            box,
+            polygon,
+            on_the_line,
+            neuron,
+            ball,
+            points,
+            anything,
+        )
+    },
+    **{
+        make.__name__: make
+        for make in (finite_moves, nested_blocks, own_budgets, square_moves, line_moves, nested_moves, hull)
+    },
+}
