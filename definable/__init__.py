@@ -36,19 +36,23 @@ _HOMES = {
     "from_sklearn": "learn.from_sklearn",
     "from_torch": "learn.from_torch",
     "StrategicClassifier": "learn.optional",
+    "explain": "teach.explanation",
     "DefinableError": "errors",
     "InputError": "errors",
     "LimitError": "errors",
     "Undecided": "errors",
 }
-__all__ = list(_HOMES)
+_MODULES = {name: f"teach.{name}" for name in ("plot", "counterexamples", "exercises")}
+__all__ = [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"definable.{_MODULES[name]}")
     if name not in _HOMES:
         raise AttributeError(f"module 'definable' has no attribute {name!r}")
     return getattr(importlib.import_module(f"definable.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(_HOMES)
+    return sorted(__all__)

@@ -17,6 +17,10 @@ class LimitError(InputError):
     """Input past one of the limits in `definable.limits`."""
 
 
+class MissingExtra(DefinableError, ImportError):
+    """An optional dependency is not installed."""
+
+
 class Undecided(DefinableError):
     """No answer was proved. For predictions, `labels` holds True, False or None for each row."""
 

@@ -19,14 +19,19 @@ _NOTHING = "–"
 
 
 def summary(report: Report) -> list[Block]:
-    blocks: list[Block] = [Paragraph(_answer(report))]
+    blocks: list[Block] = [Paragraph(answer_text(report))]
     notes = [
         *report.notes,
         *(f"Without manipulation: {note}" for note in (report.base.notes if report.base else ())),
     ]
     if notes:
         blocks.append(Bullets(notes))
-    blocks += [_numbers(report), Heading("Routes", 2), *_routes(report), Paragraph(report.theorem.text)]
+    blocks += [
+        numbers_table(report),
+        Heading("Routes", 2),
+        *route_blocks(report),
+        Paragraph(report.theorem.text),
+    ]
     return blocks
 
 
@@ -38,7 +43,7 @@ def dimension_text(vc: Interval) -> str:
     return f"between {vc.lower} and {show_upper(vc.upper)}" if vc.lower else f"at most {show_upper(vc.upper)}"
 
 
-def _answer(report: Report) -> str:
+def answer_text(report: Report) -> str:
     subject = "The VC dimension" if report.base is None else "The VC dimension of the strategic class"
     sentences = [f"{subject} is {dimension_text(report.vc)}."]
     if report.winner is None:
@@ -79,14 +84,14 @@ _ROWS: dict[str, Callable[[Report], str]] = {
 }
 
 
-def _numbers(report: Report) -> Table:
+def numbers_table(report: Report) -> Table:
     columns = [report.base, report] if report.base else [report]
     rows = [[name, *map(cell, columns)] for name, cell in _ROWS.items()]
     header = ["", "base", "strategic"] if report.base else ["", ""]
     return Table(header, [row for row in rows if set(row[1:]) != {_NOTHING}])
 
 
-def _routes(report: Report) -> list[Block]:
+def route_blocks(report: Report) -> list[Block]:
     """The routes that apply, best first. The others share a line when they share a reason."""
     blocks: list[Block] = []
     applied = sorted(

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from definable.algebra.reals import Value, to_node
 from definable.budget import DEFAULT_SECONDS, Budget, searching
 from definable.classes.manipulation import with_neighborhood
-from definable.document.blocks import Block, Code
+from definable.document.blocks import Block
+from definable.document.formulas import definition_blocks
 from definable.document.shown import Shown
 from definable.errors import InputError, Undecided
 from definable.language.values import parameters_to_json
@@ -86,7 +87,7 @@ class Hypothesis(Shown):
         }
 
     def blocks(self) -> list[Block]:
-        return [Code(str(self).rstrip())]
+        return definition_blocks(self._filled_in)
 
     @cached_property
     def _predictor(self) -> Predictor:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from definable.budget import DEFAULT_SECONDS, searching
 from definable.classes.manipulation import with_neighborhood
 from definable.classes.to_sympy import SympyClass, class_to_sympy
-from definable.document.blocks import Block, Code
+from definable.document.blocks import Block
+from definable.document.formulas import definition_blocks
 from definable.document.shown import Shown
 from definable.language.values import read_parameters
 from definable.syntax.definition import Definition
@@ -131,7 +132,7 @@ class HypothesisClass(Shown):
         return class_to_sympy(self.definition)
 
     def blocks(self) -> list[Block]:
-        return [Code(str(self).rstrip())]
+        return definition_blocks(self.definition)
 
     def __str__(self) -> str:
         return to_source(self.definition)

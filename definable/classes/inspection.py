@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from definable.document.blocks import Block, Code, Heading, Paragraph, Table
+from definable.document.blocks import Block, Heading, Paragraph, Table
+from definable.document.formulas import formula_block
 from definable.document.shown import Shown
 from definable.logic.existential import ExistentialForm, existential_form
 from definable.logic.strategic import label_formula
@@ -13,9 +14,8 @@ from definable.logic.structure import Structure, quantifier_shape, structure_of,
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
-from definable.syntax.printer import brief, show, wrapped
+from definable.syntax.printer import brief, show
 
-_LONGEST_SHOWN = 6_000  # characters of a formula in the text; JSON has all of it
 _SHAPES = {"": "none", "∃": "∃ (existential)", "∀": "∀ (universal)"}
 
 
@@ -80,7 +80,7 @@ class Inspection(Shown):
         return [
             Table(header, list(zip(names, *columns))),
             Heading("The strategic formula" if self.base else "The formula", 2),
-            self._code(self.formula),
+            formula_block(self.formula, self.definition),
             Heading("Existential normal form" + " of its negation" * self.complemented, 2),
             *self.normal_form_blocks(),
         ]
@@ -88,25 +88,16 @@ class Inspection(Shown):
     def normal_form_blocks(self) -> list[Block]:
         if (form := self.normal_form) is None:
             return [Paragraph(f"There is none: {self.why_no_normal_form}.")]
-        bound, polynomial = len(form.witnesses), sum(form.degrees)
-        calls = f"{len(form.graphs):,} atom{'s' * (len(form.graphs) != 1)} z = g(w)"
-        return [
-            self._code(form.formula),
-            Paragraph(
-                f"Format {form.format:,} = {form.free:,} free + {bound:,} bound variables + "
-                f"{form.format - form.free - bound:,} for {calls}. Degree {form.degree:,} = {polynomial:,} for "
-                f"{len(form.degrees):,} polynomial{'s' * (len(form.degrees) != 1)} + "
-                f"{form.degree - polynomial:,} for those atoms."
-                + " Negating every hypothesis leaves all bounds as they are."
-                * self.complemented
-            ),
-        ]
-
-    def _code(self, formula: Node) -> Code:
-        text = show(formula, self.definition)
-        if len(text) > _LONGEST_SHOWN:
-            text = f"{text[:_LONGEST_SHOWN]} …\n(cut short: the JSON form has all {len(text):,} characters)"
-        return Code("\n".join(map(wrapped, text.split("\n"))))
+        bound, polynomial, count = len(form.witnesses), sum(form.degrees), len(form.degrees)
+        size = f"Format {form.format:,} = {form.free:,} free + {bound:,} bound variables"
+        degree = f"Degree {form.degree:,} = the total degree of {count:,} polynomial{'s' * (count != 1)}"
+        if graphs := len(form.graphs):
+            size += (
+                f" + {form.format - form.free - bound:,} for {graphs:,} atom{'s' * (graphs != 1)} z = g(w)"
+            )
+            degree += f", {polynomial:,}, + {form.degree - polynomial:,} for those atoms"
+        negation = " Negating every hypothesis leaves all bounds as they are." * self.complemented
+        return [formula_block(form.formula, self.definition), Paragraph(f"{size}. {degree}.{negation}")]
 
     def __repr__(self) -> str:
         return f"<Inspection: {self.structure.value}, format {self.format}, degree {self.degree}>"

@@ -17,12 +17,16 @@ def _number(text: str) -> Decimal | Fraction:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 0.05 or 1/20") from None
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_class(parser)
+def add_accuracy(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--eps", metavar="E", type=_number, default="0.05", help="the error (default: 0.05)")
     parser.add_argument(
         "--delta", metavar="D", type=_number, default="0.05", help="the chance of failure (default: 0.05)"
     )
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_class(parser)
+    add_accuracy(parser)
     options.add_time(parser)
     options.add_json(parser)
 

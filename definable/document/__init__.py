@@ -1,1 +1,1 @@
-"""What results look like: one model of blocks, rendered as text or HTML."""
+"""What results look like: one model of blocks, rendered as text, HTML or LaTeX."""

@@ -33,4 +33,31 @@ class Table:
     rows: Sequence[Sequence[str]]
 
 
-Block = Heading | Paragraph | Bullets | Code | Table
+@dataclass(frozen=True)
+class Formula(Code):
+    """A term or formula as the printer writes it. A terminal shows the text, and pages typeset it."""
+
+
+@dataclass(frozen=True)
+class SignGrid(Code):
+    """Lines of `+`, `-` and `*`. HTML colours them."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of an argument."""
+
+    label: str
+    claim: str
+    notes: Sequence[tuple[str, str]] = ()  # each with what it is, such as "Theorem"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Only HTML shows it."""
+
+    svg: bytes
+    caption: str
+
+
+Block = Heading | Paragraph | Bullets | Code | Table | Step | Picture

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from definable.document.blocks import Block
-from definable.document.html import to_html
 from definable.document.text import to_text
 
 
@@ -19,4 +18,6 @@ class Shown(ABC):
         return to_text(self.blocks())
 
     def _repr_html_(self) -> str:
-        return to_html(self.blocks())
+        from definable.document.html import to_fragment
+
+        return to_fragment(self.blocks())

@@ -6,21 +6,21 @@ import textwrap
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from definable.document.blocks import Block, Bullets, Code, Heading, Paragraph, Table
+from definable.document.blocks import Block, Bullets, Code, Heading, Paragraph, Picture, Step, Table
 
 WIDTH = 100
 _NARROWEST_LAST_COLUMN = 36
 
 
 def to_text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, blocks))
+    return "\n\n".join(_block(block) for block in blocks if not isinstance(block, Picture))
 
 
 def _wrap(text: str, width: int = WIDTH) -> list[str]:
     return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
 
 
-def _block(block: Block) -> str:
+def _block(block: Heading | Paragraph | Bullets | Code | Table | Step) -> str:
     match block:
         case Heading(text, level):
             return f"{text}\n{('=' if level == 1 else '-') * min(len(text), WIDTH)}"
@@ -32,6 +32,9 @@ def _block(block: Block) -> str:
             return textwrap.indent(text, "    ")
         case Table():
             return _table(block)
+        case Step(label, claim, notes):
+            details = (line for kind, text in notes for line in _wrap(f"{kind}: {text}", WIDTH - 4))
+            return "\n".join([*_wrap(f"{label}. {claim}"), *(f"    {line}" for line in details)])
 
 
 def _table(table: Table) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from definable.budget import DEFAULT_SECONDS, Budget, searching
-from definable.document.blocks import Block, Code, Paragraph
+from definable.document.blocks import Block, Paragraph, SignGrid
 from definable.document.shown import Shown
 from definable.errors import GaveUp, InputError, OutOfTime, TooLarge, Undecided
 from definable.files import PathLike
@@ -119,7 +119,7 @@ class SignMatrix(Shown):
         corner = self.entries[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
         cut = "" if corner.shape == self.shape else f", of which {len(corner)} × {corner.shape[1]} are shown"
         title = f"A sign matrix with {self.shape[0]} × {self.shape[1]} entries{cut}:"
-        return [Paragraph(title), Code("\n".join(map(spell, corner)))]
+        return [Paragraph(title), SignGrid("\n".join(map(spell, corner)))]
 
     def to_json(self) -> dict[str, Any]:
         return {"rows": self.rows}

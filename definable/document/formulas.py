@@ -1,0 +1,51 @@
+"""Formulas and whole classes as blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from definable.document.blocks import Block, Code, Formula, Paragraph
+from definable.syntax import build
+from definable.syntax.definition import Declaration, Definition
+from definable.syntax.nodes import Node
+from definable.syntax.printer import show, wrapped
+
+_LONGEST_SHOWN = 6_000  # characters
+
+
+def formula_block(formula: Node, definition: Definition | None = None) -> Code:
+    text = show(formula, definition)
+    if len(text) <= _LONGEST_SHOWN:
+        return Formula("\n".join(map(wrapped, text.split("\n"))))
+    start = "\n".join(map(wrapped, text[:_LONGEST_SHOWN].split("\n")))
+    return Code(f"{start} …\n(cut short: the whole has {len(text):,} characters)")
+
+
+def definition_blocks(definition: Definition) -> list[Block]:
+    """The declarations in words, and each formula under what it means."""
+    inputs, parameters = _listed(definition.input_declarations), _listed(definition.parameter_declarations)
+    chosen = f" A hypothesis is chosen by {parameters}." if parameters else ""
+    blocks: list[Block] = [
+        Paragraph(f"A point is given by {inputs}.{chosen} The hypothesis accepts the point if"),
+        formula_block(definition.hypothesis, definition),
+    ]
+    for lead, formula in (
+        ("Every point, before and after any move, satisfies", definition.input_domain),
+        ("The parameters must satisfy", definition.parameter_domain),
+    ):
+        if formula is not build.TRUE:
+            blocks += [Paragraph(lead), formula_block(formula, definition)]
+    if definition.neighborhood is not None:
+        lead = "The point may move, to the primed values, if"
+        blocks += [Paragraph(lead), formula_block(definition.neighborhood, definition)]
+    return blocks
+
+
+def _listed(declarations: Sequence[Declaration]) -> str:
+    names = [f"{d.name} ∈ ℝ^{_shape(d)}" if d.shape else d.name for d in declarations]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _shape(declaration: Declaration) -> str:
+    lengths = "×".join(map(str, declaration.shape))
+    return lengths if len(declaration.shape) == 1 else f"({lengths})"

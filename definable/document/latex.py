@@ -1,0 +1,116 @@
+"""Blocks as a LaTeX document for plain pdflatex. Pictures are left out, so that it is one file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from definable.document import blocks as kinds
+from definable.document.blocks import Block
+from definable.document.latex_characters import MATH, escaped
+from definable.document.prose import marked_up
+from definable.document.typeset import Box, Bracketed, Line, Quotient, Radical, Row, Scripted, Symbol, typeset
+
+_TEMPLATES = {"sub": r"\textsubscript{%s}", "sup": r"\textsuperscript{%s}", "code": r"\texttt{%s}"}
+_TABLE_WIDTH = 84  # characters
+_PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[margin=2.5cm]{geometry}
+\usepackage{amsmath,amssymb,array,longtable}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\setlength{\tabcolsep}{4pt}
+\setlength{\LTpre}{0.4em}
+\setlength{\LTpost}{0.4em}
+\renewcommand{\labelitemi}{$\bullet$}
+\newcommand{\formulaline}[2]{{\leftskip=\dimexpr 2em+#1em\relax\parskip=0.25em\lineskip=0.3em
+  \hangindent=2em\noindent$#2$\par}}
+\newcommand{\stepnote}[2]{{\leftskip=1.5em\parskip=0.15em\small\emph{#1:} #2\par}}
+\raggedright
+"""
+
+
+def to_latex(blocks: Iterable[Block]) -> str:
+    body = "\n\n".join(filter(None, map(_block, blocks)))
+    return f"{_PREAMBLE}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
+
+
+def _prose(text: str) -> str:
+    return marked_up(text, escaped, _TEMPLATES)
+
+
+def _block(block: Block) -> str:
+    match block:
+        case kinds.Heading(text, level):
+            return rf"\{'sub' * (level - 1)}section*{{\raggedright {escaped(text)}}}"
+        case kinds.Paragraph(text):
+            return _prose(text)
+        case kinds.Bullets(items):
+            lines = [r"\begin{itemize}\parskip=0pt", *(rf"\item {_prose(item)}" for item in items)]
+            return "\n".join([*lines, r"\end{itemize}"]) if items else ""
+        case kinds.Formula(text) if typeset_lines := typeset(text):
+            return "\\nopagebreak\n" + "\n".join(map(_line, typeset_lines))
+        case kinds.Code(text):
+            lines = [rf"\mbox{{}}{escaped(line)}\par" for line in text.split("\n")]
+            return "\n".join([r"{\ttfamily\footnotesize\parskip=0pt", *lines, "}"])
+        case kinds.Table():
+            return _table(block)
+        case kinds.Step(label, claim, notes):
+            details = (rf"\stepnote{{{escaped(kind)}}}{{{_prose(text)}}}" for kind, text in notes)
+            return "\n".join([rf"\textbf{{{escaped(label)}.}} {_prose(claim)}\par\nopagebreak", *details])
+        case kinds.Picture():
+            return ""
+
+
+def _table(table: kinds.Table) -> str:
+    """The widest columns are narrowed until all fit the page."""
+    rows = [table.header] * any(table.header) + list(table.rows)
+    wanted = [max(map(len, column)) + 2 for column in zip(*rows)]
+    room = _TABLE_WIDTH - 2 * len(wanted)
+    cap = next((c for c in range(room, 1, -1) if sum(min(width, c) for width in wanted) <= room), 1)
+    columns = "".join(
+        rf">{{\raggedright\arraybackslash}}p{{{min(width, cap) / _TABLE_WIDTH:.3f}\linewidth}}"
+        for width in wanted
+    )
+    lines = [" & ".join(map(_prose, row)) + r" \\" for row in rows]
+    lines[0] += r" \hline\endhead" * any(table.header)
+    return "\n".join([rf"{{\small\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}", *lines, r"\end{longtable}}"])
+
+
+def _line(line: Line) -> str:
+    pieces = "\\allowbreak\n  ".join(map(_row, line.pieces))
+    return rf"\formulaline{{{line.indent}}}{{{pieces}}}"
+
+
+def _row(row: Row) -> str:
+    return "".join(map(_box, row))
+
+
+def _box(box: Box) -> str:
+    match box:
+        case Symbol():
+            return _symbol(box.kind, box.text)
+        case Scripted(base, below, above):
+            scripts = (f"{sign}{{{_row(row)}}}" for sign, row in (("_", below), ("^", above)) if row)
+            return (f"{{{_row(base)}}}" if isinstance(base[0], Scripted) else _row(base)) + "".join(scripts)
+        case Quotient(top, bottom, small):
+            return rf"\{'frac' if small else 'dfrac'}{{{_row(top)}}}{{{_row(bottom)}}}"
+        case Radical(inside):
+            return rf"\sqrt{{{_row(inside)}}}"
+        case Bracketed(brackets, inside):
+            left, right = (MATH.get(bracket, bracket) for bracket in brackets)
+            if any(isinstance(part, Quotient) and not part.small for part in inside):
+                return rf"\left{left}{_row(inside)}\right{right}"
+            return rf"\mathopen{left}{_row(inside)}\mathclose{right}"
+
+
+def _symbol(kind: str, text: str) -> str:
+    if kind == "gap":
+        return r"\," * len(text)
+    if text == "′":
+        return r"\prime "
+    if (
+        text in MATH
+        or kind not in ("name", "word", "keyword")
+        or (len(text) == 1 and text.isalpha() and text.isascii())
+    ):
+        return r"\colon " if text == ":" else MATH.get(text, text)
+    return {"name": r"\textit{%s}", "word": r"\textup{%s}", "keyword": r"\text{ %s }"}[kind] % escaped(text)

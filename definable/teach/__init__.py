@@ -1,0 +1,1 @@
+"""Showing why: derivations, pictures, counterexamples and exercises."""

@@ -1,0 +1,176 @@
+"""Marking answers to exercises. Each check works for any class, so teachers can set their own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from definable.bounds.arguments import whole_number
+from definable.budget import DEFAULT_SECONDS, searching
+from definable.classes.hypothesis_class import HypothesisClass
+from definable.classes.loading import parse
+from definable.document.blocks import Block, Paragraph
+from definable.document.shown import Shown
+from definable.eliminate.engine import eliminate_class
+from definable.errors import InputError
+from definable.interval import Interval
+from definable.labelings.result import Labelings
+from definable.labelings.wording import counted
+from definable.language.values import value_text
+from definable.matrices.ledger import label
+from definable.matrices.sign_matrix import SignMatrix
+from definable.solve.decide import satisfy
+from definable.syntax import build
+from definable.syntax.nodes import QUANTIFIER, Node
+from definable.tables.points import read_rows
+from definable.teach.arguments import as_class, required
+from definable.teach.probes import all_labels
+
+_MOST_POINTS = 12
+_MORE_TIME = "It could not be decided in the time."
+
+
+@dataclass(frozen=True, repr=False)
+class Feedback(Shown):
+    """True in an `if` or an `assert` only when the answer is proved right."""
+
+    correct: bool | None  # None: undecided
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.correct is True
+
+    @property
+    def status(self) -> str:
+        return {True: "right", False: "wrong", None: "undecided"}[self.correct]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"correct": self.correct, "text": self.text}
+
+    def blocks(self) -> list[Block]:
+        return [Paragraph(f"{self.status.capitalize()}. {self.text}")]
+
+    def __repr__(self) -> str:
+        return f"<Feedback: {self.status}>"
+
+
+def shattered(
+    family: Any, points: Any, size: int | None = None, *, time: float = DEFAULT_SECONDS
+) -> Feedback:
+    """For "find `size` points that are shattered"."""
+    return _shattering(as_class(family), points, size, True, time)
+
+
+def not_shattered(
+    family: Any, points: Any, size: int | None = None, *, time: float = DEFAULT_SECONDS
+) -> Feedback:
+    """For "find `size` distinct points that are not shattered"."""
+    return _shattering(as_class(family), points, size, False, time)
+
+
+def _shattering(
+    family: HypothesisClass, points: Any, size: int | None, wanted: bool, time: float
+) -> Feedback:
+    rows = read_rows(family.definition, points)
+    if not 1 <= len(rows) <= _MOST_POINTS:
+        raise InputError(f"give from 1 to {_MOST_POINTS} points")
+    if size is not None and len(rows) != whole_number("size", size):
+        return Feedback(False, f"The exercise asks for {counted(size, 'point')}, not {len(rows)}.")
+    if len(set(rows)) < len(rows):
+        return Feedback(False, "The points must be distinct.")
+    found = family.labelings(rows, time=time)
+    if len(found) == 2 ** len(rows):
+        return Feedback(wanted, f"All {len(found)} labelings are realized, so VC ≥ {len(rows)}.")
+    if (missing := _impossible(found, len(rows))) is None:
+        return Feedback(None, _MORE_TIME)
+    return Feedback(
+        not wanted,
+        f"No hypothesis gives these points the labels {missing}. That does not show VC < {len(rows)}: "
+        "another set of this size might be shattered.",
+    )
+
+
+def _impossible(found: Labelings, size: int) -> str | None:
+    return next((labels for labels in all_labels(size) if found.status(labels) == "impossible"), None)
+
+
+def impossible(family: Any, points: Any, labels: Any, *, time: float = DEFAULT_SECONDS) -> Feedback:
+    """For "find a labeling of these points that no hypothesis gives"."""
+    check = as_class(family).check(points, labels, time=time)
+    if check.verdict is None:
+        return Feedback(None, _MORE_TIME)
+    if check.values is None:
+        return Feedback(True, "No hypothesis gives these labels, so this set is not shattered.")
+    values = _assignments(dict(zip(check.definition.parameters, check.values)))
+    return Feedback(False, f"These labels are realized{' by ' * bool(values)}{values}.")
+
+
+def count(family: Any, points: Any, answer: int, *, time: float = DEFAULT_SECONDS) -> Feedback:
+    """For "how many labelings does the class give to these points?"."""
+    found = as_class(family).labelings(points, time=time)
+    known = Interval(len(found), len(found) if found.complete else None)
+    return _number(known, whole_number("the answer", answer), "number of labelings")
+
+
+def vc_dimension(family: Any, answer: int, *, time: float = DEFAULT_SECONDS) -> Feedback:
+    """For "what is the VC dimension?". A wrong answer gets the evidence against it, not the value."""
+    guess, report = whole_number("the answer", answer), as_class(family).bound(time=time)
+    if guess < report.lower and report.certificate is not None:
+        rows = (f"({', '.join(map(value_text, row))})" for row in report.certificate.points[: guess + 1])
+        return Feedback(False, f"It is larger, because this set is shattered: {', '.join(rows)}.")
+    if report.winner and guess > (report.vc.upper or 0):
+        return Feedback(
+            False,
+            f"It is smaller: no set of size {guess} is shattered. Did you move the points between labelings, "
+            "or add the dimensions of parts?",
+        )
+    return _number(report.vc, guess, "VC dimension")
+
+
+def invariant(matrix: Any, name: str, answer: int, *, time: float = DEFAULT_SECONDS) -> Feedback:
+    """For "what is this invariant of the sign matrix?", where `name` is a key such as "sign_rank"."""
+    guess, report = whole_number("the answer", answer), SignMatrix(matrix).analyse(time, only=[name])
+    return _number(getattr(report, name), guess, label(name))
+
+
+def _number(known: Interval, guess: int, what: str) -> Feedback:
+    if guess < known.lower:
+        return Feedback(False, f"The {what} is larger than {guess}.")
+    if known.upper is not None and guess > known.upper:
+        return Feedback(False, f"The {what} is smaller than {guess}.")
+    return Feedback(known.exact or None, f"The {what} is {known}.")
+
+
+def equivalent(family: Any, formula: str, *, time: float = DEFAULT_SECONDS) -> Feedback:
+    """For "write the class without quantifiers". `formula` uses the class's inputs and parameters."""
+    definition = as_class(family).definition
+    declared = (("input", definition.input_declarations), ("param", definition.parameter_declarations))
+    header = " ".join(f"{word} {', '.join(map(str, names))}" for word, names in declared if names)
+    given = parse(f"{header} hypothesis: {required(formula, str, 'a - 1 <= x')}").definition.hypothesis
+    if given.flags & QUANTIFIER:
+        return Feedback(False, "The answer must have no quantifier.")
+    with searching(time) as budget:
+        true = eliminate_class(definition, budget.part(0.4)).definition.hypothesis
+        domain, decided = build.and_(definition.input_domain, definition.parameter_domain), True
+        for yours, its, verbs in (
+            (given, true, ("accepts", "rejects")),
+            (true, given, ("rejects", "accepts")),
+        ):
+            answer = satisfy(build.and_(domain, yours, build.not_(its)), budget.part(0.6))
+            if answer.satisfiable:
+                where = _assignments(
+                    {
+                        v: answer.model[v]
+                        for v in (*definition.inputs, *definition.parameters)
+                        if v in answer.model
+                    }
+                )
+                return Feedback(
+                    False, f"At {where or 'every point'} your formula {verbs[0]}, and the class {verbs[1]}."
+                )
+            decided &= answer.satisfiable is False
+    return Feedback(True, "The two formulas agree everywhere.") if decided else Feedback(None, _MORE_TIME)
+
+
+def _assignments(values: dict[Node, Any]) -> str:
+    return ", ".join(f"{variable.name} = {value_text(value)}" for variable, value in values.items())
