@@ -18,9 +18,9 @@ from definable.teach.steps import Argument
 
 _LARGEST_SPELLED = 40  # up to this m, 2^m is also written out
 _STRUCTURES = {
-    Structure.R: "The formula is definable in the real field ℝ: polynomials are enough.",
-    Structure.R_EXP: "The formula is definable in ℝ_exp, the real field with exp, which is o-minimal.",
-    Structure.PFAFFIAN: "The formula needs a Pfaffian function besides exp. That structure is o-minimal too.",
+    Structure.REAL: "The formula is definable in the real field ℝ: polynomials are enough.",
+    Structure.EXPONENTIAL: "The formula is definable in ℝ_exp, the real field with exp, which is o-minimal.",
+    Structure.PFAFFIAN: "The formula needs a Pfaffian function other than exp, which is still o-minimal.",
     Structure.NOT_TAME: "The formula uses a function that no o-minimal structure has.",
 }
 
@@ -73,17 +73,16 @@ class Derivation:
     def _normal_form(self) -> Iterator[Block]:
         subject = "Its negation" if self._inspection.complemented else "It"
         lead = f" {subject} can be written with only ∃ in front, and simple atoms:"
-        yield Paragraph(
-            _STRUCTURES[self._inspection.structure]
-            + lead * bool(self._inspection.normal_form)
-        )
+        yield Paragraph(_STRUCTURES[self._inspection.structure] + lead * bool(self._inspection.normal_form))
         yield from self._inspection.normal_form_blocks()
         yield Paragraph(self._report.theorem.text)
 
     def _elimination(self) -> Iterator[Block]:
         for route in self._report.routes:
             if route.name == "elimination" and isinstance(route.outcome, Bound):
-                yield Paragraph("Each step rewrites one part without changing its meaning, and shows the result.")
+                yield Paragraph(
+                    "Each step rewrites one part without changing its meaning, and shows the result."
+                )
                 yield from self._argument.steps(route.outcome.reason.steps[0])
 
     def _lower(self) -> Iterator[Block]:

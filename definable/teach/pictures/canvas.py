@@ -37,8 +37,11 @@ def add_legend(figure: Any, columns: int = 2) -> None:
     entries = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels())
     }
-    if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False)
+    labels = sorted(entries, key=lambda label: entries[label].get_marker() != "s")  # regions first
+    if labels:
+        figure.legend(
+            list(map(entries.get, labels)), labels, loc="outside lower center", ncols=columns, frameon=False
+        )
 
 
 def add_swatch(axes: Any, colour: str, label: str) -> None:

@@ -16,7 +16,7 @@ from definable.bounds.report import Report
 from definable.bounds.rounding import show_upper
 from definable.bounds.route import Bound
 from definable.errors import InputError
-from definable.teach.pictures.canvas import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, add_legend, new_axes
+from definable.teach.pictures.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, add_legend, new_axes
 
 _CURVES = ((BLUE, "-"), (ORANGE, "-."), (GREEN, "-"), (PURPLE, "-."))
 _LARGEST = 10**150
@@ -30,7 +30,7 @@ def draw_growth(report: Report, counts: Mapping[int, int]) -> Any:
     sizes = sorted({1 + (last - 1) * step // 60 for step in range(61)})
     across = np.array(sizes, float)
     axes = new_axes(3.7 + 0.2 * len(curves))
-    axes.plot(across, across, "--", color=GREY, label="$2^m$: all labelings")
+    axes.plot(across, across, "--", color=INK, linewidth=1, zorder=3, label="$2^m$: all labelings")
     top = float(last) if not curves else 0.0
     for ((vc, growth), names), (colour, dashes) in zip(curves.items(), _CURVES):
         bits = [float(growth.log(m)) / math.log(2) for m in sizes]
@@ -39,7 +39,7 @@ def draw_growth(report: Report, counts: Mapping[int, int]) -> Any:
         top = max(top, bits[-1])
     if found := {m: math.log2(count) for m, count in counts.items() if m <= last}:
         axes.plot(found.keys(), found.values(), "o", color=INK, markersize=4, label="labelings found")
-    axes.set(xlim=(0, float(last)), ylim=(0, 1.1 * max(top, 4.0)), xlabel="number of points, m")
+    axes.set(xlim=(0, 1.03 * last), ylim=(0, 1.1 * max(top, 4.0)), xlabel="number of points, m")
     axes.set_ylabel("number of labelings")
     for axis in (axes.xaxis, axes.yaxis):
         axis.get_major_locator().set_params(integer=True, nbins=6)

@@ -15,6 +15,7 @@ from definable.labelings.wording import spell
 from definable.syntax.definition import Definition
 from definable.teach.pictures.canvas import INK, RED, WIDTH, add_legend, new_figure
 from definable.teach.pictures.regions import Regions, floats, window_around
+from definable.teach.pictures.room import roomier
 from definable.teach.probes import all_labels, missing_labeling
 
 _MOST_POINTS = 5
@@ -73,7 +74,8 @@ def _draw(regions: Regions, panels: list[Panel], title: str, budget: Budget) -> 
         axes = figure.add_subplot(rows, columns, place + 1, xticks=[], yticks=[])
         regions.frame(axes, window)
         if panel.values is not None:
-            regions.shade(axes, panel.values, window, budget.part(1 / (count - place)))
+            values = roomier(regions, panel.values, panel.points, panel.labels, window)
+            regions.shade(axes, values, window, budget.part(1 / (count - place)))
         _draw_points(axes, panel, size=8 if columns < 5 else 5.5)
         colour = RED if panel.status == "impossible" else INK
         text = panel.labels if panel.status == "realized" else panel.status

@@ -18,7 +18,8 @@ from definable.teach.pictures.canvas import BLUE, GREY, INK, RED, add_legend, ne
 from definable.teach.pictures.regions import Regions, Window, floats, window_around
 
 _AGENTS = {1: 12, 2: 7}  # along an axis, by the number of inputs
-_LONGEST_NAME, _MOST_TRIED = 30, 16
+_LONGEST_NAME, _MOST_TRIED = 30, 8
+_ZOOMS = (6, 2, 1 / 3, 1 / 8, 1 / 20)
 _MARKS: dict[str, dict[str, Any]] = {
     "accepted": {"marker": "o", "color": BLUE, "label": "stays"},
     "moved": {"marker": "o", "color": RED, "label": "moves"},
@@ -54,9 +55,16 @@ def draw_some_thickening(regions: Regions, shattered: Shattering, budget: Budget
     candidates = [item.parameters for item in shattered.proof.labelings[:_MOST_TRIED] if "1" in item.labels]
     if not candidates:
         raise InputError("the certificate lists no hypothesis to draw")
-    windows = [window_around(shattered.points, margin) for margin in (0.3, 1.0, 3.0)]
-    values, window = max(itertools.product(candidates, windows), key=lambda pair: regions.gamed_share(*pair))
+    views = [(values, window) for values in candidates for window in _windows(regions, values, shattered)]
+    values, window = max(views, key=lambda view: regions.gamed_share(*view))
     return draw_thickening(regions, values, window, None, budget)
+
+
+def _windows(regions: Regions, values: Sequence[Value], shattered: Shattering) -> list[Window]:
+    whole = window_around(shattered.points)
+    edge = regions.near_edge(values, whole)
+    centre, halves = np.mean(whole, axis=1) if edge is None else edge, np.ptp(whole, axis=1) / 2
+    return [whole, *(list(zip(centre - zoom * halves, centre + zoom * halves)) for zoom in _ZOOMS)]
 
 
 def _agents(regions: Regions, window: Window) -> Any:

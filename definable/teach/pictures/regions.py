@@ -81,6 +81,19 @@ class Regions:
             return 0.0
         return float(min(part.mean() for part in (fields[1], fields[0] & ~fields[1], ~fields[0])))
 
+    def near_edge(self, values: Sequence[Value], window: Window) -> Any:
+        """A point beside the edge of the accepted set, as central as possible, or None."""
+        if (formula := self._formulas[-1]) is None:
+            return None
+        points = _grid(window, _FINE)
+        edge = points[..., 1:, :][np.diff(self._field(formula, values, points) > 0)]
+        return edge[np.linalg.norm(edge - np.mean(window, axis=1), axis=1).argmin()] if len(edge) else None
+
+    @property
+    def label_formula(self) -> Node | None:
+        """Without quantifiers, if they could be eliminated."""
+        return self._formulas[0]
+
     def frame(self, axes: Any, window: Window) -> None:
         axes.set_xlim(*window[0])
         if len(window) == 1:
