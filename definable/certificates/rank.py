@@ -99,7 +99,7 @@ def check_rank(certificate: Certificate, budget: Budget) -> None:
     score = claim and linear_score(substitute(claim.split()[1], fixed))
     if claim is None or score is None or score.features.keys() != set(free):
         raise NotProved(False, "the class is not one cut that is linear in the free parameters")
-    box = _reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)
+    box = reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)
     features = [score.features[parameter] for parameter in free]
     program = BoxProgram(score.term, score.offset, *features)
     values, total = program.run({**box, **dict.fromkeys(free, LINE)}, budget)
@@ -114,7 +114,7 @@ def check_rank(certificate: Certificate, budget: Budget) -> None:
     require(independent, "the feature vectors of the points are independent")
 
 
-def _reach(
+def reach(
     definition: Definition, claim: Claim, points: Sequence[Row], witnesses: Sequence[Row], budget: Budget
 ) -> Box:
     """The points, and a box around the moves of each, once it is proved to have a move."""

@@ -10,11 +10,12 @@ import numpy as np
 from definable.budget import Budget
 from definable.certificates.format import Certificate, Labeling, Row
 from definable.labelings.exact import Labels
+from definable.labelings.questions import Questions
 from definable.labelings.space import Floats
 from definable.shatter import moves
 from definable.shatter.evidence import proved_labelings
 from definable.shatter.layouts import Rng, lay_out
-from definable.shatter.problem import Problem
+from definable.shatter.problem import Guide, Problem
 from definable.shatter.trial import Trial, every_labeling
 
 GROW, GIVEN = "grow", "given"
@@ -22,7 +23,8 @@ GROW, GIVEN = "grow", "given"
 _PROMISING = 0.6  # the share of labelings from which moving the points is worth its time
 _ROUNDING_BITS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
 _PROOF_SECONDS = 4.0  # so that the checker, which does less, is well inside its default time
-_SOLVER_SECONDS = 0.3
+_SOLVER_SECONDS = 0.5
+_SCREENED = 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Found:
 class Attempt:
     problem: Problem
     size: int
+    guide: Guide
     layout: str  # of `layouts.LAYOUTS`, or GROW or GIVEN to start from the points below
     scale: float
     patience: int  # moves of the points that may fail to help
@@ -49,13 +52,13 @@ def run(attempt: Attempt, budget: Budget) -> Found | None:
     if (trial := _first_trial(attempt, rng, budget)) is None:
         return None
     trial.fill(budget)
-    if not problem.needs_solver or attempt.seed % 2:
+    if not attempt.guide.needs_solver or attempt.seed % 2:
         trial = _improved(trial, attempt.patience, problem, rng, budget)
-    if trial.lack and not problem.needs_solver:
+    if trial.lack and not attempt.guide.needs_solver:
         return None
     for rounded in _roundings(trial, problem, budget):
         if (points := problem.region.exact(rounded.points, budget)) is not None:
-            labelings = _proved(rounded, points, problem, budget)
+            labelings = _proved(rounded, points, attempt, budget)
             certificate = problem.certificate("labelings", points, labelings)
             return Found(certificate, rounded.points, rounded.known) if labelings else None
     return None
@@ -65,8 +68,8 @@ def _first_trial(attempt: Attempt, rng: Rng, budget: Budget) -> Trial | None:
     problem = attempt.problem
     if attempt.layout not in (GROW, GIVEN):
         points = lay_out(attempt.layout, attempt.size, attempt.scale, problem.region, rng)
-        return None if points is None else Trial(problem.proxy, points, rng, budget)
-    trial = Trial(problem.proxy, attempt.points, rng, budget).moved_to(
+        return None if points is None else Trial(attempt.guide.proxy, points, rng, budget)
+    trial = Trial(attempt.guide.proxy, attempt.points, rng, budget).moved_to(
         attempt.points, budget, attempt.parameters
     )
     if attempt.layout == GIVEN:
@@ -111,36 +114,52 @@ def _roundings(trial: Trial, problem: Problem, budget: Budget) -> Iterator[Trial
     yield trial
 
 
-def _proved(trial: Trial, points: tuple[Row, ...], problem: Problem, budget: Budget) -> tuple[Labeling, ...]:
+def _proved(trial: Trial, points: tuple[Row, ...], attempt: Attempt, budget: Budget) -> tuple[Labeling, ...]:
     """Every labeling, or none."""
-    wanted, space = every_labeling(len(points)), problem.proxy.space
-    proposals = _by_solver(trial.missing, points, problem, budget)
-    if len(proposals) < trial.lack:
+    problem, wanted = attempt.problem, every_labeling(len(points))
+    solved = _by_solver(trial.missing, points, problem, budget)
+    if len(solved) < trial.lack:
         return ()
     budget = budget.part(at_most=_PROOF_SECONDS)
-    proved: dict[Labels, Labeling] = {}
-    for _ in range(3):
-        if seen := [labels for labels in trial.seen if labels not in proved]:
-            if problem.has_quantifiers:
-                trial.widen(seen, budget)
-            rows = zip(seen, map(space.exact, trial.simplest(seen, robust=True)))
-            proposals |= {labels: values for labels, values in rows if values is not None}
-        proved |= proved_labelings(problem.definition, points, proposals, budget)
+    proved = proved_labelings(problem.definition, points, solved, budget)
+    # A few labelings go first, so that a hopeless trial is dropped cheaply.
+    for count in (_SCREENED, None, None, None, None):
+        left = [labels for labels in trial.seen if labels not in proved]
+        batch = left[:: max(1, len(left) // count)] if count else left
+        proved |= proved_labelings(
+            problem.definition, points, _proposals(trial, batch, problem, budget), budget
+        )
         if len(proved) == len(wanted):
-            return tuple(proved[labels] for labels in wanted)
-        trial.seen = {labels: values for labels, values in trial.seen.items() if labels in proved}
-        trial.fill(budget)
-        proposals = {}
-    proposals = _by_solver([labels for labels in wanted if labels not in proved], points, problem, budget)
-    proved |= proved_labelings(problem.definition, points, proposals, budget)
+            break
+        failed = [labels for labels in batch if labels not in proved]
+        if 2 * len(failed) > len(batch) >= _SCREENED:
+            return ()
+        for labels in failed:
+            del trial.seen[labels]
+        if failed:
+            trial.fill(budget)
+    left = [labels for labels in wanted if labels not in proved]
+    if len(left) <= _SCREENED and not attempt.guide.ignores_moves:
+        proved |= proved_labelings(
+            problem.definition, points, _by_solver(left, points, problem, budget), budget
+        )
     return tuple(proved[labels] for labels in wanted) if len(proved) == len(wanted) else ()
+
+
+def _proposals(trial: Trial, batch: list[Labels], problem: Problem, budget: Budget) -> dict[Labels, Row]:
+    if not batch:
+        return {}
+    if problem.has_quantifiers:
+        trial.widen(batch, budget)
+    rows = zip(batch, map(trial.proxy.space.exact, trial.simplest(batch, robust=True)))
+    return {labels: values for labels, values in rows if values is not None}
 
 
 def _by_solver(
     wanted: list[Labels], points: tuple[Row, ...], problem: Problem, budget: Budget
 ) -> dict[Labels, Row]:
     """Parameters for the wanted labelings, up to the first failure."""
-    questions, found = problem.questions(points), {}
+    questions, found = Questions(problem.simplified, points), {}
     for labels in sorted(wanted, key=sum, reverse=True):
         values = questions.decide(dict(enumerate(labels)), budget.part(at_most=_SOLVER_SECONDS)).values
         if values is None:

@@ -38,6 +38,8 @@ def proved_labelings(
     definition: Definition, points: Sequence[Row], proposals: Mapping[Labels, Row], budget: Budget
 ) -> dict[Labels, Labeling]:
     """The proposals that hold, each with the witnesses that it needs."""
+    if not proposals:
+        return {}
     allowed = truths(definition.parameter_domain, definition.parameters, list(proposals.values()), budget)
     items = {
         labels: Labeling(labels_text(labels), values)
@@ -51,6 +53,7 @@ def proved_labelings(
         if len(claim.variables) > _FEW_VARIABLES:
             add_multipliers(check, not claim.label, budget)
         _try_corners(check, claim, budget)
+    check.verdicts[(check.verdicts == REFUTED).any(axis=1)] = REFUTED
     check.try_covers(budget)
     for which, place in np.argwhere(check.verdicts == OPEN).tolist():
         if check.verdicts[which, place] == OPEN and not (check.verdicts[which] == REFUTED).any():

@@ -16,7 +16,8 @@ from definable.budget import Budget
 from definable.certificates.format import MOST_POINTS, Certificate, Labeling, Row
 from definable.certificates.labels import PROVED, Claim, LabelCheck, truths
 from definable.certificates.proofs import holds
-from definable.certificates.rank import Score, existential_claim, linear_score
+from definable.certificates.rank import Score, existential_claim, linear_score, reach
+from definable.errors import GaveUp
 from definable.labelings.space import Floats
 from definable.logic.evaluate import Evaluator, Point, approximate, bind, exact_value
 from definable.logic.floats import FloatProgram
@@ -44,7 +45,7 @@ def rank_certificate(empty: Certificate, region: Region, most: int, budget: Budg
         limit = min(most, MOST_POINTS, len(score.features))
         base = tuple(fixed.get(a, Fraction(0)) for a in definition.parameters)
         places = {a: place for place, a in enumerate(definition.parameters)}
-        for scale in _SCALES[: None if claim.variables else 1]:
+        for scale in _SCALES[: None if claim.variables and not region.is_bounded else 1]:
             if best is not None and len(best.points) >= limit:
                 break
             for points, free in _proposals(definition, claim, score, limit, scale, region):
@@ -73,8 +74,13 @@ def listed(certificate: Certificate, budget: Budget) -> Certificate | None:
     fixed = {a: value for a, value in bind(definition.parameters, base.parameters).items() if a not in free}
     score = linear_score(substitute(claim.split()[1], fixed))
     assert score is not None
-    variables = definition.inputs + claim.variables
-    rows = [dict(zip(variables, point + base.witnesses.get(i, ()))) for i, point in enumerate(points)]
+    rows = [dict(zip(definition.inputs, point)) for point in points]
+    box = reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)
+    for y in claim.variables:
+        with np.errstate(all="ignore"):
+            middles = np.nan_to_num(np.round((box[y].low + box[y].high) * 2**19) / 2**20, posinf=0, neginf=0)
+        for row, middle in zip(rows, middles.tolist()):
+            row[y] = Fraction(middle)
     inverse = fmpq_mat([[_near(score.features[a], row) for a in free] for row in rows]).inv().transpose()
     whole = int(inverse.numer_denom()[1])
     offsets = [_near(score.offset, row) for row in rows]
@@ -107,7 +113,8 @@ def listed(certificate: Certificate, budget: Budget) -> Certificate | None:
 
 def _near(term: Node, point: Point) -> fmpq:
     value = exact_value(term, point)
-    assert value is not None
+    if value is None:
+        raise GaveUp("a feature has no value in the middle of the moves")
     return to_fmpq(value if isinstance(value, Fraction) else Fraction(approximate(value)))
 
 
@@ -148,7 +155,9 @@ def _proposals(
     spread = max(2, size // region.dimension)
     grid = rng.integers(-spread, spread + 1, (2 * size + 8, region.dimension))
     pool = region.pulled_in(region.placed(scale * np.concatenate([0 * axes[:1], axes, -axes, grid])))
-    pool = np.concatenate([pool, region.samples[:64]])
+    pool = np.concatenate(
+        [pool, region.pulled_in(region.placed(np.concatenate([axes, 0 * axes[:1]]))), region.samples[:64]]
+    )
     if not (short := region.rounded(pool, 2.0**-16))[region.inside(short)].size:
         short = pool
     pool = np.unique(short[region.inside(short)], axis=0)

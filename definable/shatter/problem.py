@@ -2,50 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from definable.budget import Budget
-from definable.certificates.format import Certificate, Row
+from definable.certificates.format import Certificate
 from definable.certificates.labels import Claim
+from definable.certificates.rank import existential_claim
+from definable.labelings.equations import solve_equations
 from definable.labelings.exact import without_quantifiers
 from definable.labelings.proxy import Proxy
-from definable.labelings.questions import Questions
 from definable.logic.strategic import label_formula
 from definable.shatter.corners import corners
 from definable.shatter.region import Region
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import QUANTIFIER, Op, postorder
-from definable.syntax.walk import free_variables
+from definable.syntax.nodes import INPUT, QUANTIFIER, Op, postorder
+from definable.syntax.walk import free_variables, substitute
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A class in floats that steers the search. It need not be the true one, which every proof is about."""
+
+    proxy: Proxy
+    needs_solver: bool  # floats may never find some labelings
+    ignores_moves: bool = False
 
 
 class Problem:
-    """`empty` is the certificate of no points. Proofs are about its class; `proxy` only guides the search."""
-
     def __init__(self, empty: Certificate, region: Region, budget: Budget) -> None:
+        """`empty` is the certificate of no points."""
         self.formula, self.definition, self.region = empty.formula, empty.definition, region
-        self.simplified = guide = self.definition
-        self.proxy = Proxy(guide)
-        if self.proxy.bound and (options := corners(Claim(guide, True))):
-            guide = replace(guide.base, hypothesis=build.or_(*[condition for _, condition in options]))
-        elif self.proxy.bound or not self.proxy.usable:
-            self.simplified = guide = without_quantifiers(self.definition, budget)
-        if guide is not self.definition:
-            self.proxy = Proxy(guide)
-        self.needs_solver = not self.proxy.usable or _has_thin_cells(guide, self.proxy)
         self.has_quantifiers = bool(label_formula(self.definition).flags & QUANTIFIER)
-
-    def questions(self, points: Sequence[Row]) -> Questions:
-        return Questions(self.simplified, points)
+        self.simplified = steering = self.definition
+        proxy = Proxy(steering)
+        if proxy.bound and (options := corners(Claim(steering, True))):
+            steering = replace(steering.base, hypothesis=build.or_(*[test for _, test in options]))
+        elif proxy.bound or not proxy.usable:
+            self.simplified = steering = without_quantifiers(self.definition, budget)
+        self.guides = [_guide(steering)]
+        if (still := _without_moves(self.definition)) != self.definition:
+            self.guides.insert(0, replace(_guide(still), ignores_moves=True))
 
     def certificate(self, kind: str, *contents: Any) -> Certificate:
         return Certificate(kind, self.formula, self.definition, *contents)
 
 
-def _has_thin_cells(definition: Definition, proxy: Proxy) -> bool:
-    """Whether an equation holds a continuous parameter, so that floats may never satisfy it."""
+def _guide(definition: Definition) -> Guide:
+    proxy = Proxy(definition)
     continuous = {proxy.space.parameters[place] for place in proxy.space.continuous}
-    nodes = postorder(label_formula(definition), proxy.space.conditions)
-    return any(node.op is Op.EQ and not continuous.isdisjoint(free_variables(node)) for node in nodes)
+    claim = Claim(definition, True)
+    formula = solve_equations(claim.matrix, claim.variables)[1]
+    equations = [node for node in postorder(formula, proxy.space.conditions) if node.op is Op.EQ]
+    thin = any(not continuous.isdisjoint(free_variables(equation)) for equation in equations)
+    return Guide(proxy, thin or not proxy.usable)
+
+
+def _without_moves(definition: Definition) -> Definition:
+    """The class in which everyone stays put. On points that are far apart, it is nearly the true one."""
+    base = definition.base
+    claim = existential_claim(base)
+    if claim is None or not claim.can_stay or not claim.split()[0].flags & INPUT:
+        return base
+    test = substitute(claim.split()[1], dict(zip(claim.variables, base.inputs)))
+    return replace(base, hypothesis=test if claim.label else build.not_(test))

@@ -45,6 +45,7 @@ class Region:
         plain = build.and_(*[part for part in conjuncts(self._domain) if not part.flags & QUANTIFIER])
         box = BoxProgram(plain).surround({}, self._inputs, 1, budget)
         self.low, self.high = np.round(box.low[0], 12), np.round(box.high[0], 12)
+        self.is_bounded = bool(np.isfinite(self.high - self.low).all())
         numbers = [n.value for n in postorder(label_formula(definition), self._domain) if n.op is Op.NUM]
         known = [self.space.remember(number) for number in [*numbers[:_MOST_CONSTANTS], Fraction(1)]]
         self.constants = np.array([number for number in known if abs(number) < 1e100])

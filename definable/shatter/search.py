@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,9 +31,15 @@ USUALLY_LISTED = 12  # points, unless more are asked for
 
 _WORTH_A_RANK = 7  # parameters; with fewer, listing the labelings is as quick
 _FIRST_ROUND, _LATER_ROUNDS = 4, 24  # attempts; the first are too quick to be worth other processes
+_FAR = 16.0
 _SCALES = (1.0, 4.0, 0.5, 32.0, 0.125, 512.0, 2.0**-6)
 
-Plan = tuple[str, float, int]  # layout, scale and patience
+
+class Plan(NamedTuple):
+    guide: int
+    layout: str
+    scale: float
+    patience: int = 0
 
 
 def find_shattered(
@@ -76,7 +83,7 @@ class _Search:
         self._listed = goal if asked and goal <= MOST_LISTED else min(goal, USUALLY_LISTED)
         self._last: Found | None = None
         self.rounds = 0
-        self._layout, self._scale = LAYOUTS[0], 1.0 if empty.definition.neighborhood is None else 32.0
+        self._plan = Plan(0, LAYOUTS[0], 1.0)  # the last layout that worked
 
     @property
     def _size(self) -> int:
@@ -93,18 +100,19 @@ class _Search:
             return
         if min(len(self._empty.definition.parameters), self._goal) >= _WORTH_A_RANK and not self.rounds:
             self._try_compact_proofs(region)
-        if self._size > USUALLY_LISTED or (self._size == self._listed and self.best.kind == "labelings"):
-            if self._size >= self._listed:
-                return
+        if self._size >= self._listed and (self._size > USUALLY_LISTED or self.best.kind == "labelings"):
+            return
         problem = Problem(self._empty, region, budget)
+        if problem.guides[0].ignores_moves:
+            self._plan = self._plan._replace(scale=_FAR)
         if self.best.kind != "labelings" and self._size <= USUALLY_LISTED:
-            self._try(problem, self._size, [(GIVEN, 1.0, 0)])
+            self._try(problem, self._size, [Plan(0, GIVEN, 1.0)])
         jumped = set()
         while self._size < self._listed:
             self._grow(problem)
-            if expected and 3 <= self._size < self._goal - 1 < self._listed and self._layout not in jumped:
-                jumped.add(self._layout)
-                self._try(problem, self._goal, [(self._layout, self._scale, 0)])
+            if expected and 3 <= self._size < self._goal - 1 < self._listed and self._plan not in jumped:
+                jumped.add(self._plan)
+                self._try(problem, self._goal, [self._plan])
 
     def _try_compact_proofs(self, region: Region) -> None:
         finders = [(rank_certificate, 0.6)] + [(switch_certificate, 0.25)] * (self._goal > USUALLY_LISTED)
@@ -116,7 +124,8 @@ class _Search:
                     if found and len(found.points) > max(self._size, USUALLY_LISTED * (found.kind != "rank")):
                         self.best = found
         if self.best.kind == "rank" and self._size <= USUALLY_LISTED:
-            self.best = listed(self.best, self._budget) or self.best
+            with suppress(GaveUp):
+                self.best = listed(self.best, self._budget) or self.best
 
     def _grow(self, problem: Problem) -> None:
         """Shatter one more point, or run out of time."""
@@ -130,6 +139,8 @@ class _Search:
             if self._try(problem, size, batch, turn):
                 return
             self.rounds = turn + 1
+            if not turn and problem.has_quantifiers and self._leap(problem):
+                return
             if size <= tiny.MOST_POINTS and turn.bit_count() == 1:
                 with suppress(GaveUp):
                     found = tiny.shatter_by_solver(problem, size, self._budget.part(0.3, turn))
@@ -137,30 +148,39 @@ class _Search:
                         self.best, self._last, self.rounds = found, None, 0
                         return
 
+    def _leap(self, problem: Problem) -> bool:
+        """On few points some parameters are left loose, and moves exploit them. A full simplex pins them."""
+        dimension = problem.region.dimension
+        sizes = [size for size in (dimension + 1, dimension) if self._size + 1 < size <= self._listed]
+        return any(self._try(problem, size, [Plan(0, LAYOUTS[0], self._plan.scale)]) for size in sizes)
+
     def _plans(self, problem: Problem) -> Iterator[Plan]:
         """What worked for one point fewer, then each layout as it is, then ever more patient local search."""
-        rng, first = np.random.default_rng(self._size), self._layout
-        yield first, self._scale, 0
-        if problem.has_quantifiers:
-            yield first, 16 * self._scale if self._scale < 512 else 1.0, 0
+        rng, first, guides = np.random.default_rng(self._size), self._plan, range(len(problem.guides))
+        yield first
         for layout in LAYOUTS:
             if layout == LAYOUTS[4]:
-                yield GROW, self._scale, 3
-            if layout != first:
-                yield layout, self._scale, 0
+                yield first._replace(layout=GROW, patience=3)
+            if layout != first.layout:
+                yield first._replace(layout=layout)
+            if layout == LAYOUTS[1] and len(guides) > 1:
+                yield Plan(0, first.layout, _FAR * first.scale if first.scale <= _FAR else _FAR)
+                yield first._replace(guide=1 - first.guide)
         sizes = np.abs(problem.region.constants)
-        scales = [*_SCALES, *(2.0 ** np.round(np.log2(sizes[sizes > 0])))[:6]]
-        for scale in dict.fromkeys(scales):
-            yield first, scale, 0
+        scales = [*_SCALES, *(2.0 ** np.round(np.log2(sizes[sizes > 0])))[:6].tolist()]
+        for scale in dict.fromkeys(scales) if not problem.region.is_bounded else ():
+            yield Plan(guides[-1], first.layout, scale)
+
+        def drawn(layouts: Sequence[str], patience: int) -> Plan:
+            guide = int(rng.choice([first.guide, *guides]))
+            options = (_FAR, _FAR**2, _FAR**3) if problem.guides[guide].ignores_moves else scales
+            scale = first.scale if patience and rng.random() < 0.5 else float(rng.choice(options))
+            return Plan(guide, str(rng.choice(layouts)), scale, patience)
+
         for turn in itertools.count():
-            patience = min(4 + turn // 4, 16)
-            scale = self._scale if rng.random() < 0.5 else float(rng.choice(scales))
-            yield (
-                str(rng.choice([GROW, *LAYOUTS[:2], rng.choice(LAYOUTS), rng.choice(RANDOM_LAYOUTS)])),
-                scale,
-                patience,
-            )
-            yield str(rng.choice(LAYOUTS)), float(rng.choice(scales)), 0
+            some = [GROW, first.layout, rng.choice(LAYOUTS), *rng.choice(RANDOM_LAYOUTS, 2)]
+            yield drawn(some, min(4 + turn // 4, 16))
+            yield drawn(LAYOUTS, 0)
 
     def _try(self, problem: Problem, size: int, plans: list[Plan], turn: int = 0) -> bool:
         definition = problem.definition
@@ -171,19 +191,20 @@ class _Search:
                 as_floats(rows, len(definition.parameters)),
             )
             self._last = Found(self.best, *known)
+        plans = [plan for plan in plans if self._size or plan.layout != GROW]
+        start = self._last.points, self._last.parameters
         attempts = [
             Attempt(
-                problem, size, *plan, _LATER_ROUNDS * turn + place, self._last.points, self._last.parameters
+                problem, size, problem.guides[plan.guide], *plan[1:], _LATER_ROUNDS * turn + place, *start
             )
             for place, plan in enumerate(plans)
-            if self._size or plan[0] != GROW
         ]
         with closing(map_jobs(attempt.run, attempts, self._budget, self._n_jobs if turn else 1)) as results:
-            for tried, found in zip(attempts, results):
+            for plan, found in zip(plans, results):
                 if found is not None:
                     self.best, self._last, self.rounds = found.certificate, found, 0
-                    if tried.layout in LAYOUTS:
-                        self._layout, self._scale = tried.layout, tried.scale
+                    if plan.layout in LAYOUTS:
+                        self._plan = plan._replace(patience=0)
                     return True
         self._budget.check()
         return False
