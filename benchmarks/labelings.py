@@ -32,27 +32,27 @@ def box(a, x):
 # Disks are lifted by hand. The ball is eliminated by hand, and the offset absorbs its ‖w‖.
 CASES = {
     "halfplanes": (PLANE, 2, 30, 3.5, lambda a, x: [affine(a, x) >= 0]),
-    "halfspaces": (PLANE.replace("[2]", "[3]"), 3, 15, 4.5, lambda a, x: [affine(a, x) >= 0]),
+    "halfspaces": (PLANE.replace("[2]", "[3]"), 3, 15, 6, lambda a, x: [affine(a, x) >= 0]),
     "disks": (
         "input x[2] param c[2], r hypothesis: norm(x - c, 2) <= r",
-        *(2, 18, 4.5),
+        *(2, 18, 5),
         lambda a, x: [affine(a, x) >= x[0] * x[0] + x[1] * x[1]],
     ),
-    "boxes": ("input x[2] param lo[2], hi[2] hypothesis: lo <= x <= hi", 2, 18, 5, box),
+    "boxes": ("input x[2] param lo[2], hi[2] hypothesis: lo <= x <= hi", 2, 18, 6.5, box),
     "l2-ball": (f"{PLANE} neighborhood: norm(x' - x, 2) <= 1", 2, 30, 3.5, lambda a, x: [affine(a, x) >= 0]),
     "wedges": (
         "input x[2] param W[2, 2], b[2] hypothesis: W @ x + b >= 0",
-        *(2, 10, 7),
+        *(2, 10, 9),
         lambda a, x: [affine(a, x) >= 0, affine(a[3:], x) >= 0],
     ),
     "unit-disks": (
         "input x[2] param c[2] hypothesis: norm(x - c, 2) <= 1",
-        *(2, 10, 5),
+        *(2, 14, 5),
         lambda a, x: [(a[0] - x[0]) * (a[0] - x[0]) + (a[1] - x[1]) * (a[1] - x[1]) <= 1],
     ),
     "squares": (
         "input x[2] param a[2], s hypothesis: a <= x <= a + s",
-        *(2, 22, 4.5),
+        *(2, 22, 6),
         lambda a, x: box([a[0], a[1], a[0] + a[2], a[1] + a[2]], x),
     ),
 }
@@ -83,21 +83,22 @@ def blocking(name, rows):
 
 def largest_for_z3(name):
     _, dimension, size, growth, _ = CASES[name]
-    best = None
-    for _ in range(3):
+    best, too_many = None, math.inf
+    for _ in range(4):
         rows = points(size, dimension)
         try:
             count, seconds = isolation.call(
-                "benchmarks.labelings:blocking", name, rows, budget=Budget(3 * LIMIT)
+                "benchmarks.labelings:blocking", name, rows, budget=Budget(1.5 * LIMIT)
             )
         except GaveUp:
-            count, seconds = None, 3 * LIMIT
+            count, seconds = None, 2 * LIMIT
         if seconds <= LIMIT:
             best = rows, count, seconds
-        following = math.floor(size * (0.9 * LIMIT / seconds) ** (1 / growth))
-        if best and (seconds > 0.6 * LIMIT or following <= size):
+        else:
+            too_many = size
+        size = min(math.floor(size * (0.95 * LIMIT / seconds) ** (1 / growth)), too_many - 1)
+        if best and (best[2] > 0.6 * LIMIT or size <= len(best[0])):
             break
-        size = following
     return best
 
 
@@ -113,9 +114,8 @@ def compare(name):
         times.append(time.perf_counter() - start)
     assert found.complete and len(found) == count
     ours = sorted(times)[1]
-    print(
-        f"{name:11} {len(rows):3} points {count:6} labelings  z3 {theirs:5.2f} s  ours {ours:6.3f} s  {theirs / ours:5.0f}×"
-    )
+    size = f"{len(rows):3} points {count:6} labelings"
+    print(f"{name:11} {size}  z3 {theirs:5.2f} s  ours {ours:6.3f} s  {theirs / ours:6.1f}×")
 
 
 def million():
@@ -123,9 +123,8 @@ def million():
     found = definable.parse(PLANE).labelings(rows, time=60)
     assert found.complete and len(found) == 1000**2 - 1000 + 2
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(
-        f"million     {len(found):,} labelings of 1,000 points: {time.process_time() - start:.1f} s, {peak:.0f} MB"
-    )
+    seconds = time.process_time() - start
+    print(f"million     {len(found):,} labelings of 1,000 points: {seconds:.1f} s, {peak:.0f} MB")
 
 
 def overrun():

@@ -7,7 +7,7 @@ import json
 import math
 import sys
 
-from definable.budget import searching
+from definable.budget import Budget, searching
 from definable.cli.check import add_engine
 from definable.cli.options import (
     ANSWERED,
@@ -46,23 +46,36 @@ def run(args: argparse.Namespace) -> int:
     with searching(args.time) as budget:
         result = all_labelings(definition, rows, budget, args.engine, args.jobs)
     # Witnesses for a whole list are part of printing it. A list that was cut short must end on time.
-    _print(result, args, math.inf if result.complete else budget.left + _LAST_WITNESS_SECONDS)
-    if args.out:
+    printing = Budget(math.inf if result.complete else budget.left + _LAST_WITNESS_SECONDS)
+    if args.out and result.complete:
         write_text(args.out, result.matrix().to_csv())
+    elif args.out:
+        print(f"{args.out} was not written, because the labelings are incomplete", file=sys.stderr)
+    (_print_json if args.json else _print_text)(result, args, printing)
     return ANSWERED if result.complete else UNDECIDED
 
 
-def _print(result: Labelings, args: argparse.Namespace, seconds: float) -> None:
-    if args.json:
-        print(json.dumps(result.to_json(listed=not args.count, time=seconds), indent=2, ensure_ascii=False))
-    elif args.count:
+def _print_json(result: Labelings, args: argparse.Namespace, budget: Budget) -> None:
+    """One labeling a line, as it is made: a long list does not fit in memory."""
+    head = json.dumps(result.to_json(listed=False), ensure_ascii=False)
+    if args.count:
+        print(head)
+        return
+    print(head.removesuffix("}"), end=', "labelings": [')
+    for place, entry in enumerate(result.json_entries(budget)):
+        sys.stdout.write(f"{',' * bool(place)}\n  {json.dumps(entry, ensure_ascii=False)}")
+    print("\n]}")
+
+
+def _print_text(result: Labelings, args: argparse.Namespace, budget: Budget) -> None:
+    if args.count:
         print(len(result))
         if not result.complete:
             print(result.summary, file=sys.stderr)
-    elif args.witnesses:
-        print(result.summary)
-        for labels, values in result.witnesses(time=seconds):
+        return
+    print(result.summary)
+    if args.witnesses:
+        for labels, values in result.witnessed(budget):
             print(spell(labels), "" if values is None else parameters_text(result.definition, values))
-    else:
-        print(result.summary)
-        sys.stdout.writelines(f"{text}\n" for text in (() if args.out else result.strings()))
+    elif not args.out:
+        sys.stdout.writelines(f"{text}\n" for text in result.strings())

@@ -18,9 +18,9 @@ from definable.labelings.packed import Collector, Packed, pack, unpack, unpacked
 from definable.labelings.single import search_one
 from definable.labelings.witnesses import WitnessFinder
 from definable.reason import Reason
-from definable.syntax.nodes import INPUT
+from definable.syntax.nodes import INPUT, Op
 
-_MOST_SHARED_RAYS = 4_000
+_MOST_RAYS_IN_FEW_DIMENSIONS, _MOST_RAYS, _RAYS_A_LABELING = 3_000_000, 30_000, 2_000
 _CONSTANT_SHARE = 0.2
 
 
@@ -30,6 +30,8 @@ class Cells(Found):
     constants: dict[Labels, Values]
 
     def witnesses(self, places: Sequence[int], budget: Budget) -> list[Values | None]:
+        if budget.expired:
+            return [None] * len(places)
         lifted = self.lifted
         wanted = list(map(tuple, unpack(self.packed[places], len(lifted.rows)).tolist()))
         found: dict[Labels, Values | None] = dict(self.constants)
@@ -59,8 +61,10 @@ def is_worth_listing(lifted: Lifted) -> bool:
     cuts = lifted.cuts
     if sum(bool(atom.flags & INPUT) for atom in cuts.blocks) <= 1:
         return True
-    size = len(set(cuts.vectors))
-    return math.comb(size, min(size // 2, max(0, len(cuts.unknowns) + cuts.affine - 1))) <= _MOST_SHARED_RAYS
+    size, rank = len(set(cuts.vectors)), len(cuts.unknowns) + cuts.affine
+    is_regular = rank <= 4 and all(atom.op is not Op.EQ for atom in cuts.blocks)
+    most = min(_MOST_RAYS_IN_FEW_DIMENSIONS if is_regular else _MOST_RAYS, _RAYS_A_LABELING << cuts.count)
+    return math.comb(size, min(size // 2, max(0, rank - 1))) <= most
 
 
 def list_cells(lifted: Lifted, budget: Budget) -> Cells:

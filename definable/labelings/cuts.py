@@ -5,15 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import ctx, fmpq
 
+from definable.algebra.algebraic import to_ball
 from definable.algebra.polynomials import Poly, degree_at_most
+from definable.algebra.reals import to_fmpq
 from definable.budget import Budget
 from definable.errors import TooLarge
 from definable.labelings.exact import Rows
-from definable.labelings.normals import Vector
+from definable.labelings.normals import Vector, in_general_position
 from definable.labelings.packed import Array
 from definable.logic.cases import polynomial_form
 from definable.logic.evaluate import Evaluator, Missing, Point
@@ -24,7 +28,8 @@ from definable.syntax.nodes import PARAM, QUANTIFIER, Node, Op
 from definable.syntax.walk import atoms, fold, free_variables, is_compound
 
 _MOST_ATOMS = 200
-_PRECISION = 128
+_PRECISION = 192
+_LARGEST_EXPONENT = 2_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Cuts:
     blocks: dict[Node, list[slice]]
     fixed: dict[Node, Array]  # the truth of the atoms that have no parameter
     count: int  # of rows
+    rounded: bool  # some coefficients are irrational; the vectors have the same patterns as the true ones
 
     def labelings(self, bits: Array) -> Array:
         """The labels that patterns of bits stand for, without the patterns that break the `where`."""
@@ -78,7 +84,7 @@ class _NotLinear(Exception):
 
 
 def linear_cuts(definition: Definition, rows: Rows, budget: Budget) -> Cuts | None:
-    """None unless every test is linear in the parameters, with rational coefficients on these rows."""
+    """None unless every test is linear in the parameters, with coefficients that are rational or generic."""
     formulas = definition.hypothesis, definition.parameter_domain
     if definition.neighborhood is not None or any(formula.flags & QUANTIFIER for formula in formulas):
         return None
@@ -101,18 +107,28 @@ def _cuts(hypothesis: Node, domain: Node, points: Sequence[Point], budget: Budge
     vectors: list[Vector] = []
     scales: list[int] = []
     blocks: dict[Node, list[slice]] = {}
+    different: list[Vector] = []
+    rounded = False
     for atom, form in forms.items():
         evaluators = [Evaluator(term) for term in (form if affine else form[:-1])]
         varying = any(not term.is_closed for term in form)
-        found = [_vector(evaluators, point, budget) for point in (points if varying else [{}])]
+        at = points if varying else [{}]
+        distinct = {tuple(point.values()): point for point in at}
+        made = {key: _vector(evaluators, point, budget) for key, point in distinct.items()}
+        found = [made[tuple(point.values())][:2] for point in at]
+        rounded |= not all(is_exact for _, _, is_exact in made.values())
+        different += [vector for vector, _, _ in made.values()]
         for sign in {Op.GE: (1,), Op.GT: (-1,), Op.EQ: (1, -1)}[atom.op]:
             blocks.setdefault(atom, []).append(slice(len(vectors), len(vectors) + len(found)))
             vectors += [tuple([sign * entry for entry in vector]) for vector, _ in found]
             scales += [scale for _, scale in found]
     if affine:
         vectors.append((0,) * len(unknowns) + (-1,))
+        different.append(vectors[-1])
+    if rounded and not in_general_position(different, budget):
+        raise _NotLinear
     fixed = {atom: _truths(atom, points, budget) for atom in tests if atom not in forms}
-    return Cuts(hypothesis, domain, unknowns, affine, vectors, scales, blocks, fixed, len(points))
+    return Cuts(hypothesis, domain, unknowns, affine, vectors, scales, blocks, fixed, len(points), rounded)
 
 
 def _coefficients(atom: Node, unknowns: Sequence[Node]) -> list[Node]:
@@ -127,15 +143,36 @@ def _coefficients(atom: Node, unknowns: Sequence[Node]) -> list[Node]:
     return form
 
 
-def _vector(evaluators: Sequence[Evaluator], point: Point, budget: Budget) -> tuple[Vector, int]:
+def _vector(evaluators: Sequence[Evaluator], point: Point, budget: Budget) -> tuple[Vector, int, bool]:
+    """The coefficients times a scale, that scale, and whether nothing was rounded."""
     budget.check()
-    values = [evaluator.run(point, _PRECISION, exact=True) for evaluator in evaluators]
+    given = [point.get(evaluator.root) for evaluator in evaluators]
+    values = [
+        to_fmpq(value) if isinstance(value, Fraction) else evaluator.run(point, _PRECISION, exact=True)
+        for value, evaluator in zip(given, evaluators)
+    ]
     if any(value is Missing.UNDEFINED for value in values):
-        return (0,) * len(values), 1  # the formula is guarded, so this atom's truth does not matter
-    if not all(isinstance(value, fmpq) for value in values):
+        return (0,) * len(values), 1, True  # the formula is guarded, so this atom's truth does not matter
+    if not (is_exact := all(type(value) is fmpq for value in values)):
+        values = _rounded(values)
+    denominators = [int(value.q) for value in values]
+    scale = math.lcm(*denominators)
+    return tuple([int(value.p) * (scale // q) for value, q in zip(values, denominators)]), scale, is_exact
+
+
+def _rounded(values: list[Any]) -> list[fmpq]:
+    """Rationals whose errors, beside the largest of them, are far below those of floats."""
+    if any(value is Missing.UNKNOWN for value in values):
         raise _NotLinear
-    scale = math.lcm(*[int(value.q) for value in values])
-    return tuple([int(value.p) * (scale // int(value.q)) for value in values]), scale
+    with ctx.workprec(_PRECISION):
+        balls = [to_ball(value) for value in values]
+        allowed = max(abs(ball.mid()) for ball in balls) / 2**100
+        if not all(ball.is_finite() and ball.rad() < allowed for ball in balls):
+            raise _NotLinear
+        parts = [ball.mid().man_exp() for ball in balls]
+    if any(abs(exponent) > _LARGEST_EXPONENT for _, exponent in parts):
+        raise _NotLinear
+    return [mantissa * fmpq(2) ** int(exponent) for mantissa, exponent in parts]
 
 
 def _truths(atom: Node, points: Sequence[Point], budget: Budget) -> Array:

@@ -19,6 +19,7 @@ from definable.labelings.systems import Systems
 from definable.reason import Reason
 from definable.syntax.definition import Definition
 
+_LIFTING_SHARE = 0.75  # what follows goes over the same numbers again, and cannot be cut short
 _BOUNDING_SHARE, _BOUNDING_SECONDS = 0.25, 2.0
 
 
@@ -49,12 +50,11 @@ class Lifted:
     def linear(self) -> Definition:
         return self.definition if self.sweep is None else self.sweep.linear
 
-    def on(self, places: Sequence[int], budget: Budget) -> Lifted:
+    def on(self, places: Sequence[int], budget: Budget) -> Lifted | None:
         """The same on some of the rows."""
         rows = [self.rows[place] for place in places]
         cuts = linear_cuts(self.linear, rows, budget)
-        assert cuts is not None
-        return Lifted(self.definition, rows, cuts, self.sweep)
+        return cuts and Lifted(self.definition, rows, cuts, self.sweep)
 
     @property
     def reason(self) -> Reason:
@@ -85,20 +85,29 @@ class Lifted:
 
     def lowered(self, labels: Labels, values: Values, budget: Budget) -> Values | None:
         """The class's own parameters, from those with which the linear class gives these labels."""
-        if self.sweep is None:
-            return values
+        own = values if self.sweep is None else self._swept(self.sweep, labels, values, budget)
+        if (
+            own is not None
+            and self.cuts.rounded
+            and not self.labeler.realizes(self.rows, labels, own, budget)
+        ):
+            return None
+        return own
+
+    def _swept(self, sweep: Sweep, labels: Labels, values: Values, budget: Budget) -> Values | None:
         assert self.systems is not None
         rational = {a: v for a, v in zip(self.definition.parameters, values) if isinstance(v, Fraction)}
         if len(rational) < len(values):
             return None
         inside, outside = self.systems.closest_pair(labels, rational)
-        return self.sweep.placed(values, self.rows[inside], self.rows[outside], self.labeler, budget)
+        return sweep.placed(values, self.rows[inside], self.rows[outside], self.labeler, budget)
 
 
 def lift(
     definition: Definition, rows: Rows, budget: Budget, original: Definition | None = None
 ) -> Lifted | None:
     """`original` is the same class before its neighborhood was eliminated."""
+    budget = budget.part(_LIFTING_SHARE)
     cuts = linear_cuts(definition, rows, budget)
     if cuts is not None and cuts.is_one_cut:
         return Lifted(definition, rows, cuts, None)

@@ -10,11 +10,13 @@ from functools import cache
 import numpy as np
 from flint import fmpz_mat
 
+from definable.budget import Budget
 from definable.labelings.packed import Array
 
 Vector = tuple[int, ...]
 
 _LARGEST_EXPANDED = 11  # above this rank, expanding by minors costs more than exact elimination
+_MOST_PRODUCTS = 10**9
 _UNDERFLOW = 1e-280
 
 
@@ -94,3 +96,21 @@ class Subsets:
 
     def numbers(self, subsets: Array) -> Array:
         return self._binomials[np.arange(subsets.shape[1]), subsets].sum(axis=1)
+
+
+def in_general_position(vectors: Sequence[Vector], budget: Budget) -> bool:
+    """Whether no k of them have a determinant near 0, so that rounding them changes no pattern of signs."""
+    count, rank = len(vectors), len(vectors[0])
+    if rank == 1:
+        return all(map(any, vectors))
+    if not rank <= min(count, _LARGEST_EXPANDED) or count * math.comb(count, rank - 1) > _MOST_PRODUCTS:
+        return False
+    normals, subsets = Normals(vectors), Subsets(count, rank - 1, _MOST_PRODUCTS)
+    step = max(1, min(normals.at_once, 2**18 // count))
+    for start in range(0, subsets.total, step):
+        budget.check()
+        found, errors = normals.of(subsets.numbered(np.arange(start, min(start + step, subsets.total))))
+        sure = np.abs(found @ normals.floats.T) > 2 * errors[:, None] + 2.0**-70
+        if np.count_nonzero(sure) < len(found) * (count - rank + 1):
+            return False
+    return True

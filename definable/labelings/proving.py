@@ -6,6 +6,7 @@ its rows, and the solver is asked only about those: a conflict rules out many st
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
@@ -28,9 +29,10 @@ Outcome = tuple[Verdict, tuple[bool | None, ...]]
 _SAMPLES = 8_192
 _BATCH = 16
 _SAMPLING_SHARE = 0.4
-_IDLE_ROUNDS = 16
+_IDLE_ROUNDS = 12  # each doubles the time for a question
 _GRACE_SECONDS = 0.1
-_ROUND_SLICES = 4  # a batch stops after this many of its slices
+_MOST_FAILURES = 3  # in a row of questions, before floats get another turn
+_PURSUIT_SECONDS, _MOST_PURSUED = 0.5, 2_000
 
 
 def search_and_prove(definition: Definition, rows: Rows, budget: Budget, n_jobs: int | None) -> Listed:
@@ -40,7 +42,9 @@ def search_and_prove(definition: Definition, rows: Rows, budget: Budget, n_jobs:
     while not budget.expired and idle < _IDLE_ROUNDS and proof.open:
         budget.note(f"{len(search.found):,} labelings so far")
         _sample(search, budget.part(_SAMPLING_SHARE), 1 + idle)
-        idle = 0 if proof.advance(budget, n_jobs) else idle + 1
+        if proof.is_hard:
+            _pursue(search, proof.open, budget.part(_SAMPLING_SHARE, _PURSUIT_SECONDS))
+        idle += not proof.advance(budget, n_jobs)
     reason = Reason(
         f"{len(search.found):,} labelings have witnesses that were checked exactly, and the solver proved "
         f"{proof.conflicts:,} conflicts that rule out {'some' if proof.open else 'all'} of the others"
@@ -57,6 +61,17 @@ def _sample(search: WitnessSearch, budget: Budget, patience: int) -> None:
         patience -= len(search.found) == before
 
 
+def _pursue(search: WitnessSearch, starts: Sequence[Labels], budget: Budget) -> None:
+    """Descend towards the labelings that differ from a known one only at the end of an open start."""
+    left, sizes, wanted = set(starts), sorted(set(map(len, starts)) - {0}), []
+    for labels in search.found:
+        flipped = ((*labels[: size - 1], not labels[size - 1]) for size in sizes)
+        wanted += [start + labels[len(start) :] for start in flipped if start in left]
+        if budget.expired or len(wanted) > _MOST_PURSUED:
+            break
+    search.confirm(search.propose(wanted, budget.part(0.7), effort=2), budget)
+
+
 def _bits(labels: Sequence[bool]) -> int:
     return sum(1 << place for place, label in enumerate(labels) if label)
 
@@ -67,7 +82,7 @@ def _departures(labelings: list[Labels]) -> Iterator[Labels]:
         yield ()
     shared = [list(map(operator.eq, *pair)).index(False) for pair in itertools.pairwise(labelings)]
     for labels, before, after in zip(labelings, [-1, *shared], [*shared, -1]):
-        # In sorted order, a start with a 0 in place of this 1 would be the previous labeling's, or earlier.
+        # The other label, after the same start, would show in the neighbour on that side.
         for place, label in enumerate(labels):
             if place > (before if label else after):
                 yield (*labels[:place], not label)
@@ -81,20 +96,27 @@ class _Proof:
         self._seconds = FIRST_SLICE_SECONDS
         self.open: Sequence[Labels] = EVERYTHING
         self.conflicts = 0
+        self.is_hard = False  # the last round left questions undecided
 
     def advance(self, budget: Budget, n_jobs: int | None) -> bool:
-        """One round of questions. Returns whether any was settled."""
+        """One round of questions. Returns whether any new one was asked."""
         search = self._search
         self._update(budget)
         guesses = self._guesses(budget)
         chunks = [guesses[start : start + _BATCH] for start in range(0, len(guesses), _BATCH)]
         batches = [(search.finder.definition, search.rows, chunk, self._seconds) for chunk in chunks]
         before = self.conflicts + len(search.found)
-        for chunk, outcomes in zip(chunks, map_jobs(_decide_batch, batches, budget, n_jobs)):
-            for guess, outcome in zip(chunk, outcomes or ()):
-                self._record(guess, *outcome)
+        failed = len(self._failed)
+        with contextlib.closing(map_jobs(_decide_batch, batches, budget, n_jobs)) as results:
+            for outcomes, chunk in zip(results, chunks):
+                for guess, outcome in zip(chunk, outcomes or ()):
+                    self._record(guess, *outcome)
+                if len(self._failed) >= failed + _MOST_FAILURES:
+                    break
+        self.is_hard = len(self._failed) > failed
         self._update(Budget(_GRACE_SECONDS) if budget.left < _GRACE_SECONDS else budget)
-        if not (progress := self.conflicts + len(search.found) > before):
+        progress = self.conflicts + len(search.found) > before or len(self._failed) > failed
+        if not progress:  # each question has had its turn
             self._seconds *= 2
             self._failed.clear()
         return progress
@@ -150,12 +172,15 @@ def _decide_batch(batch: Batch, budget: Budget) -> list[Outcome]:
     definition, rows, guesses, seconds = batch
     questions, labeler = Questions(definition, rows), Labeler(definition)
     outcomes: list[Outcome] = []
-    for chosen, labels in guesses:
-        if budget.expired or sum(verdict.possible is None for verdict, _ in outcomes) >= _ROUND_SLICES:
-            break
-        partial = {place: bool(labels >> place & 1) for place in range(len(rows)) if chosen >> place & 1}
-        verdict = questions.decide(partial, budget.part(at_most=seconds))
-        outcomes.append((verdict, _completed(partial, verdict.values, labeler, rows, budget)))
+    partials = [
+        {place: bool(labels >> place & 1) for place in range(chosen.bit_length()) if chosen >> place & 1}
+        for chosen, labels in guesses
+    ]
+    with contextlib.closing(questions.decide_each(partials, seconds, budget)) as verdicts:
+        for verdict, partial in zip(verdicts, partials):
+            outcomes.append((verdict, _completed(partial, verdict.values, labeler, rows, budget)))
+            if sum(verdict.possible is None for verdict, _ in outcomes) >= _MOST_FAILURES:
+                break
     return outcomes
 
 

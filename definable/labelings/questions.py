@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from definable import isolation
 from definable.budget import Budget
+from definable.errors import GaveUp
 from definable.labelings.exact import Rows, Values
 from definable.logic.evaluate import bind
 from definable.logic.normal import open_existentials
@@ -15,11 +18,13 @@ from definable.solve.answer import Answer
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import QUANTIFIER, Node
+from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, Node
 from definable.syntax.walk import substitute
 
 Partial = Mapping[int, bool]  # labels for some of the rows, by their places
 
+_START_SECONDS = 1.0
+_WRITING_SHARE = 0.3  # sending a formula to the solver takes about as long again, and cannot be cut short
 _REFINING_SHARE, _MOST_REFINEMENTS = 0.5, 40
 
 
@@ -47,9 +52,9 @@ class Questions:
         return self._at[place] if label else build.not_(self._at[place])
 
     def decide(self, labels: Partial, budget: Budget) -> Verdict:
-        literals = [self._definition.parameter_domain]
+        literals, writing = [self._definition.parameter_domain], budget.part(_WRITING_SHARE)
         for place, label in labels.items():
-            if budget.expired:
+            if writing.expired:
                 return Verdict(None)
             literals.append(self.literal(place, label))
         whole = build.and_(*literals)
@@ -59,6 +64,23 @@ class Questions:
         if verdict.possible is None:
             verdict = self._verdict(satisfy(whole, budget))
         return Verdict(False, conflict=tuple(labels)) if verdict.possible is False else verdict
+
+    def decide_each(
+        self, partials: Sequence[Partial], seconds: float, budget: Budget
+    ) -> Generator[Verdict, None, None]:
+        """Verdicts in order, each within about `seconds`. They end early if the solver is stuck."""
+        flags = self._formula.flags | self._definition.parameter_domain.flags
+        for value in (value for row in self._rows for value in row if isinstance(value, Node)):
+            flags |= value.flags
+        if flags & (QUANTIFIER | TRANSCENDENTAL):
+            yield from (self.decide(labels, budget.part(at_most=seconds)) for labels in partials)
+            return
+        part = budget.part(at_most=_START_SECONDS + seconds * len(partials))
+        request = self._definition, tuple(map(tuple, self._rows)), partials, seconds, part
+        with contextlib.suppress(GaveUp):
+            answers = isolation.stream("definable.solve.enumerate:answers", *request, budget=part)
+            with contextlib.closing(answers):
+                yield from map(self._verdict, answers)
 
     def _verdict(self, answer: Answer) -> Verdict:
         if not answer.satisfiable:

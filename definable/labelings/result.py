@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from definable.budget import DEFAULT_SECONDS, searching
+from definable.budget import DEFAULT_SECONDS, Budget, searching
 from definable.document.blocks import Block, Paragraph, Table
 from definable.document.shown import Shown
 from definable.errors import InputError, Undecided
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _SHOWN, _SHOWN_POINTS = 32, 80
 _SHOWING_SECONDS = 2.0
-_AT_ONCE = 4_096
+_AT_ONCE = 1_024
 
 
 class Labelings(Shown):
@@ -100,16 +100,17 @@ class Labelings(Shown):
             raise Undecided("the labeling is realized, but the time ran out before its witness was made")
         return self.definition.named_parameters(values)
 
+    def witnessed(self, budget: Budget, most: int | None = None) -> Iterator[tuple[Labels, Values | None]]:
+        for places, labels in self._batches(most):
+            yield from zip(map(tuple, labels.tolist()), self._found.witnesses(places, budget))
+
     def witnesses(
         self, *, time: float = math.inf, most: int | None = None
     ) -> list[tuple[Labels, Values | None]]:
         """Each labeling with a value for each scalar parameter, or with None once the time has run out."""
-        listed: list[tuple[Labels, Values | None]] = []
         with searching(time) as budget:
             budget.note("making witnesses")
-            for places, labels in self._batches(most):
-                listed += zip(map(tuple, labels.tolist()), self._found.witnesses(places, budget))
-        return listed
+            return list(self.witnessed(budget, most))
 
     def strings(self) -> Iterator[str]:
         """Each labeling as text such as "0110"."""
@@ -139,14 +140,14 @@ class Labelings(Shown):
         if not self.complete:
             result["reason"] = self._found.obstacle
         if listed:
-            result["labelings"] = [
-                {
-                    "labels": spell(labels),
-                    "parameters": None if values is None else parameters_to_json(self.definition, values),
-                }
-                for labels, values in self.witnesses(time=time)
-            ]
+            with searching(time) as budget:
+                result["labelings"] = list(self.json_entries(budget))
         return result
+
+    def json_entries(self, budget: Budget) -> Iterator[dict[str, Any]]:
+        for labels, values in self.witnessed(budget):
+            parameters = None if values is None else parameters_to_json(self.definition, values)
+            yield {"labels": spell(labels), "parameters": parameters}
 
     @property
     def summary(self) -> str:

@@ -91,11 +91,8 @@ def _shrunk(
     def is_possible(places: list[int], part: Budget) -> bool | None:
         wanted = tuple(labels[place] for place in places)
         try:
-            if (
-                lifted
-                and lifted.covers(wanted)
-                and lifted.on(places, part).witnesses([wanted], part, False)[0]
-            ):
+            fewer = lifted.on(places, part) if lifted and lifted.covers(wanted) else None
+            if fewer and fewer.witnesses([wanted], part, solver=False)[0] is not None:
                 return True
         except GaveUp:
             return None

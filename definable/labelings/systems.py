@@ -58,12 +58,14 @@ class Systems:
         solutions: list[dict[Node, Fraction] | None] = []
         step = max(1, _ENTRIES_AT_ONCE // self._floats.size)
         for start in range(0, len(labels), step):
+            if budget.expired:
+                break
             bits = self._bits(labels[start : start + step])
             signs = np.where(bits, 1.0, -1.0)
             with np.errstate(all="ignore"):
                 points = self._rounded(self._interior(signs, budget) @ self._back.T, signs)
             solutions += [self._checked(point, wanted) for point, wanted in zip(points, bits.tolist())]
-        return solutions
+        return solutions + [None] * (len(labels) - len(solutions))
 
     def _interior(self, signs: Array, budget: Budget) -> Array:
         """Newton's method on Σ max(0, 1 − margin)², until every margin is well above 0."""
@@ -141,6 +143,7 @@ class Systems:
 
     def sign_rank_bound(self) -> int | None:
         """The rank of the cut's coefficients together with a constant, which moves ties off the cut."""
-        cuts = self._cuts
+        if (cuts := self._cuts).rounded:
+            return len(cuts.unknowns) + cuts.affine  # in general position, no labeling needs a tie
         vectors = [(*vector, scale) for vector, scale in zip(cuts.vectors[: cuts.count], cuts.scales)]
         return int(fmpz_mat(vectors).rank()) if is_quick_to_reduce(vectors) else None

@@ -95,7 +95,8 @@ class WitnessSearch:
     def confirm(self, proposed: Iterable[Labels], budget: Budget) -> None:
         """Move proposals to `found` if they verify, and forget those that do not."""
         left = [labels for labels in proposed if labels not in self.found]
-        step = max(1, _ROUNDED_ENTRIES // (len(self.rows) + 1))
+        entries = _ROUNDED_ENTRIES // (1 if self.finder.proxy.is_faithful else 32)
+        step = max(1, entries // (len(self.rows) + 1))
         for start in range(0, len(left), step):
             self._confirm_batch(left[start : start + step], budget)
 

@@ -177,3 +177,15 @@ def test_bad_input():
         positive.labelings([1], engine="fast")
     with pytest.raises(InputError, match="jobs"):
         positive.labelings([1], n_jobs=0)
+
+
+def test_irrational_coefficients_in_general_position_are_listed_directly():
+    text = "input x[2] where x > 0 param w[2], b hypothesis: dot(w, log(x)) >= b"
+    found = labelings(text, [[2 + x, 2 + y] for x, y in scattered(12)] * 2)
+    assert isinstance(found._found, Cells) and len(found) == 12 * 12 - 12 + 2
+    assert_witnessed(found)
+
+
+def test_rounding_does_not_hide_a_tie():
+    text = "input x[2] where x > 0 param w[2], b hypothesis: dot(w, sqrt(x)) >= b"
+    assert len(labelings(text, [[2, 3], [8, 12], [18, 27]])) == 6
