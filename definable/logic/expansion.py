@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from definable.algebra.polynomials import Poly, is_arithmetic
 from definable.logic.domains import guarded
 from definable.logic.normal import negation_normal_form
@@ -16,21 +19,24 @@ def expanded_formula(formula: Node) -> Node:
 
     The arguments of functions are multiplied out too. Raises `TooLarge` if that is too much to write.
     """
-    memo: dict[Node, Poly] = {}
+    expand = partial(Poly.of, memo={})
 
     def change(node: Node) -> Node:
         if node.op in ATOMS:
-            return sign_test(node.op, Poly.of(build.gap(node), memo=memo).primitive().to_node())
-        if node.is_formula or not node.args or is_arithmetic(node):
-            return node
-        if node.op is Op.ABS and (inner := Poly.of(node.args[0], memo=memo)):
-            unit = inner.normalized()
-            scale = abs(inner.leading_coefficient / unit.leading_coefficient)
-            return build.mul(build.num(scale), build.abs_(unit.to_node()))
-        if node.op is Op.RPOW:
-            return build.real_power(Poly.of(node.args[0], memo=memo).to_node(), node.args[1])
-        return build.rebuild(
-            node, [a if a.is_formula else Poly.of(a, memo=memo).to_node() for a in node.args]
-        )
+            return sign_test(node.op, expand(build.gap(node)).primitive().to_node())
+        return with_expanded_arguments(node, expand)
 
     return negation_normal_form(rewrite(guarded(formula), change))
+
+
+def with_expanded_arguments(node: Node, expand: Callable[[Node], Poly]) -> Node:
+    """A function such as abs or exp with its arguments multiplied out. Other nodes stay as they are."""
+    if node.is_formula or not node.args or is_arithmetic(node):
+        return node
+    if node.op is Op.ABS and (inner := expand(node.args[0])):
+        unit = inner.normalized()
+        scale = abs(inner.leading_coefficient / unit.leading_coefficient)
+        return build.mul(build.num(scale), build.abs_(unit.to_node()))
+    if node.op is Op.RPOW:
+        return build.rebuild(node, [expand(node.args[0]).to_node(), node.args[1]])
+    return build.rebuild(node, [arg if arg.is_formula else expand(arg).to_node() for arg in node.args])

@@ -1,0 +1,32 @@
+"""`definable eliminate`: the same class without quantifiers or neighborhood."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from definable.budget import searching
+from definable.cli import options
+from definable.eliminate.engine import eliminate_class
+from definable.files import write_text
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_class(parser)
+    parser.add_argument("--out", metavar="FILE", help="write the formula file there instead of printing it")
+    options.add_time(parser)
+    options.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    definition = options.load_class(args).definition
+    with searching(args.time) as budget:
+        budget.note("eliminating quantifiers")
+        result = eliminate_class(definition, budget)
+    if args.out:
+        write_text(args.out, result.text)
+    if args.json or not args.out:
+        options.print_result(result, args)
+    if not result.complete:
+        print(f"note: {result.reason.claim}", file=sys.stderr)
+    return options.exit_status(result.complete or None)

@@ -1,0 +1,1 @@
+"""Quantifier elimination: structure first, then virtual substitution. It never calls a solver."""

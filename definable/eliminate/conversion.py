@@ -1,0 +1,133 @@
+"""From nodes to the formulas of this package, and back to nodes that read well."""
+
+from __future__ import annotations
+
+from collections import Counter
+from fractions import Fraction
+
+from definable.algebra.polynomials import Monomial, Poly
+from definable.budget import Budget
+from definable.eliminate.facts import Facts
+from definable.eliminate.formulas import (
+    EQ,
+    GE,
+    GT,
+    LT,
+    NE,
+    Block,
+    Formula,
+    Junction,
+    Test,
+    join,
+    negation,
+    quantified,
+    test,
+)
+from definable.eliminate.squares import completed
+from definable.eliminate.terms import normal_poly
+from definable.logic.domains import own_domain
+from definable.syntax import build
+from definable.syntax.nodes import ATOMS, BOUND, PARAM, PARTIAL, PARTIALS, QUANTIFIERS, VARIABLE, Node, Op
+from definable.syntax.walk import fold, is_compound, opened, rewrite
+
+_SIGNS = {Op.GE: GE, Op.GT: GT, Op.EQ: EQ}
+_LONGEST_TIDIED = 400
+
+
+def from_node(guarded: Node, budget: Budget) -> Formula:
+    """A formula that `domains.guarded` protects, and that has no quantifier inside a term."""
+
+    def visit(node: Node, args: list[Formula]) -> Formula:
+        budget.check()
+        if node.op in ATOMS:
+            return test(normal_poly(build.gap(node)), _SIGNS[node.op])
+        if node.op in QUANTIFIERS:
+            variables, body = opened(node)
+            return quantified(node.op is Op.EXISTS, variables, from_node(body, budget))
+        return negation(args[0]) if node.op is Op.NOT else join(node.op in (Op.AND, Op.TRUE), args)
+
+    return fold(guarded, visit, lambda node: is_compound(node) and node.op not in QUANTIFIERS)
+
+
+def to_node(formula: Formula, facts: Facts, budget: Budget) -> Node:
+    """A node with the same meaning wherever the facts hold, though its functions are partial."""
+    budget.check()
+    if isinstance(formula, Test):
+        return _defined(_comparison(formula), facts)
+    if isinstance(formula, Block):
+        op = Op.EXISTS if formula.is_exists else Op.FORALL
+        return build.quantify(op, formula.variables, to_node(formula.body, facts, budget))
+    assert isinstance(formula, Junction)
+    # A test may vouch for the domains of its neighbours only if it cannot itself be true by being undefined,
+    # and in a disjunction only if it cannot be false by being undefined either.
+    vouching = [
+        part if formula.is_and else negation(part)
+        for part in formula.parts
+        if isinstance(part, Test) and (not part.poly.flags & PARTIAL or (formula.is_and and part.signs != NE))
+    ]
+    inner = facts.assuming(vouching)
+    parts = [to_node(part, inner, budget) for part in formula.parts]
+    return build.and_(*parts) if formula.is_and else build.or_(*parts)
+
+
+def _defined(atom: Node, facts: Facts) -> Node:
+    """The atom, with the value 0 spelled out for each function that might be outside its domain."""
+
+    def change(term: Node) -> Node:
+        if term.op not in PARTIALS:
+            return term
+        signs = facts.term_signs(term.args[0])
+        is_root = term.op is Op.SQRT or (term.op is Op.RPOW and facts.term_signs(term.args[1]) == GT)
+        if not signs & (LT if is_root else EQ if term.op is Op.INV else LT | EQ):
+            return term
+        if is_root:
+            return build.rebuild(term, [build.relu(term.args[0]), *term.args[1:]])
+        return build.if_(own_domain(term), term, build.ZERO)
+
+    return rewrite(atom, change, lambda node: bool(node.flags & PARTIAL))
+
+
+def _comparison(given: Test) -> Node:
+    p = given.slack if given.is_inequality else given.poly
+    sizes = Counter(abs(c) for monomial, c in p.terms.items() if monomial)
+    terms = _summands(p * (1 / max(sizes, key=lambda size: (sizes[size], size))))
+    left = build.add(*[build.mul(build.num(c), term) for c, term in terms if c > 0])
+    right = build.add(*[build.mul(build.num(-c), term) for c, term in terms if c < 0])
+    if given.is_inequality:
+        return build.atom(Op.GT if given.is_strict else Op.GE, left, right)
+    return build.ne(left, right) if given.is_strict else build.eq(left, right)
+
+
+def _summands(p: Poly) -> list[tuple[Fraction, Node]]:
+    """The terms of `p`, with squares completed where that is shorter."""
+    if len(p.terms) <= _LONGEST_TIDIED:
+        squared = [g for g in p.generators if ((g, 2),) in p.terms]
+        if squared and p.degree() == 2:
+            squares, rest = completed(p, squared)
+            if len(rest.terms) + sum(len(form.terms) for _, form in squares) < len(p.terms):
+                return [(scale, build.power(readable(form), 2)) for scale, form in squares] + _plain(rest)
+    return _plain(p)
+
+
+def _plain(p: Poly) -> list[tuple[Fraction, Node]]:
+    def rank(monomial: Monomial) -> tuple[bool, bool, int, list[int]]:
+        functions = any(generator.op is not Op.VAR for generator, _ in monomial)
+        return not monomial, functions, -sum(e for _, e in monomial), [g.order for g, _ in monomial]
+
+    return [(p.terms[monomial], _product(monomial)) for monomial in sorted(p.terms, key=rank)]
+
+
+def _product(monomial: Monomial) -> Node:
+    """Constants first, then parameters, as in `dot(w, x)`."""
+
+    def rank(item: tuple[Node, int]) -> tuple[bool, int, bool]:
+        flags = item[0].flags
+        return bool(flags & VARIABLE), flags & BOUND, not (flags & PARAM and item[0].op is Op.VAR)
+
+    return build.mul(
+        *[build.power(generator, exponent) for generator, exponent in sorted(monomial, key=rank)]
+    )
+
+
+def readable(p: Poly) -> Node:
+    return build.add(*[build.mul(build.num(coefficient), term) for coefficient, term in _plain(p)])

@@ -1,0 +1,152 @@
+"""Eliminating the quantifiers of a formula or a class, as far as the time allows."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+
+from definable.budget import Budget
+from definable.eliminate.conversion import from_node, to_node
+from definable.eliminate.facts import Facts
+from definable.eliminate.formulas import has_quantifier, operands, quantified
+from definable.eliminate.result import ClassElimination, Elimination, variable_names
+from definable.eliminate.search import Search, Taken
+from definable.errors import GaveUp
+from definable.logic.domains import explicit_domains, guarded
+from definable.logic.strategic import label_formula
+from definable.reason import Reason
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import QUANTIFIER, Node, Op
+from definable.syntax.walk import conjuncts
+
+__all__ = ["ClassElimination", "Elimination", "eliminate_class", "eliminate_formula"]
+
+_REMEMBERED = 32
+_SEARCH_SHARE = 0.85  # the rest is for writing the result
+_GRACE_SECONDS = 0.3  # how long writing may go on after the deadline, so that Ctrl-C keeps what is done
+_MOST_SHOWN = 12  # steps in a reason
+_LARGEST_SHOWN = 400  # tests in the formula of a step
+
+
+def eliminate_formula(formula: Node, budget: Budget, given: Node = build.TRUE) -> Elimination:
+    """A formula that is equivalent wherever `given` holds. What cannot go in time stays quantified."""
+    if not formula.flags & QUANTIFIER:
+        return Elimination(formula, Reason("There is no quantifier to eliminate.", formula=formula), "")
+    run = _Run(budget)
+    result = run.rewritten(formula, given)
+    obstacle = (run.search.obstacle or "the time ran out") if result.flags & QUANTIFIER else ""
+    outcome = Elimination(result, Reason(""), obstacle)
+    claim = (
+        "The formula is equivalent to one without quantifiers."
+        if outcome.complete
+        else f"The quantifier over {variable_names(outcome.remaining)} stays, because {obstacle}."
+    )
+    conditions = ("The declared domains are assumed.",) * (given is not build.TRUE)
+    reason = Reason(
+        claim, "Each step replaces a subformula by an equivalent one.", conditions, result, run.steps()
+    )
+    return replace(outcome, reason=reason)
+
+
+@dataclass(frozen=True)
+class _Remembered:
+    result: Elimination
+    seconds: float  # no budget up to this would do better
+
+
+_remembered: dict[tuple[Node, Node], _Remembered] = {}
+_lock = threading.Lock()
+
+
+def eliminate_class(definition: Definition, budget: Budget) -> ClassElimination:
+    """The same class without a neighborhood, and with as few quantifiers as the time allows."""
+    key = label_formula(definition), build.and_(definition.input_domain, definition.parameter_domain)
+    with _lock:
+        known = _remembered.get(key)
+    if known is None or budget.left > 1.5 * known.seconds:
+        seconds, search = budget.left, budget.part(_SEARCH_SHARE)
+        result = eliminate_formula(key[0], budget, key[1])
+        if search.expired and not result.complete:
+            known = _Remembered(result, seconds - budget.left if seconds < float("inf") else 0.0)
+        else:
+            known = _Remembered(result, float("inf"))
+        with _lock:
+            _remembered[key] = known
+            while len(_remembered) > _REMEMBERED:
+                del _remembered[next(iter(_remembered))]
+    found = known.result
+    eliminated = replace(definition, hypothesis=found.formula, neighborhood=None)
+    return ClassElimination(found.formula, found.reason, found.obstacle, eliminated)
+
+
+class _Run:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._searching = budget.part(_SEARCH_SHARE)
+        self._grace: Budget | None = None
+        self.search = Search(self._searching)
+
+    @property
+    def _writing(self) -> Budget:
+        if self._budget.left > _GRACE_SECONDS:
+            return self._budget
+        self._grace = self._grace or Budget(_GRACE_SECONDS)
+        return self._grace
+
+    def rewritten(self, formula: Node, given: Node) -> Node:
+        """The parts outside every quantifier keep their spelling."""
+
+        @cache
+        def visit(node: Node, context: Node) -> Node:
+            if not node.flags & QUANTIFIER or self._searching.expired:
+                return node
+            if node.op not in (Op.AND, Op.OR, Op.NOT):
+                return self._quantified(node, context)
+            if node.op is Op.AND:
+                context = build.and_(context, *[arg for arg in node.args if not arg.flags & QUANTIFIER])
+            return build.rebuild(node, [visit(arg, context) for arg in node.args])
+
+        return visit(formula, given)
+
+    def _facts(self, context: Node) -> Facts:
+        facts = Facts()
+        for part in conjuncts(context):
+            if not part.flags & QUANTIFIER and part.op is not Op.OR:
+                with suppress(GaveUp):
+                    facts = facts.assuming(operands(from_node(guarded(part), self._searching)))
+        return facts
+
+    def _quantified(self, node: Node, context: Node) -> Node:
+        mark = len(self.search.taken)
+        try:
+            facts = self._facts(context)
+            prepared = explicit_domains(node, keep=lambda term: not term.flags & QUANTIFIER)
+            result = self.search.eliminated(from_node(prepared, self._searching), facts)
+            if not has_quantifier(result) or any(taken.gone for taken in self.search.taken[mark:]):
+                return to_node(result, facts, self._writing)
+        except GaveUp as error:
+            self.search.obstacle = self.search.obstacle or str(error)
+        del self.search.taken[mark:]
+        return node
+
+    def steps(self) -> tuple[Reason, ...]:
+        """The first few steps in full, and a count of the rest."""
+        first, rest = self.search.taken[:_MOST_SHOWN], self.search.taken[_MOST_SHOWN:]
+        counts = Counter((taken.step.method, taken.step.theorem) for taken in rest)
+        later = [
+            Reason(f"{count} more {'step' if count == 1 else 'steps'} by {method}.", theorem)
+            for (method, theorem), count in counts.items()
+        ]
+        return (*map(self._reason, first), *later)
+
+    def _reason(self, taken: Taken) -> Reason:
+        step, formula = taken.step, None
+        if step.formula.size <= _LARGEST_SHOWN:
+            with suppress(GaveUp):
+                formula = to_node(quantified(True, taken.left, step.formula), taken.facts, self._writing)
+        action = f"Remove {variable_names(taken.gone)}" if taken.gone else "Rewrite a quantified part"
+        return Reason(f"{action} by {step.method}.", step.theorem, formula=formula)

@@ -1,0 +1,174 @@
+"""Freeing bound variables from the functions around them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from fractions import Fraction
+
+from definable.algebra.polynomials import Poly
+from definable.budget import Budget
+from definable.eliminate.conversion import from_node, to_node
+from definable.eliminate.facts import Facts
+from definable.eliminate.formulas import (
+    EQ,
+    GE,
+    GT,
+    LE,
+    LT,
+    NE,
+    Formula,
+    Junction,
+    Test,
+    at_least_zero,
+    both,
+    either,
+    flipped,
+    join,
+    map_tests,
+    negation,
+    test,
+)
+from definable.eliminate.problem import Problem, Step
+from definable.eliminate.terms import (
+    ONE,
+    applied,
+    bound_variables,
+    depends,
+    functions_of,
+    poly_of,
+    power,
+    quotient,
+    reciprocal,
+)
+from definable.logic.cases import polynomial_form
+from definable.syntax import build
+from definable.syntax.nodes import BRANCHES, Node, Op
+
+_HALF = Fraction(1, 2)
+_MOST_CASES = 600
+WITHOUT_INVERSE = (Op.ERF, Op.ATAN)  # increasing, but the language has no name for their inverses
+
+
+def isolated(given: Test, variables: Collection[Node], facts: Facts) -> tuple[Node, Poly, int] | None:
+    """(f, z, signs) if the test is on the sign of f − z, for its only function f of the variables."""
+    functions = functions_of(given.poly, variables)
+    if len(functions) != 1 or len(coefficients := given.poly.coefficients(functions[0])) != 2:
+        return None
+    rest, slope = coefficients
+    if any(variable in variables for variable in bound_variables(slope)) or not (side := facts.side(slope)):
+        return None
+    return functions[0], quotient(-rest, slope), given.signs if side > 0 else flipped(given.signs)
+
+
+def _exceeds(function: Node, z: Poly, strict: bool, facts: Facts) -> Formula | None:
+    """f(t) ≥ z, or > z, as tests on t."""
+
+    def beyond(level: Poly, argument: Node = function.args[0]) -> Formula:
+        return at_least_zero(poly_of(argument) - level, strict)
+
+    def between(low: int, level: Poly) -> Formula:
+        return either(test(z - low, LE), both(test(z - 1, LT), beyond(level)))
+
+    match function.op:
+        case Op.ABS:
+            return either(beyond(z), beyond(z, build.neg(function.args[0])))
+        case Op.MAX | Op.MIN:
+            return join(function.op is Op.MIN, [beyond(z, option) for option in function.args])
+        case Op.SQRT | Op.RPOW:
+            exponent = function.args[1] if function.op is Op.RPOW else build.num(_HALF)
+            if exponent.is_closed and facts.term_signs(exponent) == GT:
+                return either(at_least_zero(-z, strict), beyond(power(z, reciprocal(exponent))))
+        case Op.EXP:
+            return either(test(z, LE), beyond(applied(Op.LOG, z)))
+        case Op.LOG:
+            outside = both(test(poly_of(function.args[0]), LE), at_least_zero(-z, strict))
+            return either(outside, beyond(applied(Op.EXP, z)))
+        case Op.SIGMOID:
+            return between(0, applied(Op.LOG, z) - applied(Op.LOG, ONE - z))
+        case Op.TANH:
+            return between(-1, (applied(Op.LOG, z + 1) - applied(Op.LOG, ONE - z)) * _HALF)
+        case Op.SOFTPLUS:
+            return either(test(z, LE), beyond(applied(Op.LOG, applied(Op.EXP, z) - 1)))
+        case Op.FLOOR:
+            level = applied(Op.FLOOR, z) + 1 if strict else -applied(Op.FLOOR, -z)
+            return at_least_zero(poly_of(function.args[0]) - level)
+        case Op.ERF | Op.ATAN if not z:
+            return beyond(z)
+    return None
+
+
+def _peeled(given: Test, variables: Collection[Node], facts: Facts) -> Formula:
+    if (found := isolated(given, variables, facts)) is None:
+        return given
+    function, z, signs = found
+    inside_z = [variable for variable in bound_variables(z) if variable in variables]
+    if (
+        inside_z
+        and function.op not in BRANCHES
+        and (function.op is not Op.SQRT or depends(function, inside_z))
+    ):
+        return given
+    weak, strong = (_exceeds(function, z, strict, facts) for strict in (False, True))
+    if weak is None or strong is None:
+        return given
+    if signs in (EQ, NE):
+        return both(weak, negation(strong)) if signs == EQ else either(negation(weak), strong)
+    return {GE: weak, GT: strong, LE: negation(strong), LT: negation(weak)}[signs]
+
+
+def peel(problem: Problem) -> Step | None:
+    """Undo a monotone function, abs, min or max, where it is the only function in its test."""
+    formula = _peel_all(problem.body, problem.unknowns, problem.facts, problem.budget)
+    if formula == problem.body:
+        return None
+    theorem = "For an increasing f, f(t) ≥ z is t ≥ f⁻¹(z) where z is in its range; a max is a disjunction."
+    return Step("undoing functions", theorem, formula)
+
+
+def _peel_all(formula: Formula, variables: Collection[Node], facts: Facts, budget: Budget) -> Formula:
+    def change(given: Test) -> Formula:
+        budget.check()
+        result = _peeled(given, variables, facts)
+        return given if result is given else map_tests(result, variables, change)
+
+    return map_tests(formula, variables, change)
+
+
+def unfolded(formula: Formula, variables: Collection[Node], facts: Facts, budget: Budget) -> Formula:
+    """With cases in place of each abs, min, max, if, division and root of the variables."""
+
+    def visit(part: Formula, known: Facts) -> Formula:
+        if part.bound.isdisjoint(variables):
+            return part
+        if isinstance(part, Junction):
+            # Tests without functions stay as they are, so they can vouch for the domains of the others.
+            plain = [p for p in part.parts if isinstance(p, Test) and not functions_of(p.poly, variables)]
+            inner = known.assuming(plain if part.is_and else map(negation, plain))
+            return join(part.is_and, [visit(operand, inner) for operand in part.parts])
+        if not isinstance(part, Test) or not functions_of(part.poly, variables):
+            return part
+        cases = polynomial_form(
+            to_node(part, known, budget), lambda term: depends(term, variables), _MOST_CASES
+        )
+        return from_node(cases, budget)
+
+    return _peel_all(visit(_peel_all(formula, variables, facts, budget), facts), variables, facts, budget)
+
+
+def name_level(problem: Problem) -> Step | None:
+    """erf(t) ≤ z becomes ∃s (erf(s) ≤ z ∧ t ≤ s), which frees the variables of t."""
+    for given in problem.tests:
+        found = isolated(given, problem.unknowns, problem.facts) if given.is_inequality else None
+        if found is None or found[0].op not in WITHOUT_INVERSE or found[0].args[0].op is Op.VAR:
+            continue
+        function, z, signs = found
+        if not bound_variables(z).isdisjoint(problem.unknowns):
+            continue
+        level = Poly.generator(variable := build.fresh("s"))
+        parts = (
+            test(applied(function.op, level) - z, signs),
+            test(poly_of(function.args[0]) - level, signs | EQ),
+        )
+        theorem = "For an increasing f, f(t) ≤ z exactly when t ≤ s for some s with f(s) ≤ z."
+        return Step("naming a level", theorem, both(*problem.without([given]), *parts), outer=(variable,))
+    return None

@@ -1,0 +1,61 @@
+"""What a rule is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from definable.budget import Budget
+from definable.eliminate.facts import Facts
+from definable.eliminate.formulas import Formula, Test, both
+from definable.syntax.nodes import Node
+
+
+@dataclass(frozen=True)
+class Problem:
+    """∃ variables: all the parts. Each part holds one of the variables, and the facts hold none."""
+
+    variables: tuple[Node, ...]
+    parts: tuple[Formula, ...]
+    facts: Facts
+    budget: Budget
+
+    @cached_property
+    def unknowns(self) -> frozenset[Node]:
+        return frozenset(self.variables)
+
+    @cached_property
+    def body(self) -> Formula:
+        return both(*self.parts)
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        return [part for part in self.parts if isinstance(part, Test)]
+
+    @cached_property
+    def holding(self) -> dict[Node, list[Formula]]:
+        """The parts that each variable occurs in."""
+        found: dict[Node, list[Formula]] = {variable: [] for variable in self.variables}
+        for part in self.parts:
+            for variable in part.bound & self.unknowns:
+                found[variable].append(part)
+        return found
+
+    def without(self, parts: Iterable[Formula]) -> list[Formula]:
+        dropped = set(parts)
+        return [part for part in self.parts if part not in dropped]
+
+
+@dataclass(frozen=True)
+class Step:
+    """The problem is equivalent to ∃ outer ∃ (its variables and `inner`): formula."""
+
+    method: str
+    theorem: str
+    formula: Formula
+    inner: tuple[Node, ...] = ()
+    outer: tuple[Node, ...] = ()  # new variables that must wait until the others are gone
+
+
+Rule = Callable[[Problem], Step | None]

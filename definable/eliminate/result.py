@@ -1,0 +1,75 @@
+"""What an elimination returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from definable.document.blocks import Block, Code
+from definable.document.shown import Shown
+from definable.reason import Reason
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import QUANTIFIER, QUANTIFIERS, Node, postorder
+from definable.syntax.printer import show, to_source
+
+_MOST_NAMED = 6
+
+
+def variable_names(variables: Sequence[Node]) -> str:
+    names = list(dict.fromkeys(variable.name for variable in variables))
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[:2])}, …, {names[-1]} ({len(names)} variables)"
+    return ", ".join(names)
+
+
+@dataclass(frozen=True, repr=False)
+class Elimination(Shown):
+    formula: Node  # equivalent to the one given
+    reason: Reason
+    obstacle: str  # why a quantifier stayed; empty if none did
+
+    @property
+    def complete(self) -> bool:
+        return not self.formula.flags & QUANTIFIER
+
+    @property
+    def remaining(self) -> tuple[Node, ...]:
+        """The variables that are still quantified."""
+        blocks = [node for node in postorder(self.formula, within=QUANTIFIER) if node.op in QUANTIFIERS]
+        return tuple(dict.fromkeys(variable for block in blocks for variable in block.variables))
+
+    @property
+    def text(self) -> str:
+        return show(self.formula)
+
+    def blocks(self) -> list[Block]:
+        return [Code(self.text)]
+
+    def __str__(self) -> str:
+        return self.text.rstrip("\n")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "complete": self.complete,
+            "remaining": list(dict.fromkeys(variable.name for variable in self.remaining)),
+            "obstacle": self.obstacle or None,
+            "formula": self.text,
+            "steps": [step.claim for step in self.reason.steps],
+        }
+
+    def __repr__(self) -> str:
+        state = "complete" if self.complete else f"{variable_names(self.remaining)} left"
+        return f"<{type(self).__name__}: {state}>"
+
+
+@dataclass(frozen=True, repr=False)
+class ClassElimination(Elimination):
+    """`definition` has the same declarations and domains, `formula` as its hypothesis, and no neighborhood."""
+
+    definition: Definition
+
+    @property
+    def text(self) -> str:
+        """A formula file, which ends in a comment on what stayed."""
+        return to_source(self.definition) + ("" if self.complete else f"# {self.reason.claim}\n")
