@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from definable.predict.rounding import ROUNDING, TINY, Array, Bounds, coefficient
+from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import fold
 
@@ -19,6 +20,15 @@ _NONE, _ONE = Fraction(0), Fraction(1)
 class Form:
     weights: dict[Node, Fraction]  # of terms that are not affine in others; none is 0
     offset: Fraction
+
+    def scaled(self, factor: Fraction | int) -> Form:
+        """By a factor that is not 0."""
+        return Form({term: factor * weight for term, weight in self.weights.items()}, factor * self.offset)
+
+    def to_node(self) -> Node:
+        return build.add(
+            build.dot(map(build.num, self.weights.values()), self.weights), build.num(self.offset)
+        )
 
 
 def is_affine(node: Node) -> bool:
@@ -33,9 +43,7 @@ def form_of(term: Node, memo: dict[Node, Form] | None = None) -> Form:
         if not parts:
             return Form({}, node.value) if node.op is Op.NUM else Form({node: _ONE}, _NONE)
         if node.op is Op.MUL:
-            factor, inner = parts[0].offset, parts[1]
-            scaled = {term: factor * weight for term, weight in inner.weights.items()} if factor else {}
-            return Form(scaled, factor * inner.offset if inner.offset else _NONE)
+            return parts[1].scaled(parts[0].offset) if parts[0].offset else parts[0]
         weights: dict[Node, Fraction] = {}
         for part in parts:
             for term, weight in part.weights.items():
@@ -79,7 +87,21 @@ class Layer:
             points = np.logical_and.reduce([np.broadcast_to(a == b, count) for a, b in terms])
             reach[:, points & self._on_grid(middle)] = 0.0
         centre = self.weights @ middle + self.offsets
-        return centre - reach, centre + reach
+        result = centre - reach, centre + reach
+        if radius is not None and not np.isfinite(radius.sum()):
+            wide = ~np.isfinite(radius).all(axis=0)
+            upper = stacked([term[1] for term in terms], count)
+            result[0][:, wide] = self._one_side(lower[:, wide], upper[:, wide], -1)
+            result[1][:, wide] = self._one_side(upper[:, wide], lower[:, wide], 1)
+        return result
+
+    def _one_side(self, same: Array, opposite: Array, sign: int) -> Array:
+        """Slower, but an infinite bound on one side does not spoil the other."""
+        total, size = self.offsets, 2 * np.abs(self.offsets)
+        for weights, first, second in zip(self.weights.T[:, :, None], same, opposite):
+            part = weights * np.where(weights > 0, first, second)
+            total, size = total + part, size + 2 * np.abs(part)
+        return total + sign * (size * self.error + TINY)
 
     def _on_grid(self, values: Array) -> Array:
         """Whether all products and partial sums are multiples of one power of 2, below 2^53 times it."""

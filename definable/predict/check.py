@@ -9,11 +9,13 @@ import numpy as np
 from flint import fmpq
 
 from definable.algebra.reals import to_fmpq
-from definable.logic.domains import guarded
 from definable.logic.evaluate import Evaluator
-from definable.predict.program import Program, Values, variable_values
+from definable.predict.halfspaces import Halfspace
+from definable.predict.program import Program, Values, table_values
 from definable.predict.rounding import Array, Bounds
 from definable.predict.rows import Rows, batches, objects
+from definable.predict.tidy import requirements, tidy, with_ranges
+from definable.syntax import build
 from definable.syntax.nodes import QUANTIFIER, Node, Op
 from definable.syntax.walk import fold
 
@@ -27,33 +29,45 @@ _BY_ELEMENT = {
     Op.INV: np.frompyfunc(lambda t: 1 / t if t else t, 1, 1),  # a guard has dealt with 1/0
 }
 _LARGEST_EXACT_DEGREE = 1000
+_MOST_HALFSPACES = 4
 
 
 class Check:
     """A formula over groups of variables. Each call takes one table for each group."""
 
     def __init__(self, formula: Node, *groups: Sequence[Node]) -> None:
-        self._formula = guarded(formula)
+        self._formula = with_ranges(tidy(formula))
         self._groups = groups
         self._program = Program(self._formula)
+        parts = requirements(self._formula)
+        few = len(groups) == 1 and len(parts) <= _MOST_HALFSPACES
+        found = [Halfspace.of(part, groups[0]) for part in parts] if few else [None]
+        self._halfspaces = [test for test in found if test] if all(found) else []
 
     def verdicts(self, *tables: Rows) -> Array:
         """YES, NO or OPEN for each row."""
         result = np.empty(len(tables[0]), np.int8)
-        for batch in batches(len(result), self._program.batch):
-            result[batch] = self._run([table[batch] for table in tables], exact=False)
+        if self._formula is build.TRUE or self._formula is build.FALSE:
+            result[:] = self._formula is build.TRUE
+        elif self._halfspaces and tables[0].slack is None:
+            tests = [halfspace.test(tables[0].floats) for halfspace in self._halfspaces]
+            result = _coded(*[reduce(np.logical_and, side) for side in zip(*tests)])
+        else:
+            for batch in batches(len(result), self._program.batch):
+                result[batch] = self._run([table[batch] for table in tables], exact=False)
         left = np.flatnonzero(result == OPEN)
         for batch in batches(len(left) if self._program.steps else 0, self._program.batch):
             result[left[batch]] = self._run([table[left[batch]] for table in tables], exact=True)
         return result
 
     def _run(self, tables: Sequence[Rows], exact: bool) -> Array:
-        given: Values = {}
-        for group, table in zip(self._groups, tables):
-            given |= variable_values(group, table.bounds())
+        given = table_values(self._groups, tables)
         refine = _ExactAtoms(self._groups, tables).settle if exact else None
-        surely, possibly = self._program.run(given, len(tables[0]), refine, careful=exact)[self._formula]
-        return 2 * surely.astype(np.int8) - possibly
+        return _coded(*self._program.run(given, len(tables[0]), refine, careful=exact)[self._formula])
+
+
+def _coded(surely: Array, possibly: Array) -> Array:
+    return 2 * surely.astype(np.int8) - possibly
 
 
 class _NotRational(Exception):

@@ -21,7 +21,7 @@ def _hull(corners: Sequence[Array], error: float | None = None) -> Bounds:
     return (down(lower), up(upper)) if error is None else (down(lower, error), up(upper, error))
 
 
-def _times(left: Bounds, right: Bounds) -> Bounds:
+def times(left: Bounds, right: Bounds) -> Bounds:
     return _hull([a * b for a in left for b in right])
 
 
@@ -69,7 +69,7 @@ def _fold(lower: Callable[..., Array], upper: Callable[..., Array]) -> Callable[
 
 
 _RULES: dict[Op, Callable[..., Bounds]] = {
-    Op.MUL: lambda *factors: reduce(_times, factors),
+    Op.MUL: lambda *factors: reduce(times, factors),
     Op.INV: _inverse,
     Op.SQRT: lambda term: _increasing(np.sqrt, _non_negative(term)),
     Op.LOG: lambda term: _increasing(np.log, _non_negative(term)),

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,62 +12,114 @@ import numpy as np
 from definable.algebra.reals import Value
 from definable.budget import Budget
 from definable.errors import Undecided
-from definable.logic.evaluate import approximate, bind
-from definable.logic.strategic import label_formula, staying_put, winning_move
+from definable.logic.evaluate import bind
+from definable.logic.strategic import staying_put
+from definable.parallel import job_count
 from definable.predict.check import OPEN, YES, Check
-from definable.predict.response import BestResponse
+from definable.predict.findings import Findings
+from definable.predict.game import Game
+from definable.predict.response import STATUSES, BestResponse
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows
-from definable.solve.decide import satisfy, truth_at
+from definable.predict.schedule import Schedule, solver_seconds
+from definable.predict.solving import Solver
 from definable.syntax import build
 from definable.syntax.definition import Definition
+from definable.syntax.nodes import Node
 from definable.syntax.walk import substitute
 from definable.tables.points import check_domain, ordered_array
 
+_ACCEPTED, _MOVED, _IMPOSSIBLE, _UNKNOWN = range(len(STATUSES))
+
 
 class Predictor:
+    """Compiled on first use. It pickles without what it has compiled."""
+
     def __init__(self, definition: Definition, values: Sequence[Value]) -> None:
         self.definition, self.values = definition, tuple(values)
 
-    def _filled(self, formula: Any) -> Any:
-        return substitute(formula, bind(self.definition.parameters, self.values))
-
-    def _rows(self, X: Any, budget: Budget) -> Rows:
-        rows = Rows.of(ordered_array(self.definition, X))
-        left = np.flatnonzero(
-            Check(self.definition.input_domain, self.definition.inputs).verdicts(rows) != YES
-        )
-        check_domain(self.definition, [rows.point(row) for row in left], budget, left.tolist())
-        return rows
-
-    def verdicts(self, X: Any, budget: Budget, n_jobs: int | None = None) -> Array:
-        rows, formula = self._rows(X, budget), self._filled(label_formula(self.definition))
-        verdicts = Check(formula, self.definition.inputs).verdicts(rows)
-        for row in np.flatnonzero(verdicts == OPEN):
-            verdict = truth_at(formula, dict(zip(self.definition.inputs, rows.point(row))), budget)
-            verdicts[row] = OPEN if verdict is None else verdict
-        return verdicts
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self.definition, self.values)
 
     def predict(self, X: Any, budget: Budget, n_jobs: int | None = None) -> Array:
         verdicts = self.verdicts(X, budget, n_jobs)
-        if (verdicts == OPEN).any():
-            raise Undecided("some rows are undecided", np.array([False, True, None])[verdicts])
+        if len(left := np.flatnonzero(verdicts == OPEN)):
+            raise Undecided(
+                f"{len(left):,} of {len(verdicts):,} rows are undecided, the first being row {left[0] + 1}: "
+                "allow more `time`, or take the other labels from this error's `labels`",
+                np.array([False, True, None])[verdicts],
+            )
         return verdicts == YES
 
+    def verdicts(self, X: Any, budget: Budget, n_jobs: int | None = None) -> Array:
+        """1 for accepted, 0 for proved not to be, -1 for unknown."""
+        rows = self._rows(X, budget, n_jobs)
+        if self._schedule is None:
+            return self._stays(rows, budget, n_jobs)
+        return self._schedule.verdicts(rows, budget, n_jobs)
+
     def best_response(self, X: Any, budget: Budget, n_jobs: int | None = None) -> BestResponse:
-        d, rows = self.definition, self._rows(X, budget)
-        stays = d.hypothesis if d.neighborhood is None else build.and_(d.hypothesis, staying_put(d))
-        status = np.where(
-            Check(self._filled(stays), d.inputs).verdicts(rows) == YES, "accepted", "impossible"
+        rows = self._rows(X, budget, n_jobs)
+        staying = self._stays(rows, budget if self._schedule is None else budget.part(0.5), n_jobs)
+        codes = np.array([_IMPOSSIBLE, _ACCEPTED, _UNKNOWN])[staying]
+        points, cost, cheapest = rows.floats.copy(), np.where(staying == YES, 0.0, np.nan), staying == YES
+        exact = {}
+        if self._schedule is not None:
+            index = np.flatnonzero(staying != YES)
+            found = self._schedule.responses(rows[index], budget, n_jobs)
+            codes[index] = np.array([_IMPOSSIBLE, _MOVED, _UNKNOWN])[found.verdicts]
+            points[index], cost[index], cheapest[index] = found.points, found.cost, found.cheapest
+            exact = {int(index[place]): move for place, move in _exact_moves(found).items()}
+        names = [variable.name for variable in self.definition.inputs]
+        return BestResponse(names, points, np.array(STATUSES)[codes], cost, cheapest, exact)
+
+    @cached_property
+    def _filled_in(self) -> Definition:
+        hypothesis = substitute(self.definition.hypothesis, bind(self.definition.parameters, self.values))
+        return replace(
+            self.definition, parameter_declarations=(), parameter_domain=build.TRUE, hypothesis=hypothesis
         )
-        points, exact = rows.floats.copy(), {}
-        for row in np.flatnonzero(status != "accepted").tolist() if d.neighborhood else ():
-            answer = satisfy(
-                substitute(self._filled(winning_move(d)), bind(d.inputs, rows.point(row))), budget
+
+    @cached_property
+    def _schedule(self) -> Schedule | None:
+        return None if self.definition.neighborhood is None else Schedule(Game(self._filled_in))
+
+    @cached_property
+    def _domain(self) -> Check:
+        return Check(self.definition.input_domain, self.definition.inputs)
+
+    @cached_property
+    def _staying(self) -> tuple[Node, Check]:
+        definition = self._filled_in
+        allowed = build.TRUE if definition.neighborhood is None else staying_put(definition)
+        formula = build.and_(definition.hypothesis, allowed)
+        return formula, Check(formula, definition.inputs)
+
+    def _rows(self, X: Any, budget: Budget, n_jobs: int | None) -> Rows:
+        job_count(n_jobs)  # a bad value is an error even if no row needs the solver
+        rows = Rows.of(ordered_array(self.definition, X))
+        if self.definition.input_domain is not build.TRUE:
+            for row in np.flatnonzero(self._domain.verdicts(rows) != YES).tolist():
+                check_domain(self.definition, [rows.point(row)], budget, [row])
+        return rows
+
+    def _stays(self, rows: Rows, budget: Budget, n_jobs: int | None) -> Array:
+        """Whether each row is accepted where it is, and may stay there."""
+        formula, check = self._staying
+        verdicts = check.verdicts(rows)
+        for seconds in solver_seconds(budget):
+            if not len(left := np.flatnonzero(verdicts == OPEN)):
+                break
+            verdicts[left] = Solver(seconds, budget, n_jobs).truths(
+                formula, self.definition.inputs, rows[left]
             )
-            status[row] = {True: "moved", False: "impossible", None: "unknown"}[answer.satisfiable]
-            if answer.satisfiable:
-                exact[row] = tuple(answer.model.get(v, x) for v, x in zip(d.moved, rows.point(row)))
-                points[row] = list(map(approximate, exact[row]))
-        cost = np.where(status == "accepted", 0.0, np.nan)
-        return BestResponse([v.name for v in d.inputs], points, status, cost, cost == 0, exact)
+        return verdicts
+
+
+def _exact_moves(findings: Findings) -> dict[int, tuple[Value, ...]]:
+    """Also the moves that leave a coordinate at a value that is no float, such as the decimal 0.1."""
+    moves = findings.rows.moved_to(findings.points)
+    if moves.slack is None:
+        return findings.exact
+    inexact = np.flatnonzero((findings.verdicts == YES) & moves.slack.any(axis=1)).tolist()
+    return dict(sorted(({row: moves.point(row) for row in inexact} | findings.exact).items()))

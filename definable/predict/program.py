@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from definable.logic.floats import FloatProgram
 from definable.predict import intervals
-from definable.predict.affine import Form, Layer, form_of, is_affine
-from definable.predict.rounding import Bounds, enclose
-from definable.predict.rows import BATCH
+from definable.predict.affine import Form, Layer, form_of, is_affine, stacked
+from definable.predict.rounding import Array, Bounds, enclose
+from definable.predict.rows import BATCH, Rows, batches
 from definable.syntax.nodes import ATOMS, QUANTIFIERS, Node, Op
 
 Values = dict[Node, Bounds]
@@ -86,3 +88,44 @@ def variable_values(variables: Sequence[Node], bounds: Bounds) -> Values:
     if bounds[0] is bounds[1]:
         return {variable: (row, row) for variable, row in zip(variables, bounds[0])}
     return dict(zip(variables, zip(*bounds)))
+
+
+class Terms:
+    """Several terms over groups of variables. Each call takes one table for each group."""
+
+    def __init__(self, terms: Sequence[Node], *groups: Sequence[Node]) -> None:
+        self._terms, self._groups = terms, groups
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program(*self._terms)
+
+    @cached_property
+    def _floats(self) -> FloatProgram:
+        return FloatProgram(*self._terms)
+
+    def bounds(self, *tables: Rows) -> Bounds:
+        """Lower and upper bounds, with one row a term."""
+        result = np.empty((2, len(self._terms), len(tables[0])))
+        for batch in batches(len(tables[0]), self._program.batch):
+            parts = [table[batch] for table in tables]
+            values = self._program.run(table_values(self._groups, parts), len(parts[0]), careful=True)
+            for place, term in enumerate(self._terms):
+                result[0, place, batch], result[1, place, batch] = values[term]
+        return result[0], result[1]
+
+    def estimates(self, *tables: Rows) -> Array:
+        """In plain floats, with one row a term."""
+        point = {
+            v: column
+            for group, table in zip(self._groups, tables)
+            for v, column in zip(group, table.floats.T)
+        }
+        return stacked(self._floats.values(point), len(tables[0]))
+
+
+def table_values(groups: Sequence[Sequence[Node]], tables: Sequence[Rows]) -> Values:
+    values: Values = {}
+    for group, table in zip(groups, tables):
+        values |= variable_values(group, table.bounds())
+    return values

@@ -17,7 +17,8 @@ from definable.predict.rounding import Array
 from definable.reason import Reason
 
 STATUSES = ("accepted", "moved", "impossible", "unknown")
-TOLERANCE = 1e-3  # a move counts as cheapest if no winning move costs less by this share of the budget
+# A move counts as cheapest if no winning move saves this share of its cost plus the absolute amount.
+TOLERANCE, ABSOLUTE_TOLERANCE = 1e-3, 1e-9
 
 _SHOWN_ROWS = 10
 
@@ -30,7 +31,7 @@ class BestResponse(Shown):
     points: Array
     status: Array  # one of STATUSES for each row
     cost: Array  # of each move; 0 if accepted; nan if there is no move, or the neighborhood has no cost
-    cheapest: Array  # whether the cost is proved to be the least, within `tolerance` times the row's budget
+    cheapest: Array  # whether the cost is proved to be the least, within the share `tolerance`
     exact: dict[int, tuple[Value, ...]]  # the moves for which `points` holds only the nearest floats
     reasons: tuple[Reason, ...] = ()
     tolerance: float = TOLERANCE

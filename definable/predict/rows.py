@@ -11,6 +11,7 @@ from flint import fmpq
 
 from definable.algebra.reals import Value
 from definable.predict.rounding import Array, Bounds, enclose, nearest
+from definable.syntax.nodes import Node
 
 BATCH = 8192  # rows whose intermediate values stay in the processor's cache
 
@@ -73,7 +74,7 @@ class Rows:
 
 
 def _float_and_slack(value: Value) -> tuple[float, float]:
-    if isinstance(value, Fraction):
+    if not isinstance(value, Node):
         near = nearest(value)
         if abs(near) == np.inf:
             return near, np.inf

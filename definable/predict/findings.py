@@ -1,0 +1,89 @@
+"""What is proved so far about the rows of one call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from definable.algebra.reals import Value
+from definable.predict.check import NO, OPEN, YES
+from definable.predict.game import Game
+from definable.predict.response import ABSOLUTE_TOLERANCE, TOLERANCE
+from definable.predict.rounding import Array
+from definable.predict.rows import Rows, objects
+
+
+class Findings:
+    """Methods work in two stages: they decide the rows, and then, if `improving`, look for cheaper moves."""
+
+    def __init__(self, game: Game, rows: Rows, wants_points: bool) -> None:
+        self.game, self.rows, self.wants_points = game, rows, wants_points
+        self.improving = False
+        self.verdicts = np.full(len(rows), OPEN, np.int8)
+        self.points = rows.floats.copy()
+        self.exact: dict[int, tuple[Value, ...]] = {}
+        self.cost = np.full(len(rows), np.nan)
+        self.cheapest = np.zeros(len(rows), bool)
+
+    def is_open(self, index: Array = slice(None)) -> Array:
+        if self.improving:
+            return np.isfinite(self.cost[index]) & ~self.cheapest[index]
+        return self.verdicts[index] == OPEN
+
+    def open_rows(self) -> Array:
+        return np.flatnonzero(self.is_open())
+
+    def caps(self, index: Array) -> Array:
+        """A move matters only if it costs at most this, besides being within the budget."""
+        if not self.improving:
+            return np.full(len(index), np.inf)
+        return self.cost[index] - TOLERANCE * np.abs(self.cost[index]) - ABSOLUTE_TOLERANCE
+
+    def exclude(self, index: Array) -> None:
+        """Note that no winning move of these rows is within `caps`."""
+        if self.improving:
+            self.cheapest[index] = True
+        else:
+            self.verdicts[index[self.verdicts[index] == OPEN]] = NO
+
+    def offer(self, index: Array, points: Array) -> Array:
+        """Check proposed moves, and keep the cheapest winner of each row. Returns which ones win."""
+        won = np.isfinite(points).all(axis=1)
+        rows = self.rows[index[won]]
+        won[won] = self.game.wins.verdicts(rows, rows.moved_to(points[won])) == YES
+        self._keep(index[won], points[won])
+        return won
+
+    def offer_exact(self, index: Array, moves: Sequence[Sequence[Value]], floats_only: bool = False) -> None:
+        """Moves that are known to win. Nearby floats are kept in their place if those win too."""
+        if not self.wants_points or not len(index):
+            self.verdicts[index] = YES
+            return
+        near = Rows.of(objects([value for move in moves for value in move]).reshape(len(index), -1))
+        inexact = np.zeros(near.floats.shape, bool) if near.slack is None else near.slack != 0
+        left = inexact.any(axis=1)
+        self._keep(index[~left], near.floats[~left])
+        changed = inexact & (near.floats != self.rows.floats[index])
+        for toward in (near.floats, np.inf, -np.inf):
+            points = np.where(changed, np.nextafter(near.floats, toward), near.floats)
+            left[left] = ~self.offer(index[left], points[left])
+        if not floats_only:
+            places = np.flatnonzero(left)
+            for place in places[self._keep(index[left], near.floats[left])]:
+                self.exact[int(index[place])] = tuple(moves[place])
+
+    def _keep(self, index: Array, points: Array) -> Array:
+        """Returns the places of the moves that were kept."""
+        if not self.wants_points or not len(index):
+            self.verdicts[index] = YES
+            return index[:0]
+        costs = self.game.costs(self.rows[index], Rows(points))
+        order = np.lexsort((costs, index))
+        kept = order[np.unique(index[order], return_index=True)[1]]
+        kept = kept[(self.verdicts[index[kept]] != YES) | (costs[kept] < self.cost[index[kept]])]
+        self.verdicts[index] = YES
+        self.points[index[kept]], self.cost[index[kept]] = points[kept], costs[kept]
+        for row in index[kept].tolist() if self.exact else ():
+            self.exact.pop(row, None)
+        return kept

@@ -1,0 +1,61 @@
+"""A hypothesis against a neighborhood, in the forms that the methods share."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from definable.logic.strategic import allowed_move, at_moved_point
+from definable.predict.check import Check
+from definable.predict.halfspaces import Halfspace
+from definable.predict.program import Terms
+from definable.predict.region import Region
+from definable.predict.rounding import Array
+from definable.predict.rows import Rows
+from definable.predict.tidy import requirements, tidy, with_ranges
+from definable.syntax import build
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import INPUT, Node
+
+
+class Game:
+    def __init__(self, definition: Definition) -> None:
+        """The definition has a neighborhood, and no parameters."""
+        self.definition = definition
+        self.inputs, self.moved = definition.inputs, definition.moved
+        self.accepting = tidy(at_moved_point(definition, definition.hypothesis))
+        self.allowed = with_ranges(tidy(allowed_move(definition)))
+        self.winning = build.and_(self.allowed, self.accepting)
+        self.region = Region(self.allowed, self.inputs, self.moved)
+        self.halfspace = self.as_halfspace(self.accepting)
+        self.cap = build.fresh(
+            "cap", INPUT
+        )  # a budget lower than the row's own, in the search for cheaper moves
+
+    def as_halfspace(self, formula: Node) -> Halfspace | None:
+        parts = requirements(formula)
+        return Halfspace.of(parts[0], self.moved) if len(parts) == 1 else None
+
+    @cached_property
+    def wins(self) -> Check:
+        return Check(self.winning, self.inputs, self.moved)
+
+    @cached_property
+    def spends_all(self) -> Check:
+        cost = self.region.cost
+        return Check(build.ge(cost.term, cost.budget) if cost else build.FALSE, self.inputs, self.moved)
+
+    @cached_property
+    def within_cap(self) -> Node:
+        return build.TRUE if self.region.cost is None else build.le(self.region.cost.term, self.cap)
+
+    @cached_property
+    def _cost(self) -> Terms | None:
+        return self.region.cost and Terms([self.region.cost.term], self.inputs, self.moved)
+
+    def costs(self, rows: Rows, points: Rows) -> Array:
+        """Close to the cost of each move, or nan if the neighborhood has no cost."""
+        if self._cost is None:
+            return np.full(len(rows), np.nan)
+        return self._cost.estimates(rows, points)[0]

@@ -1,0 +1,197 @@
+"""Branch and bound over boxes of moves, for many rows at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from definable.budget import Budget
+from definable.predict.ascent import Slope, highest, out_of_reach
+from definable.predict.boxes import Boxes, Frame, Geometry
+from definable.predict.check import NO
+from definable.predict.findings import Findings
+from definable.predict.game import Game
+from definable.predict.goal import Goal, Outlook
+from definable.predict.proposals import Proposer, snapped
+from definable.predict.rounding import ROUNDING, Array, up
+from definable.predict.rows import Rows, batches
+from definable.predict.splitting import split
+from definable.syntax.nodes import Node
+
+_CELLS = 2**16  # boxes times columns in one step
+_FRAME_CELLS = 2**19
+_BISECTIONS = 12
+
+
+@dataclass
+class Outcome:
+    """For each row. A row that is neither, and has no move, is proved to have none within its cap."""
+
+    stuck: Array  # a box could be neither settled nor usefully split, as on a tie
+    tired: Array  # the effort or the time ran out
+
+
+class Search:
+    def __init__(self, game: Game, accepting: Node) -> None:
+        self._goal, self._region = Goal(game, accepting), game.region
+        self._geometry = Geometry(game.region, self._goal.cuts)
+        self._batch = max(1, min(self._goal.program.batch, _CELLS // len(game.inputs)))
+
+    def run(self, findings: Findings, index: Array, effort: int, budget: Budget) -> Outcome:
+        """Look at up to `effort` boxes a row."""
+        if self._goal.halfspace and self._region.is_convex:
+            budget = Budget()  # no box is ever split, so this is a closed form
+        outcome = Outcome(np.zeros(len(index), bool), np.ones(len(index), bool))
+        with np.errstate(all="ignore"):
+            for batch in batches(len(index), max(1, _FRAME_CELLS // len(self._region.inputs))):
+                if budget.expired:
+                    break
+                frame, roots = self._geometry.start(findings.rows[index[batch]], index[batch])
+                outcome.stuck[batch], outcome.tired[batch] = self._explore(
+                    findings, frame, roots, effort, budget
+                )
+        return outcome
+
+    def _explore(
+        self, findings: Findings, frame: Frame, roots: Boxes, effort: int, budget: Budget
+    ) -> tuple[Array, Array]:
+        count = len(frame.index)
+        stuck, tired, seen = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, int)
+        stack = [roots]
+        while stack and not budget.expired:
+            boxes = self._pop(stack)
+            seen += np.bincount(boxes.owner, minlength=count)
+            tired |= seen > effort
+            boxes = boxes.take(findings.is_open(frame.index[boxes.owner]) & ~tired[boxes.owner])
+            if len(boxes):
+                children, owners = self._step(findings, boxes, frame.take(boxes.owner))
+                stuck[owners] = True
+                stack += [part for part in children if len(part)]
+        for boxes in stack:
+            tired[boxes.owner] = True
+        return stuck, tired
+
+    def _pop(self, stack: list[Boxes]) -> Boxes:
+        parts, room = [], self._batch
+        while stack and room:
+            part = stack.pop()
+            if len(part) > room:
+                stack.append(part.view(slice(None, -room)))
+                part = part.view(slice(-room, None))
+            parts.append(part)
+            room -= len(part)
+        return Boxes.joined(parts)
+
+    def _step(self, findings: Findings, boxes: Boxes, frame: Frame) -> tuple[list[Boxes], Array]:
+        """The boxes to look at next, and the owners of those that are stuck."""
+        caps = findings.caps(frame.index)
+        alive = self._geometry.tighten(boxes, frame, caps)
+        if not alive.all():
+            boxes, frame, caps = boxes.take(alive), frame.take(alive), caps[alive]
+        outlook = self._goal.outlook(boxes, frame, caps)
+        alive, allowed = self._bound(boxes, frame, caps, outlook)
+        boxes, frame, outlook, caps = boxes.take(alive), frame.take(alive), outlook.take(alive), caps[alive]
+        if not len(boxes):
+            return [], boxes.owner
+        balls = self._geometry.balls(frame, caps)
+        proposer = Proposer(self._geometry, boxes, frame, balls, outlook.gradients[0], allowed[:, alive])
+        won = self._propose(findings, proposer, frame, outlook, caps)
+        # A box that gave a cheaper move is looked at again under the new cap.
+        again = won & (findings.cost[frame.index] <= caps) & findings.improving
+        left = ~again & findings.is_open(frame.index) & ~self._rejected_throughout(boxes, outlook)
+        if not left.any():
+            return [boxes.take(again)], boxes.owner[:0]
+        unsettled = boxes.take(left)
+        rounding = proposer.misfit[:, left], proposer.unrounded[:, left]
+        halves, stuck = split(self._goal, unsettled, frame.take(left), outlook.take(left), *rounding)
+        return [halves, boxes.take(again)], unsettled.owner[stuck]
+
+    def _bound(self, boxes: Boxes, frame: Frame, caps: Array, outlook: Outlook) -> tuple[Array, Array]:
+        """Which boxes may hold a winning move, and the columns that a good move in each changes."""
+        balls, (x_lower, x_upper) = self._geometry.balls(frame, caps), frame.ends
+        lowest, farthest = boxes.lower - x_upper, boxes.upper - x_lower
+        alive, supports = outlook.possible.copy(), []
+        for gradient, offset in zip(outlook.gradients, outlook.offsets):
+            self._level_one_hots(gradient, offset, boxes, frame)
+            slope = Slope.of(gradient, lowest, farthest)
+            if balls and not supports:
+                alive &= ~out_of_reach(slope.near, balls)
+            gain, allowed = highest(slope, balls, self._region.changes, boxes.forced)
+            parts = gradient * (frame.x if x_lower is x_upper else np.where(gradient > 0, x_upper, x_lower))
+            error = (np.abs(parts).sum(axis=0) + np.abs(offset) + np.abs(gain)) * (len(parts) + 8) * ROUNDING
+            alive &= ~(up(parts.sum(axis=0) + offset + gain + error) < 0)
+            supports.append(allowed)
+        return alive, supports[0]
+
+    def _level_one_hots(self, gradient: Array, offset: Array, boxes: Boxes, frame: Frame) -> None:
+        """A group adds up to 1, so any amount can go from its weights to the offset. Choose it well."""
+        region = self._region
+        priced = {*(region.changes.columns if region.changes else ())}
+        priced.update(column for ball in region.balls if ball.norm for column in ball.norm.scales)
+        for group in region.one_hots:
+            weights = gradient[group]
+            ranked = np.sort(np.where(boxes.upper[group] >= 1, weights, weights.min(axis=0)), axis=0)
+            rival = ranked[max(0, len(group) - 2)]
+            if priced.intersection(group):
+                rival = np.minimum(rival, (weights * frame.x[group]).sum(axis=0))
+            level = np.nan_to_num(0.5 * ranked[-1] + 0.5 * rival)
+            gradient[group] -= level
+            offset += level + 2 * ROUNDING * (np.abs(weights).max(axis=0) + np.abs(level) + np.abs(offset))
+
+    def _propose(
+        self, findings: Findings, proposer: Proposer, frame: Frame, outlook: Outlook, caps: Array
+    ) -> Array:
+        won = np.zeros(len(frame.index), bool)
+
+        def offer(points: Array, chosen: Array) -> Array:
+            if chosen.any():
+                chosen[chosen] = findings.offer(frame.index[chosen], points.T[chosen])
+            return chosen
+
+        def offer_both(points: Array) -> Array:
+            """Round numbers make the better answer, but take longer to check."""
+            tidier, close = snapped(points, frame.x)
+            new = offer(tidier, close & ~won) if findings.wants_points else offer(points, ~won)
+            return new | (
+                offer(points, ~won & ~new) if findings.wants_points else offer(tidier, close & ~won & ~new)
+            )
+
+        cheap = None
+        if findings.wants_points and not self._goal.is_stepwise:
+            cheap = proposer.cheapest(outlook.offsets[0])
+            won |= offer_both(cheap)
+            won &= ~(findings.cost[frame.index] > caps)
+            if won.all():
+                return won
+        bold = proposer.boldest()
+        new = offer_both(bold)
+        won |= new
+        if cheap is not None and self._goal.score is not None and new.any():
+            findings.offer(frame.index[new], self._bisected(cheap[:, new], bold[:, new]).T)
+        if self._region.rest:
+            won |= offer(proposer.middle(), ~won)
+        return won
+
+    def _bisected(self, rejected: Array, accepted: Array) -> Array:
+        """An accepted point on each segment, close to where the score passes 0."""
+        fixed = self._region.integers
+        rejected[fixed] = accepted[fixed]
+        for _ in range(_BISECTIONS):
+            middle = 0.5 * rejected + 0.5 * accepted
+            good = self._goal.surely_scores(middle)
+            rejected, accepted = np.where(good, rejected, middle), np.where(good, middle, accepted)
+        return accepted
+
+    def _rejected_throughout(self, boxes: Boxes, outlook: Outlook) -> Array:
+        """Where a forest's vote is one number on the box, and exact arithmetic finds it too low."""
+        rejected = np.zeros(len(boxes), bool)
+        if self._goal.is_stepwise and self._goal.cuts.atoms:
+            bottom, top = self._geometry.cell(boxes)
+            lower, upper = np.maximum(boxes.lower, bottom), np.minimum(boxes.upper, top)
+            chosen = (outlook.cut_blame == 0) & (lower <= upper).all(axis=0)
+            inside = np.minimum(np.maximum(0.0, lower[:, chosen]), upper[:, chosen])
+            finite = np.isfinite(inside).all(axis=0)
+            chosen[chosen] = finite
+            rejected[chosen] = self._goal.accepts.verdicts(Rows(inside.T[finite])) == NO
+        return rejected

@@ -1,0 +1,81 @@
+"""Equivalent spellings that are quicker to evaluate and easier to recognise."""
+
+from __future__ import annotations
+
+from collections import Counter
+from fractions import Fraction
+
+from definable.logic.domains import guarded
+from definable.logic.normal import negation_normal_form, total_negation
+from definable.predict.affine import Form, form_of
+from definable.syntax import build
+from definable.syntax.nodes import ATOMS, Node, Op
+from definable.syntax.walk import conjuncts, rewrite
+
+
+def tidy(formula: Node) -> Node:
+    """Guarded, with repeated factors as powers, and tests of one variable as `x op number`."""
+    forms: dict[Node, Form] = {}
+
+    def change(node: Node) -> Node:
+        if node.op is Op.MUL and len(set(node.args)) < len(node.args):
+            return build.mul(*[build.power(factor, times) for factor, times in Counter(node.args).items()])
+        return _isolated(node, forms) if node.op in ATOMS else node
+
+    return rewrite(guarded(formula), change)
+
+
+def _isolated(atom: Node, forms: dict[Node, Form]) -> Node:
+    form = form_of(build.gap(atom), forms)
+    if not form.weights:
+        return build.atom(atom.op, build.num(form.offset))
+    if len(form.weights) > 1:
+        return atom
+    ((term, weight),) = form.weights.items()
+    level = -form.offset / weight
+    if (inverse := _inverse(term.op, level)) is not None:
+        sides = (term.args[0], inverse)
+        result = build.atom(atom.op, *(sides if weight > 0 else reversed(sides)))
+        return _isolated(result, forms) if result.op in ATOMS else result
+    if term.op is not Op.VAR:
+        return atom
+    sides = (term, build.num(level))
+    return build.atom(atom.op, *(sides if weight > 0 or atom.op is Op.EQ else reversed(sides)))
+
+
+def _inverse(op: Op, level: Fraction) -> Node | None:
+    """Where an increasing function takes this value."""
+    if op is Op.SIGMOID and 0 < level < 1:
+        return build.log(build.num(level / (1 - level)))
+    if op is Op.TANH and -1 < level < 1:
+        return build.mul(build.num(Fraction(1, 2)), build.log(build.num((1 + level) / (1 - level))))
+    if op is Op.EXP and level > 0:
+        return build.log(build.num(level))
+    return build.ZERO if op in (Op.ERF, Op.ATAN) and not level else None
+
+
+def with_ranges(formula: Node) -> Node:
+    """A tidy formula with each `x in {…}` as a range, as far as that says the same."""
+
+    def change(node: Node) -> Node:
+        if node.op is not Op.OR or not all(arg.op is Op.EQ and arg.args[1].op is Op.NUM for arg in node.args):
+            return node
+        variable = node.args[0].args[0]
+        if variable.op is not Op.VAR or any(arg.args[0] is not variable for arg in node.args):
+            return node
+        values = sorted(arg.args[1].value for arg in node.args)
+        whole = all(value.denominator == 1 for value in values)
+        return build.and_(
+            build.ge(variable, build.num(values[0])),
+            build.le(variable, build.num(values[-1])),
+            build.eq(build.apply(Op.FLOOR, variable), variable) if whole else build.TRUE,
+            build.TRUE if whole and values[-1] - values[0] < len(values) else node,
+        )
+
+    return rewrite(formula, change)
+
+
+def requirements(formula: Node) -> list[Node]:
+    """The conjuncts of a guarded formula, with no `not` on an inequality."""
+    parts = conjuncts(negation_normal_form(formula))
+    return [total_negation(part.body) if part.op is Op.NOT else part for part in parts]

@@ -1,0 +1,129 @@
+"""The cheapest move to a halfspace within a box and a ball, in rational arithmetic, for rows that floats leave."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from definable.algebra.reals import to_fraction
+from definable.logic.evaluate import Evaluator, rational_value
+from definable.predict.ascent import Slope
+from definable.predict.check import NO, YES
+from definable.predict.findings import Findings
+from definable.predict.game import Game
+from definable.predict.region import split_form
+from definable.predict.rounding import Array
+from definable.predict.rows import Rows, batches, objects
+from definable.syntax import build
+from definable.syntax.nodes import Node, Op
+
+_BATCH = 256
+_MARGINS = [Fraction(1, 2**bits) for bits in (40, 120, 1200)]  # tried in turn above a strict threshold
+
+
+@dataclass
+class Ties:
+    game: Game
+    columns: Array  # those that the cost charges for
+    weights: Array
+    p: float
+
+    @staticmethod
+    def of(game: Game) -> Ties | None:
+        """For ℓ_1, ℓ_2 and ℓ_∞ the cheapest move is rational."""
+        region = game.region
+        if game.halfspace is None or not region.is_convex or split_form(game.halfspace.form)[1].weights:
+            return None
+        norm = region.cost and region.cost.norm
+        if any(region.cost is None or ball.atom is not region.cost.atom for ball in region.balls):
+            return None
+        if norm is None:
+            return Ties(game, np.zeros(0, int), objects([]), 2)
+        if norm.power not in (None, build.ONE, build.num(2)):
+            return None
+        weights = [
+            rational_value(build.power(scale, 2 if norm.p == 2 else 1)) for scale in norm.scales.values()
+        ]
+        p = norm.p if norm.power is None else int(norm.p)
+        return None if None in weights else Ties(game, norm.columns, objects(weights)[:, None], p)
+
+    def run(self, findings: Findings) -> None:
+        index = findings.open_rows()
+        for batch in batches(len(index), _BATCH):
+            try:
+                self._settle(findings, index[batch])
+            except (_NotRational, OverflowError):  # a huge fraction cannot meet an infinite end
+                continue
+
+    def _settle(self, findings: Findings, index: Array) -> None:
+        assert self.game.halfspace is not None
+        form, strict = self.game.halfspace.form, self.game.halfspace.strict
+        rows = findings.rows[index]
+        points = [rows.point(row) for row in range(len(rows))]
+        if any(isinstance(value, Node) for point in points for value in point):
+            raise _NotRational
+        x = np.array(points, dtype=object).T
+        gradient = objects([form.weights.get(v, Fraction(0)) for v in self.game.moved])[:, None] + 0 * x
+        slope = Slope.of(gradient, self._end(points, lower=True) - x, self._end(points, lower=False) - x)
+        need = -form.offset - (gradient * (x + slope.start)).sum(axis=0)
+        left = np.ones(len(index), bool)
+        if strict and not findings.improving:
+            left = ~self._only_touches(slope, need, x, rows)
+            findings.exclude(index[~left])
+        for margin in _MARGINS if strict else [0]:
+            moves = x + slope.steps(self._sizes(slope, need + margin))
+            verdicts = self.game.wins.verdicts(rows, Rows.of(moves.T))
+            won = left & (verdicts == YES)
+            findings.offer_exact(index[won], moves.T[won].tolist())
+            left &= ~won
+            if not strict:
+                findings.exclude(index[(verdicts == NO) | (won & findings.improving)])
+
+    def _sizes(self, slope: Slope, need: Array) -> Array:
+        """The columns that cost nothing move first."""
+        sizes, free = slope.near, np.setdiff1d(np.arange(len(slope.near)), self.columns)
+        if len(free):
+            sizes = slope.cheapest_sizes(sizes, need, free, objects([Fraction(1)] * len(free))[:, None], 2)
+        return (
+            slope.cheapest_sizes(sizes, need, self.columns, self.weights, self.p)
+            if len(self.columns)
+            else sizes
+        )
+
+    def _only_touches(self, slope: Slope, need: Array, x: Array, rows: Rows) -> Array:
+        """Whether no allowed move gains more than `need`."""
+        room = slope.gains * (slope.far - slope.near)
+        blocked = room.sum(axis=0) <= need
+        if not self.game.region.balls:
+            return blocked
+        # Once the free columns are used up, more gain costs more.
+        paying = np.delete(room, self.columns, axis=0).sum(axis=0) <= need
+        moves = Rows.of((x + slope.steps(self._sizes(slope, need))).T)
+        return blocked | (paying & (self.game.spends_all.verdicts(rows, moves) == YES))
+
+    def _end(self, points: list[tuple], lower: bool) -> Array:
+        region = self.game.region
+        given = [dict(zip(region.inputs, point)) for point in points]
+        ends = np.full((len(region.inputs), len(points)), -math.inf if lower else math.inf, dtype=object)
+        for column, terms in enumerate(region.lower if lower else region.upper):
+            for term in terms:
+                ends[column] = (np.maximum if lower else np.minimum)(ends[column], _rationals(term, given))
+        return ends
+
+
+class _NotRational(Exception):
+    pass
+
+
+def _rationals(term: Node, points: list[dict]) -> Array:
+    if term.op is Op.NUM or term.op is Op.VAR:
+        return objects([point.get(term, term.value) for point in points])
+    evaluator = Evaluator(term)
+    values = [evaluator.run(point, 64, exact=False) for point in points]
+    if not all(isinstance(value, fmpq) for value in values):
+        raise _NotRational
+    return objects(list(map(to_fraction, values)))
