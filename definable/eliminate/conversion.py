@@ -24,7 +24,7 @@ from definable.eliminate.formulas import (
     test,
 )
 from definable.eliminate.squares import completed
-from definable.eliminate.terms import normal_poly
+from definable.eliminate.terms import factored, normal_poly
 from definable.logic.domains import own_domain
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, PARAM, PARTIAL, PARTIALS, QUANTIFIERS, VARIABLE, Node, Op
@@ -89,6 +89,11 @@ def _defined(atom: Node, facts: Facts) -> Node:
 
 def _comparison(given: Test) -> Node:
     p = given.slack if given.is_inequality else given.poly
+    scale, factors = factored(p)
+    if given.is_inequality and 2 * sum(len(factor.terms) for factor, _ in factors) <= len(p.terms):
+        product = build.mul(*[build.power(readable(factor), count) for factor, count in factors])
+        sides = (product, build.ZERO) if scale > 0 else (build.ZERO, product)
+        return build.atom(Op.GT if given.is_strict else Op.GE, *sides)
     sizes = Counter(abs(c) for monomial, c in p.terms.items() if monomial)
     terms = _summands(p * (1 / max(sizes, key=lambda size: (sizes[size], size))))
     left = build.add(*[build.mul(build.num(c), term) for c, term in terms if c > 0])

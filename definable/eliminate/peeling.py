@@ -28,6 +28,7 @@ from definable.eliminate.formulas import (
     negation,
     test,
 )
+from definable.eliminate.norms import powers_of_forms
 from definable.eliminate.problem import Problem, Step
 from definable.eliminate.terms import (
     ONE,
@@ -46,6 +47,7 @@ from definable.syntax.nodes import BRANCHES, Node, Op
 
 _HALF = Fraction(1, 2)
 _MOST_CASES = 600
+_MOST_SUMMED = 6
 WITHOUT_INVERSE = (Op.ERF, Op.ATAN)  # increasing, but the language has no name for their inverses
 
 
@@ -171,4 +173,40 @@ def name_level(problem: Problem) -> Step | None:
         )
         theorem = "For an increasing f, f(t) ≤ z exactly when t ≤ s for some s with f(s) ≤ z."
         return Step("naming a level", theorem, both(*problem.without([given]), *parts), outer=(variable,))
+    return None
+
+
+def open_polyhedra(problem: Problem) -> Step | None:
+    """A short sum of abs and max that is bounded above is a conjunction."""
+
+    def is_polyhedral(given: Test) -> bool:
+        functions = functions_of(given.poly, problem.unknowns)
+        slopes = [given.slack.terms.get(((g, 1),), 0) * (-1 if g.op is Op.MIN else 1) for g in functions]
+        return (
+            given.is_inequality
+            and 1 < len(functions) <= _MOST_SUMMED
+            and all(g.op in (Op.ABS, Op.MAX, Op.MIN) and slope < 0 for g, slope in zip(functions, slopes))
+        )
+
+    chosen = [given for given in problem.tests if is_polyhedral(given)]
+    opened = unfolded(both(*chosen), problem.unknowns, problem.facts, problem.budget)
+    if opened == both(*chosen):
+        return None
+    theorem = "|t| + s ≤ r holds exactly when t + s ≤ r and −t + s ≤ r."
+    return Step("writing out a polyhedron", theorem, both(*problem.without(chosen), opened))
+
+
+def square_to_interval(problem: Problem) -> Step | None:
+    """(y − c)² ≤ r puts y between two bounds."""
+    for given in problem.tests:
+        own = given.bound & problem.unknowns
+        if len(own) > 1 or not given.is_inequality or functions_of(given.poly, own):
+            continue
+        found = powers_of_forms(given.slack, own, problem.facts)
+        if found is None or found.side > 0 or not found.scales[0].constant:
+            continue
+        radius = power(quotient(found.rest, found.scales[0]), reciprocal(found.exponent))
+        ends = [at_least_zero(radius + found.forms[0] * side, given.is_strict) for side in (1, -1)]
+        formula = both(*problem.without([given]), at_least_zero(found.rest, given.is_strict), *ends)
+        return Step("taking a root", "(y − c)² ≤ r holds exactly when r ≥ 0 and |y − c| ≤ √r.", formula)
     return None

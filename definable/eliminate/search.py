@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from definable.algebra.polynomials import Poly
 from definable.budget import Budget
-from definable.eliminate import linear, peeling
+from definable.eliminate import balls, boxes, features, linear, peeling, polytopes
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import (
     FALSE,
@@ -35,7 +35,13 @@ RULES: tuple[Rule, ...] = (
     linear.solve_equations,
     peeling.peel,
     peeling.name_level,
+    boxes.best_in_box,
+    balls.over_ball,
+    features.form_over_box,
+    peeling.square_to_interval,
     linear.pair_bounds,
+    peeling.open_polyhedra,
+    polytopes.linear_program,
 )
 _MOST_CASES = 64  # a conjunction with more cases than this is not multiplied out
 _MOST_GROWTH = 4  # a step that leaves quantifiers is kept only if the formula grows by less
@@ -142,6 +148,8 @@ class Search:
         choices = [part for part in problem.parts if isinstance(part, Junction)]
         if choices and (len(choices) == 1 or _cases(problem.body) <= _MOST_CASES):
             return self._by_cases(min(choices, key=_cases), problem)
+        if (step := boxes.best_end(problem)) is not None:
+            return self._after(step, problem)
         return self._by_test_points(problem)
 
     def _after(self, step: Step, problem: Problem) -> Formula:

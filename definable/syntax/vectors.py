@@ -12,7 +12,7 @@ from definable.syntax.walk import fold
 
 VECTOR = -1  # the last index of a variable that stands for a whole row
 _DEEPEST = 6
-_NOT_BY_ELEMENT = frozenset({Op.MIN, Op.MAX, Op.IF, Op.NOT, Op.AND, Op.OR})
+_NOT_BY_ELEMENT = frozenset({Op.IF, Op.NOT, Op.AND, Op.OR})
 
 
 def is_vector(variable: Node) -> bool:
@@ -60,9 +60,7 @@ class Vectors:
             return intern(node.op, tuple(filter(None, args)), node.value)
 
         def enter(node: Node) -> bool:
-            return (
-                len(places) < 2 and len(node.args) <= 8 and (node.op not in _NOT_BY_ELEMENT or is_relu(node))
-            )
+            return len(places) < 2 and len(node.args) <= 8 and node.op not in _NOT_BY_ELEMENT
 
         pattern = fold(operand, visit, enter)
         if pattern is None or len(places) != 1:

@@ -1,0 +1,47 @@
+"""Whether a term rises or falls with one variable."""
+
+from __future__ import annotations
+
+from functools import cache, reduce
+
+from definable.algebra.polynomials import Poly
+from definable.eliminate.facts import Facts
+from definable.eliminate.formulas import ANY, EQ, GT, LT, flipped, product_signs
+from definable.eliminate.terms import depends, poly_of
+from definable.syntax.nodes import PFAFFIANS, Node, Op
+
+_RISING = PFAFFIANS | {Op.MAX, Op.MIN, Op.SQRT, Op.FLOOR}
+_DEEPEST = 24
+
+
+def slope_signs(p: Poly, variable: Node, facts: Facts) -> int:
+    """The signs that a change in `p` can have as the variable grows, within an interval where the facts hold."""
+
+    def of_poly(q: Poly) -> int:
+        signs = EQ
+        for generator in q.generators:
+            if depends(generator, (variable,)) and signs != ANY:
+                signs |= product_signs(of_generator(generator), facts.signs(q.derivative(generator)))
+        return signs
+
+    @cache
+    def of_generator(term: Node) -> int:
+        if term is variable:
+            return GT
+        if term.op is Op.IF or term.depth > _DEEPEST:
+            return ANY
+        inner = reduce(int.__or__, [of_poly(poly_of(arg)) for arg in term.args])
+        if term.op in _RISING or (term.op is Op.RPOW and _has_positive_exponent(term, facts)):
+            return inner
+        signs = facts.term_signs(term.args[0])
+        if term.op is Op.ABS:
+            return product_signs(inner, signs)
+        if term.op is Op.LOG and signs == GT:
+            return inner
+        return flipped(inner) if term.op is Op.INV and signs in (LT, GT) else ANY
+
+    return of_poly(p)
+
+
+def _has_positive_exponent(power: Node, facts: Facts) -> bool:
+    return power.args[1].is_closed and facts.term_signs(power.args[1]) == GT
