@@ -130,6 +130,8 @@ class _Run:
                 return to_node(result, facts, self._writing)
         except GaveUp as error:
             self.search.obstacle = self.search.obstacle or str(error)
+        except RecursionError:
+            self.search.obstacle = "the formula is nested too deeply"
         del self.search.taken[mark:]
         return node
 

@@ -166,7 +166,9 @@ class Facts:
             known = self._single.get(term, EVERYTHING).meet(_VALUES.get(term.op, EVERYTHING))
             if term.is_closed:
                 known = known.meet(_constant_range(term))
-            self._memo[term] = known.meet(self._by_arguments(term)) if term.depth <= _DEEPEST else known
+            self._memo[term] = known  # a fact may lead from the arguments back to the term
+            if term.depth <= _DEEPEST:
+                self._memo[term] = known.meet(self._by_arguments(term))
         return self._memo[term]
 
     def term_signs(self, term: Node) -> int:
