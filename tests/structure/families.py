@@ -236,6 +236,19 @@ def square_moves(rng):
     )
 
 
+def round_moves(rng):
+    """A disk, its outside or a ring, against moves in a disk."""
+    centre = rng.choice([("a", "b"), ("0", "0"), ("a", "1")])
+    square = f"((x - {centre[0]})^2 + (y - {centre[1]})^2)"
+    low, high = rng.choice(
+        [("0", "abs(c)"), ("abs(c)", "abs(d)"), ("c^2", "c^2"), ("abs(c)", "100"), ("1", "2")]
+    )
+    goal = rng.choice([f"({low})^2 <= {square} <= ({high})^2", f"{low} <= sqrt({square}) <= {high}"])
+    reference = f"{low} <= {high} and {low} - 1/2 <= sqrt({square}) <= {high} + 1/2"
+    moves = rng.choice(["(x' - x)^2 + (y' - y)^2 <= 1/4", "norm([x' - x, y' - y], 2) <= 1/2"])
+    return f"{file(rng, goal, plain=True)}neighborhood: {moves}\n", reference
+
+
 def line_moves(rng):
     """Intervals and rays, against moves between two ends that need not rise, or be in order."""
     low, high = (rng.choice(["x - 1", "x", "x + 1", "2*x", "x/2", "-x", "-1", "2", "x^2"]) for _ in range(2))
@@ -288,6 +301,15 @@ FAMILIES = {
     },
     **{
         make.__name__: make
-        for make in (finite_moves, nested_blocks, own_budgets, square_moves, line_moves, nested_moves, hull)
+        for make in (
+            finite_moves,
+            nested_blocks,
+            own_budgets,
+            square_moves,
+            round_moves,
+            line_moves,
+            nested_moves,
+            hull,
+        )
     },
 }

@@ -4,7 +4,7 @@ from definable.language.statements import read_definition
 from tests.structure.known import KNOWN, SPELLINGS, upper
 from tests.structure.sampling import bounds_of
 
-NEEDS_ELIMINATION = {"upward-moves", "disk-l2", "rectangle-linf", "everyone-reaches-everywhere", "blow-up-2"}
+NEEDS_ELIMINATION = {"upward-moves", "rectangle-linf", "everyone-reaches-everywhere", "blow-up-2"}
 NEEDS_DECISION = {"signed-rectangle"}
 
 
@@ -48,6 +48,8 @@ MOVES = "\nneighborhood: "
         (3, "x[2], r where r > 0", "w[2], b", f"dot(w, x) + b >= 0{MOVES}r' = r and r*norm(x' - x, 3) <= 1"),
         (4, "x, y", "w[3], b", f"dot(w, [x, y, x^2]) >= b{MOVES}x' = x and abs(y' - y) <= 1"),
         (5, "x[2]", "w[2], a, b", f"a <= dot(w, x) <= b{MOVES}norm(x' - x, 2) <= 1"),
+        (2, "x[3]", "a, b", f"a <= norm(x, 2) <= b{MOVES}norm(x' - x, 2) <= 1"),
+        (4, "x[3]", "c[3], r", "forall y[3]: norm(y - x, 2) <= 1 -> norm(y - c, 2) <= r"),
         (2, "x", "a, b", f"a <= x <= b{MOVES}erf(abs(x' - x)/2) <= 1/2"),
         (7, "x[2]", "W[3, 2], b[3]", "forall y[2]: norm(y - x, 2) <= 1 -> W @ y + b >= 0"),
         (3, "x[2]", "w[2], b", "exists u[2]: norm(u, 3) <= 1 and dot(w, x + u) + b >= 0"),
@@ -83,8 +85,24 @@ def test_it_gives_up_rather_than_expand():
 def test_reasons_hold_the_side_conditions_and_mark_what_is_derived():
     bounds = {
         name: bounds_of(read_definition(KNOWN[name]["formula"]))
-        for name in ("disk", "halfplane", "halfplane-l2")
+        for name in ("ellipse", "halfplane", "halfplane-l2")
     }
-    assert "has a fixed sign" in bounds["disk"]["linear"].reason.conditions[0]
+    assert "has a fixed sign" in bounds["ellipse"]["linear"].reason.conditions[0]
     assert "rank 3" in bounds["halfplane"]["linear"].reason.conditions[0]
     assert [found["linear"].reason.rests_on_derived for found in bounds.values()] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        "norm(x' - x, inf) <= 1",
+        "sum([1, 4]*(x' - x)^2) <= 1",
+        "norm(x' - x, 2) >= 1",
+        "norm(x' - x, 2) = 1",
+        "norm(x' - x - 1, 2) <= 1",
+        "norm(x' - x, 2) <= 1 and x' >= x",
+        "norm(x' - x, 2) <= abs(x[1])",
+    ],
+)
+def test_only_a_euclidean_ball_of_moves_keeps_a_ball(moves):
+    assert upper(f"input x[2]\nparam c[2], t\nhypothesis: sum((x - c)^2) <= t{MOVES}{moves}") is None

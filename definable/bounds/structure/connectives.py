@@ -64,11 +64,11 @@ def _without_parallels(node: Node) -> Node:
     """Of tests that differ only in terms without inputs, one decides."""
     groups: dict[object, list[Node]] = {}
     for part in node.args:
-        groups.setdefault(moving_part(part) or part, []).append(part)
+        groups.setdefault(_moving_part(part) or part, []).append(part)
     return build.rebuild(node, [_deciding(node.op, group) for group in groups.values()])
 
 
-def moving_part(node: Node) -> Poly | None:
+def _moving_part(node: Node) -> Poly | None:
     """The terms of an inequality that hold an input, up to a positive factor."""
     if not is_inequality(node) or not is_mixed(node):
         return None
@@ -77,7 +77,7 @@ def moving_part(node: Node) -> Poly | None:
 
 
 def _deciding(op: Op, tests: list[Node]) -> Node:
-    moving = moving_part(tests[0]) if len(tests) > 1 else None
+    moving = _moving_part(tests[0]) if len(tests) > 1 else None
     if moving is None:
         return tests[0]
     if len({test.op for test in tests}) > 1:

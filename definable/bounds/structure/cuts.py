@@ -36,6 +36,15 @@ def varying(p: Poly) -> Poly:
     return Poly({monomial: c for monomial, c in p.terms.items() if monomial}) if () in p.terms else p
 
 
+def parameter_part(p: Poly) -> Poly:
+    """The terms that hold a parameter."""
+    return Poly({monomial: c for monomial, c in p.terms.items() if holds_parameter(monomial)})
+
+
+def holds_parameter(monomial: Monomial) -> bool:
+    return any(generator.flags & PARAM for generator, _ in monomial)
+
+
 def common_direction(polynomials: Iterable[Poly]) -> Poly | None:
     """The normalized polynomial of which all, constants aside, are multiples, if there is just one."""
     direction = None
@@ -72,7 +81,7 @@ class Cut:
             # An irrational constant goes with the parameters, unless it multiplies inputs alone.
             inputs = tuple([item for item in monomial if item[0].flags & INPUT])
             others = tuple([item for item in monomial if not item[0].flags & INPUT])
-            if inputs and others and not any(generator.flags & PARAM for generator, _ in others):
+            if inputs and others and not holds_parameter(others):
                 inputs, others = monomial, ()
             entries.append((others, inputs, coefficient))
         return entries
@@ -96,7 +105,7 @@ class Cut:
     @cached_property
     def in_one_threshold(self) -> tuple[Poly, Poly] | None:
         """φ and h, if it is h(x)·φ(a) + k(x)."""
-        threshold = common_direction(self.columns.values()) if self.separated else None
+        threshold = common_direction(map(parameter_part, self.columns.values())) if self.separated else None
         return None if threshold is None else (threshold, slope_along(self.columns, threshold))
 
 

@@ -8,7 +8,14 @@ from fractions import Fraction
 from definable.algebra.polynomials import Monomial, Poly, monomial_node
 from definable.bounds.growth import BinomialSum, Constant, Growth, cover, total
 from definable.bounds.route import Bound
-from definable.bounds.structure.cuts import Cut, cut_of, is_inequality, make_test
+from definable.bounds.structure.cuts import (
+    Cut,
+    cut_of,
+    holds_parameter,
+    is_inequality,
+    make_test,
+    parameter_part,
+)
 from definable.bounds.structure.spans import Span
 from definable.bounds.structure.switches import Case, Union, least_bound
 from definable.logic.signs import NEGATIVE, POSITIVE
@@ -42,19 +49,17 @@ def _bounds(union: Union) -> Iterator[Bound]:
         yield from _several_cuts(conjunction.cases[0], conjunction.trivial)
 
 
-def _is_varying(key: Monomial) -> bool:
-    return any(generator.flags & PARAM for generator, _ in key)
-
-
 def _one_cut(union: Union) -> Bound:
     """Each case is one cut."""
     cuts = [cut_of(case.formula) for case in union.cases]
     relations = union.cases[0].facts.relations
-    span = Span(relations).extend(row for cut in cuts for key, row in cut.rows.items() if _is_varying(key))
+    span = Span(relations).extend(
+        row for cut in cuts for key, row in cut.rows.items() if holds_parameter(key)
+    )
     rank = span.dimension
     positive = [key for key in [(), *cuts[0].columns] if union.cases[0].facts.signs(_term(key)) == POSITIVE]
     rows_hold_unit = any(_term(key) in span for key in positive)
-    span.extend(row for cut in cuts for key, row in cut.rows.items() if not _is_varying(key))
+    span.extend(row for cut in cuts for key, row in cut.rows.items() if not holds_parameter(key))
     plain = span.dimension
     unit = next((key for key in positive if _term(key) in span), ())  # any positive function serves as 1 does
     size = span.extend([_term(unit)]).dimension
@@ -139,9 +144,7 @@ def _several_cuts(case: Case, trivial: frozenset[bool]) -> Iterator[Bound]:
 def _joint_rank(tests: list[Node]) -> int:
     """The rank of the matrices side by side, found from their columns."""
     columns = (column for test in tests for column in cut_of(test).columns.values())
-    return (
-        Span().extend(Poly({m: c for m, c in p.terms.items() if _is_varying(m)}) for p in columns).dimension
-    )
+    return Span().extend(map(parameter_part, columns)).dimension
 
 
 def _count_cuts(tests: list[Node]) -> tuple[int, int]:
@@ -156,7 +159,7 @@ def _count_cuts(tests: list[Node]) -> tuple[int, int]:
 
 
 def _is_homogeneous(tests: list[Node]) -> bool:
-    return all(_is_varying(key) for test in tests for key in cut_of(test).rows)
+    return all(holds_parameter(key) for test in tests for key in cut_of(test).rows)
 
 
 def _as_product(case: Case, parts: tuple[Node, ...], trivial: frozenset[bool]) -> Union | None:

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from definable.algebra.polynomials import Poly
 from definable.bounds.structure.chains import by_feature, one_chain
-from definable.bounds.structure.connectives import moving_part
 from definable.bounds.structure.cuts import (
     UNIT,
     cut_of,
@@ -20,7 +19,8 @@ from definable.bounds.structure.cuts import (
 )
 from definable.bounds.structure.hulls import convex_hull
 from definable.bounds.structure.line import words_along
-from definable.bounds.structure.move_shapes import is_connected, rises, with_free_radius
+from definable.bounds.structure.move_shapes import rises, with_free_radius
+from definable.bounds.structure.ridges import as_ridge, keeps_order, with_words
 from definable.bounds.structure.substitution import Normaliser, Style
 from definable.bounds.structure.terms import expanded
 from definable.bounds.structure.words import Words
@@ -30,7 +30,7 @@ from definable.logic.moves import OffsetSet, offset_set
 from definable.logic.normal import negation_normal_form
 from definable.reason import Reason
 from definable.syntax import build
-from definable.syntax.build import ONE, TRUE, and_, or_
+from definable.syntax.build import ONE, TRUE, and_
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import BOUND, INPUT, PARAM, Node, Op
 from definable.syntax.walk import conjuncts, free_variables, substitute
@@ -54,9 +54,10 @@ _SHIFTED = Reason(
     derived=True,
 )
 _WIDENED = Reason(
-    "a move shifts the two sides of a slab",
-    "A linear function maps a connected set of moves onto an interval.",
-    ("the moves are x + K, where K is star-shaped about 0", "the two sides are parallel"),
+    "the moves only shift the ends of a slab, a ball or a shell",
+    "If a term maps the moves from x onto an interval whose ends rise with its value at x, they add no"
+    " change of label along that term.",
+    ("the term is linear and the moves are star-shaped, or it is a distance and they are Euclidean balls",),
     derived=True,
 )
 _ON_THE_LINE = Reason(
@@ -90,7 +91,7 @@ def _pinned(part: Node, variables: tuple[Node, ...]) -> tuple[Node, Node] | None
     if part.op is not Op.EQ or part.flags != INPUT | BOUND:
         return None
     p = expanded(build.gap(part))
-    if len(p.terms) != 2 or p.degree() != 1 or len(p.generators) != 2 or sum(p.terms.values()):
+    if len(p.generators) != 2 or p.degree() != 1 or sorted(p.primitive().terms.values()) != [-1, 1]:
         return None
     y, x = sorted(p.generators, key=has_input)
     return (y, x) if y in variables and has_input(x) else None
@@ -150,13 +151,13 @@ class _Block:
         """The points that can reach the goal, among those that can move at all."""
         if not self._moves(goal):
             return goal
+        if goal.op is Op.AND and sum(map(self._moves, goal.args)) == 1:
+            return self._by_parts(goal)
         shifted = self._shifted(goal) if is_inequality(goal) else None
         if shifted is not None and self._scale == UNIT:
             return self._noting(_SHIFTED, shifted)
         if (words := self._words(goal)) is not None:
-            return self._noting(_ON_THE_LINE, _intervals(words, self._line))
-        if (slab := self._widened(goal)) is not None:
-            return self._noting(_WIDENED, slab)
+            return self._noting(_ON_THE_LINE, with_words(words, self._line))
         if not has_parameter(goal):
             return make_test(Op.GE, self._features.setdefault(goal, fresh_term(INPUT)))
         if one_chain(goal, self._normaliser.facts) is not None:
@@ -166,10 +167,14 @@ class _Block:
             return self._noting(_NESTED_GOAL, make_test(Op.GE, feature + fresh_term(PARAM)))
         if shifted is not None:
             return self._noting(_SHIFTED, shifted)
-        if goal.op is Op.OR or (goal.op is Op.AND and sum(map(self._moves, goal.args)) == 1):
-            parts = [reached for part in goal.args if (reached := self._reached(part)) is not None]
-            return build.rebuild(goal, parts) if len(parts) == len(goal.args) else None
-        return None
+        if goal.op is Op.OR and (parts := self._by_parts(goal)) is not None:
+            return parts
+        widened = self._widened(goal)
+        return None if widened is None else self._noting(_WIDENED, widened)
+
+    def _by_parts(self, goal: Node) -> Node | None:
+        parts = [reached for part in goal.args if (reached := self._reached(part)) is not None]
+        return build.rebuild(goal, parts) if len(parts) == len(goal.args) else None
 
     @cached_property
     def _origins(self) -> dict[Node, Node]:
@@ -233,18 +238,17 @@ class _Block:
         return make_test(test.op, rest + self._scale * gain)
 
     def _widened(self, goal: Node) -> Node | None:
-        """A slab or a hyperplane, after moves in a connected set."""
-        if goal.op is Op.EQ:
-            goal = and_(*[make_test(Op.GE, cut_of(goal).poly * side) for side in (1, -1)])
-        if goal.op is not Op.AND or len(goal.args) != 2:
+        """A slab, a ball or a shell, after moves that keep its shape."""
+        if self._offsets is None or self._definition is None or self._scale != UNIT:
             return None
-        first, second = map(moving_part, goal.args)
-        if first is None or second != -first or self._scale != UNIT:
+        inputs = {self._targets[y]: x for y, x in self._origins.items()}
+        offsets = dict(zip(self._definition.inputs, self._offsets.variables))
+        ridge = as_ridge(goal, self._normaliser.facts)
+        if ridge is None or not keeps_order(
+            ridge[0], {y: offsets[x] for y, x in inputs.items()}, self._offsets
+        ):
             return None
-        if self._offsets is None or not is_connected(self._offsets):
-            return None
-        sides = [side for test in goal.args if (side := self._shifted(test)) is not None]
-        return and_(*sides) if len(sides) == 2 else None
+        return with_words(ridge[1], expanded(substitute(ridge[0].to_node(), inputs)))
 
     @cached_property
     def _has_nested_moves(self) -> bool:
@@ -276,21 +280,3 @@ class _Block:
     def _rises(self) -> bool:
         (target,) = self._targets.values()
         return rises(substitute(self._move, self._targets), self._line.generators[0], target)
-
-
-def _intervals(words: Words, x: Poly) -> Node:
-    """A class with just these words."""
-    options = []
-    for first, length in words.longest:
-        stretches = [
-            and_(
-                make_test(Op.GE, x - fresh_term(PARAM)) if place else TRUE,
-                make_test(Op.GE, fresh_term(PARAM) - x) if place < length - 1 else TRUE,
-            )
-            for place in range(not first, length, 2)
-        ]
-        options.append(or_(*stretches))
-    if len(options) == 1:
-        return options[0]
-    switch = fresh_term(PARAM)
-    return or_(and_(make_test(Op.GE, switch), options[0]), and_(make_test(Op.GT, -switch), options[1]))

@@ -47,15 +47,25 @@ def readings(prepared: Prepared) -> list[Reading]:
     )
     facts = Facts(two_valued).assuming([*conjuncts(inputs), *conjuncts(parameters)])
     found: list[Reading] = []
-    wanted = {Style.CASES}
+    wanted, failure = {Style.CASES}, TooLarge()
     for style in Style:
         if style in wanted:
             normaliser = Normaliser(style, facts, partial(moved_form, prepared.definition))
-            whole = settled(normaliser.formula(prepared.formula), facts)
-            found.append(Reading(whole, tuple(normaliser.steps)))
-            if (cases := split(whole, parameters, normaliser)) is not None:
-                found.append(Reading(cases, (*normaliser.steps, _split_step(cases))))
+            try:
+                found += _read(prepared.formula, parameters, normaliser)
+            except TooLarge as error:
+                failure = error
             wanted |= normaliser.other_styles
+    if not found:
+        raise failure
+    return found
+
+
+def _read(formula: Node, parameters: Node, normaliser: Normaliser) -> list[Reading]:
+    whole = settled(normaliser.formula(formula), normaliser.facts)
+    found = [Reading(whole, tuple(normaliser.steps))]
+    if (cases := split(whole, parameters, normaliser)) is not None:
+        found.append(Reading(cases, (*normaliser.steps, _split_step(cases))))
     return found
 
 

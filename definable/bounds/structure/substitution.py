@@ -29,7 +29,7 @@ from definable.syntax.nodes import ATOMS, BRANCH, INPUT, PARAM, PARTIAL, QUANTIF
 from definable.syntax.walk import fold, substitute
 
 _SPARE_ATOMS = 60
-_SPARE_TESTS, _TESTS_A_NODE = 1_000, 2  # nested branches can have exponentially many cases
+_SPARE_TESTS, _TESTS_A_NODE = 300, 2  # nested branches can have exponentially many cases
 _FACTORED_TERMS = 120
 
 _QUOTIENT = Reason(
@@ -106,6 +106,7 @@ class Normaliser:
             self.other_styles.add(Style.WHOLE)
             if self.style is not Style.WHOLE:
                 if (options := by_options(op, p, mixed, self.facts)) is not None:
+                    self._tests_left -= len(p.terms) * p.degree() // _TESTS_A_NODE
                     return self._connected(options)
                 if (cases := _cases(op, gap, mixed)) is not None:
                     return _mapped(cases, self._case)
