@@ -95,7 +95,7 @@ class Inspection(Shown):
             size += (
                 f" + {form.format - form.free - bound:,} for {graphs:,} atom{'s' * (graphs != 1)} z = g(w)"
             )
-            degree += f", {polynomial:,}, + {form.degree - polynomial:,} for those atoms"
+            degree += f" ({polynomial:,}) + {form.degree - polynomial:,} for those atoms"
         negation = " Negating every hypothesis leaves all bounds as they are." * self.complemented
         return [formula_block(form.formula, self.definition), Paragraph(f"{size}. {degree}.{negation}")]
 

@@ -6,30 +6,32 @@ from collections.abc import Iterable
 
 from definable.document import blocks as kinds
 from definable.document.blocks import Block
-from definable.document.latex_characters import MATH, escaped
+from definable.document.latex_characters import MATH, escaped, with_stand_ins
 from definable.document.prose import marked_up
 from definable.document.typeset import Box, Bracketed, Line, Quotient, Radical, Row, Scripted, Symbol, typeset
 
 _TEMPLATES = {"sub": r"\textsubscript{%s}", "sup": r"\textsuperscript{%s}", "code": r"\texttt{%s}"}
-_TABLE_WIDTH = 84  # characters
+_TABLE_WIDTH, _NARROWEST_WRAPPED = 84, 26  # characters
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2.5cm]{geometry}
 \usepackage{amsmath,amssymb,array,longtable}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \setlength{\tabcolsep}{4pt}
-\setlength{\LTpre}{0.4em}
+\setlength{\LTpre}{0.9em}
 \setlength{\LTpost}{0.4em}
 \renewcommand{\labelitemi}{$\bullet$}
 \newcommand{\formulaline}[2]{{\leftskip=\dimexpr 2em+#1em\relax\parskip=0.25em\lineskip=0.3em
-  \hangindent=2em\noindent$#2$\par}}
+  \hangindent=2em\noindent$#2{}$\par}}
+\newcommand{\keeproom}{\par\vskip0pt plus 6em\penalty-100\vskip0pt plus -6em\relax}
+\newcommand{\standin}[1]{{\fboxsep=1.5pt\fbox{\upshape#1}}}
 \newcommand{\stepnote}[2]{{\leftskip=1.5em\parskip=0.15em\small\emph{#1:} #2\par}}
 \raggedright
 """
 
 
 def to_latex(blocks: Iterable[Block]) -> str:
-    body = "\n\n".join(filter(None, map(_block, blocks)))
+    body = with_stand_ins("\n\n".join(filter(None, map(_block, blocks))))
     return f"{_PREAMBLE}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
 
 
@@ -40,11 +42,14 @@ def _prose(text: str) -> str:
 def _block(block: Block) -> str:
     match block:
         case kinds.Heading(text, level):
-            return rf"\{'sub' * (level - 1)}section*{{\raggedright {escaped(text)}}}"
+            return rf"\keeproom\{'sub' * (level - 1)}section*{{\raggedright {escaped(text)}}}"
         case kinds.Paragraph(text):
             return _prose(text)
         case kinds.Bullets(items):
-            lines = [r"\begin{itemize}\parskip=0pt", *(rf"\item {_prose(item)}" for item in items)]
+            lines = [
+                r"\begin{itemize}\parskip=0pt\itemsep=1pt",
+                *(rf"\item {_prose(item)}" for item in items),
+            ]
             return "\n".join([*lines, r"\end{itemize}"]) if items else ""
         case kinds.Formula(text) if typeset_lines := typeset(text):
             return "\\nopagebreak\n" + "\n".join(map(_line, typeset_lines))
@@ -61,11 +66,18 @@ def _block(block: Block) -> str:
 
 
 def _table(table: kinds.Table) -> str:
-    """The widest columns are narrowed until all fit the page."""
+    """The widest columns are narrowed until all fit the page. If that is not enough, it is split."""
     rows = [table.header] * any(table.header) + list(table.rows)
     wanted = [max(map(len, column)) + 2 for column in zip(*rows)]
     room = _TABLE_WIDTH - 2 * len(wanted)
     cap = next((c for c in range(room, 1, -1) if sum(min(width, c) for width in wanted) <= room), 1)
+    if cap < min(max(wanted), _NARROWEST_WRAPPED) and len(wanted) > 2:
+        middle = (len(wanted) + 1) // 2
+        halves = (
+            [[row[0], *row[part]] for row in (table.header, *table.rows)]
+            for part in (slice(1, middle), slice(middle, None))
+        )
+        return "\n".join(_table(kinds.Table(header, body)) for header, *body in halves)
     columns = "".join(
         rf">{{\raggedright\arraybackslash}}p{{{min(width, cap) / _TABLE_WIDTH:.3f}\linewidth}}"
         for width in wanted

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from string import ascii_uppercase
 
 _GREEK = (
     "α alpha β beta γ gamma δ delta ε varepsilon ϵ epsilon ζ zeta η eta θ theta ϑ vartheta ι iota κ kappa "
@@ -27,11 +28,12 @@ _TEXT |= {"[": "{[}", "]": "{]}", "*": "{*}", "-": "-{}", "–": "--{}", "—": 
 _TEXT |= {"“": "{``}", "”": "''", "ß": r"\ss{}", "ø": r"\o{}", "æ": r"\ae{}", "ł": r"\l{}"}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0327", "`'^~=u.\"rvc"))
 _LONG_WORD = re.compile(r"\S{24}(?=\S)")
+_MISSING = re.compile(r"(?:\\missing\{[0-9A-F]+\}){1,24}")
 _WRAP = "\u200b"
 
 
 def escaped(text: str) -> str:
-    """For text mode. A character that the fonts lack is shown as its code point."""
+    """For text mode. A character that the fonts lack is left for `with_stand_ins`."""
     return "".join(map(_character, _LONG_WORD.sub(rf"\g<0>{_WRAP}", unicodedata.normalize("NFC", text))))
 
 
@@ -48,4 +50,22 @@ def _character(character: str) -> str:
         return rf"\text{kind[1:-1]}script{{{_character(letter)}}}"
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
-    return rf"\texttt{{\scriptsize[U+{ord(character):04X}]}}\allowbreak{{}}"
+    return rf"\missing{{{ord(character):04X}}}"
+
+
+def with_stand_ins(latex: str) -> str:
+    """Each word that the fonts lack becomes a boxed letter, and a last paragraph gives its code points."""
+    names: dict[str, str] = {}
+
+    def stand_in(word: re.Match[str]) -> str:
+        turn, letter = divmod(len(names), len(ascii_uppercase))
+        name = names.setdefault(word[0], f"{ascii_uppercase[letter]}{turn or ''}")
+        return rf"\standin{{{name}}}"
+
+    text = _MISSING.sub(stand_in, latex)
+    legend = (
+        rf"\standin{{{name}}}~is {' '.join(f'U+{code}' for code in re.findall('[0-9A-F]+', word))}."
+        for word, name in names.items()
+    )
+    note = "\n".join([r"\footnotesize Boxed letters stand for words that these fonts lack.", *legend])
+    return f"{text}\n\n{{{note}\\par}}" if names else text

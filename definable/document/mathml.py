@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from html import escape
 
-from definable.document.typeset import Box, Bracketed, Line, Quotient, Radical, Row, Scripted, Symbol
+from definable.document.typeset import PRIME, Box, Bracketed, Line, Quotient, Radical, Row, Scripted, Symbol
 
 _TIGHT = 'lspace="0" rspace="0"'
 _SYMBOLS = {
@@ -39,6 +39,8 @@ def _box(box: Box) -> str:
             return ('<mi class="long">%s</mi>' if len(text) > 1 else "<mi>%s</mi>") % escape(text)
         case Symbol(kind, text):
             return _SYMBOLS[kind] % escape(text)
+        case Scripted(base, below, above) if above == PRIME:  # the glyph is raised already
+            return _box(Scripted((*base, *PRIME), below)) if below else _row((*base, *PRIME))
         case Scripted(base, below, above):
             tag = "msubsup" if below and above else "msub" if below else "msup"
             return f"<{tag}>{''.join(_row(row) for row in (base, below, above) if row)}</{tag}>"

@@ -7,9 +7,12 @@ of parentheses is made once, and a page shows the same formula as the terminal.
 from __future__ import annotations
 
 import re
+from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 _TOKEN = re.compile(r"[<>!]=|[0-9][0-9.]*|[-+*/^()\[\],:<>=]|[^-+*/^()\[\],:<>=!\s]+")
+_NUMBERED = re.compile(r"([^\W\d_]+)_?([0-9]{1,4}(?:_[0-9]{1,4}){0,2})('?)")
 _LEVELS = (
     ("logic", ("or",)),
     ("logic", ("and",)),
@@ -48,6 +51,7 @@ class _Reader:
         # A line that is not indented starts a statement, which must not be read as a call's arguments.
         self._tokens = ["", *reversed(_TOKEN.findall(re.sub(r"\n(?! )", " ; ", text)))]
         self._depth = 0
+        self._subscripts = _subscripts(self._tokens[::-1])
 
     def take(self) -> str:
         return self._tokens.pop()
@@ -100,6 +104,23 @@ class _Reader:
             return Notation("group" if token == "(" else "list", (), self._list())
         if token[0] in "0123456789":
             return Notation("number", (token,))
+        if (numbered := self._subscripts.get(token)) is not None:
+            return (
+                Notation("applied", (), (numbered, self.primary())) if self._tokens[-1] == "(" else numbered
+            )
         if self.takes("("):
             return Notation("call", (token,), self._list())
         return Notation("name", (token,), self._list() if self.takes("[") else ())
+
+
+def _subscripts(tokens: list[str]) -> dict[str, Notation]:
+    """Names such as `u2` and `u_2` with a subscript, unless that would make two variables look the same."""
+    arrays = {name for name, after in pairwise(tokens) if after == "["}
+    found = {}
+    for token in dict.fromkeys(tokens):
+        match = _NUMBERED.fullmatch(token + "1" * token.endswith("_"))  # the first `def` is called `F_`
+        if match and not {token, match[1] + match[3]} & arrays:
+            numbers = tuple(Notation("number", (number,)) for number in match[2].split("_"))
+            found[token] = Notation("numbered", (match[1] + match[3],), numbers)
+    uses = Counter(found.values())
+    return {token: notation for token, notation in found.items() if uses[notation] == 1}

@@ -12,10 +12,12 @@ _SCRIPT = re.compile(
     r"|(?P<sup3>[0-9]+(?:\.[0-9]+e[0-9]+)?|[^\W_](?!\w)))"
     r"|(?<!\w\w)(?<=[\w‖])_(?:\{(?P<sub1>[^{}]{1,40})\}|(?P<sub2>[^\W_]{1,3}|∞)(?!\w))"
 )
+_MINUS = re.compile(r"(?<![^\s(\[])-(?=[0-9])")
 
 
 def marked_up(text: str, escape: Callable[[str], str], templates: dict[str, str]) -> str:
     """`text` through `escape`, with each "sub", "sup" and "code" part put in its `%s` template."""
+    text = _MINUS.sub("−", text)
     parts, done = [], 0
     for match in _SCRIPT.finditer(text):
         group = match.lastgroup or ""

@@ -6,14 +6,14 @@ only short parts go inside a fraction, a root, an exponent or a pair of stretche
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from definable.document.printed import Notation, TooDeep, read_printed
 
-_LINE, _UNBROKEN, _DEEPEST_INDENT = 52, 22, 4  # the first two are in characters
+_LINE, _UNBROKEN, _LONG_PRODUCT, _SCRAP = 52, 22, 14, 4  # widths, in characters
+_DEEPEST_INDENT = 4
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "-": "−", "and": "∧", "or": "∨", "not": "¬"}
 _BRACKETS = {"dot": "⟨⟩", "abs": "||", "floor": "⌊⌋"}
 _CONSTANTS = {"inf": "∞", "true": "true", "false": "false"}
@@ -52,6 +52,7 @@ class Bracketed:
 
 Box = Symbol | Scripted | Quotient | Radical | Bracketed
 Row = tuple[Box, ...]
+PRIME = (Symbol("prefix", "′"),)
 _COMMA, _GAP, _WRAP = Symbol("comma", ","), Symbol("gap", " "), Symbol("gap")
 
 
@@ -76,7 +77,7 @@ def _lines(tree: Notation, indent: int, before: Row, after: Row) -> Iterator[Lin
         yield _line(indent, (*before, *_binder(tree)))
         yield from _lines(tree.parts[-1], indent + 1, (), after)
     elif kind == "logic":
-        ends = [*((_infix(word),) for word in tree.words), after]
+        ends = [*((_GAP, _infix(word)) for word in tree.words), after]
         for place, (part, end) in enumerate(zip(tree.parts, ends)):
             yield from _lines(part, indent + bool(place and before), () if place else before, end)
     elif kind == "group":
@@ -87,12 +88,20 @@ def _lines(tree: Notation, indent: int, before: Row, after: Row) -> Iterator[Lin
 
 
 def _line(indent: int, row: Row) -> Line:
+    """It wraps after an operator, inside a product only if that is long, and never before a scrap."""
     pieces: list[Row] = [()]
     for box in row:
         pieces[-1] += (box,)
-        if isinstance(box, Symbol) and box.kind in ("infix", "comma", "keyword", "gap"):
+        kind = box.kind if isinstance(box, Symbol) else ""
+        if kind in ("infix", "comma", "keyword") or (kind == "gap" and _width(pieces[-1]) > _LONG_PRODUCT):
             pieces.append(())
-    return Line(min(indent, _DEEPEST_INDENT), list(filter(None, pieces)))
+    joined = pieces[:1]
+    for piece in pieces[1:]:
+        if _width(piece) <= _SCRAP and _short(joined[-1] + piece):
+            joined[-1] += piece
+        else:
+            joined.append(piece)
+    return Line(min(indent, _DEEPEST_INDENT), list(filter(None, joined)))
 
 
 def _width(row: Row) -> float:
@@ -156,12 +165,14 @@ def _row(tree: Notation) -> Row:
     match tree.kind:
         case "number":
             return _spelled("number", words[0])
-        case "name":
+        case "name" | "numbered":
             return _name(words[0], _joined(map(_row, parts)))
         case "group" | "list":
             return _bracketed("()" if tree.kind == "group" else "[]", _joined(map(_row, parts)))
         case "call":
             return _call(words[0], [_row(part) for part in parts])
+        case "applied":
+            return (*_row(parts[0]), *_row(parts[1]))
         case "product":
             return _product(tree)
         case "power":
@@ -188,15 +199,15 @@ def _name(text: str, index: Row = ()) -> Row:
     if text in _CONSTANTS:
         return (Symbol("word", _CONSTANTS[text]),)
     stem = text.rstrip("'")
-    prime = (Symbol("prefix", "′"),) * (stem != text)
-    if not index and (numbered := re.fullmatch(r"(\w+?)((?:_[0-9]{1,4}){1,3})", stem)):
-        stem, index = numbered[1], _joined((Symbol("number", n),) for n in numbered[2][1:].split("_"))
+    prime = PRIME * (stem != text)
     row = _spelled("name", stem)
     return _scripted(row, index, prime) if index or prime else row
 
 
 def _binder(tree: Notation) -> Row:
     def declared(variable: Notation) -> Row:
+        if variable.kind == "numbered":
+            return _row(variable)
         shape = _joined(map(_row, variable.parts), _infix("×"))
         space = (_infix("∈"), Scripted((Symbol("word", "ℝ"),), (), shape)) if shape else ()
         return (*_name(variable.words[0]), *space)
@@ -214,7 +225,7 @@ def _call(name: str, arguments: list[Row]) -> Row:
     if name == "sqrt":
         half = (Symbol("number", "1"), Symbol("prefix", "/"), Symbol("number", "2"))
         return (Radical(inside),) if _short(inside) else _scripted(_bracketed("()", inside), above=half)
-    head = _name(name) if "_" in name else (Symbol("word", name),)
+    head = (Symbol("word", name),)
     return (*head, *_bracketed("()", inside))
 
 
@@ -239,6 +250,8 @@ def _factors(factors: list[Notation]) -> Row:
     bases = [factor.parts[0] if factor.kind == "power" else factor for factor in factors]
     row = _row(factors[0])
     for left, right, factor in zip(bases, bases[1:], factors[1:]):
-        wordy = any(base.kind == "name" and len(base.words[0].rstrip("'")) > 1 for base in (left, right))
+        wordy = any(
+            base.kind in ("name", "numbered") and len(base.words[0].rstrip("'")) > 1 for base in (left, right)
+        )
         row += (_infix("·") if wordy or right.kind == "number" else _GAP, *_row(factor))
     return row

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from decimal import Decimal
 
+from definable.algebra.reals import is_rational_text
 from definable.bounds.report import Report
 from definable.bounds.rounding import show_upper
 from definable.bounds.route import Bound
 from definable.bounds.samples import sample_reasons
 from definable.bounds.summary import answer_text, dimension_text, numbers_table, route_blocks
 from definable.classes.inspection import Inspection
-from definable.document.blocks import Block, Bullets, Heading, Paragraph, Picture
+from definable.document.blocks import Block, Bullets, Heading, Paragraph, Picture, Table
 from definable.document.formulas import definition_blocks, formula_block
 from definable.logic.structure import Structure
 from definable.teach.steps import Argument
 
 _LARGEST_SPELLED = 40  # up to this m, 2^m is also written out
+_LONGEST_NUMBER = 12  # characters
 _STRUCTURES = {
     Structure.REAL: "The formula is definable in the real field ℝ: polynomials are enough.",
     Structure.EXPONENTIAL: "The formula is definable in ℝ_exp, the real field with exp, which is o-minimal.",
@@ -100,8 +103,7 @@ class Derivation:
         yield from self._picture("shattering")
         if report.certificate is not None:
             # Its first paragraph repeats the claim of the step.
-            for block in report.certificate.blocks()[1:]:
-                yield replace(block, level=3) if isinstance(block, Heading) else block
+            yield from map(_for_reading, report.certificate.blocks()[1:])
 
     def _upper(self) -> Iterator[Block]:
         winner = self._report.winner
@@ -111,7 +113,7 @@ class Derivation:
         yield Paragraph(
             f"To show VC ≤ {show_upper(winner.vc)}, every larger set must miss a labeling, wherever its "
             "points lie. Trying sets cannot show that, so the proof argues from the formula. "
-            f"The best route here is '{winner.name}'."
+            f"The best route here is ‘{winner.name}’."
         )
         yield from self._proof(winner.outcome, winner.vc)
         if not self._report.vc.exact:
@@ -138,8 +140,8 @@ class Derivation:
             "Each route is a separate proof, so the least bound holds. Where a formula has parts, their "
             "numbers of labelings multiply. Their dimensions do not simply add."
         )
-        yield from route_blocks(self._report)
         yield from self._picture("growth")
+        yield from route_blocks(self._report)
 
     def _base(self) -> Iterator[Block]:
         if (base := self._report.base) is None:
@@ -167,6 +169,20 @@ class Derivation:
             yield Paragraph("No size is proved to suffice.")
         yield numbers_table(report)
         yield from self._picture("samples")
+
+
+def _for_reading(block: Block) -> Block:
+    """A block of the certificate, as a subsection and with long fractions rounded."""
+    if isinstance(block, Table):
+        return replace(block, rows=[[first, *map(_rounded, rest)] for first, *rest in block.rows])
+    return replace(block, level=3) if isinstance(block, Heading) else block
+
+
+def _rounded(text: str) -> str:
+    if len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
+        return text
+    top, _, bottom = text.partition("/")
+    return f"≈{Decimal(top) / Decimal(bottom or 1):.5g}"
 
 
 def _power(m: int) -> str:

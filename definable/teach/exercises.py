@@ -8,7 +8,6 @@ from typing import Any
 from definable.bounds.arguments import whole_number
 from definable.budget import DEFAULT_SECONDS, searching
 from definable.classes.hypothesis_class import HypothesisClass
-from definable.classes.loading import parse
 from definable.document.blocks import Block, Paragraph
 from definable.document.shown import Shown
 from definable.eliminate.engine import eliminate_class
@@ -16,12 +15,17 @@ from definable.errors import InputError
 from definable.interval import Interval
 from definable.labelings.result import Labelings
 from definable.labelings.wording import counted
+from definable.language import arrays
+from definable.language.expressions import Expressions
+from definable.language.parser import parse_tree
+from definable.language.source import Source
 from definable.language.values import value_text
 from definable.matrices.ledger import label
 from definable.matrices.sign_matrix import SignMatrix
 from definable.solve.decide import satisfy
 from definable.syntax import build
-from definable.syntax.nodes import QUANTIFIER, Node
+from definable.syntax.definition import Definition
+from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, Node
 from definable.tables.points import read_rows
 from definable.teach.arguments import as_class, required
 from definable.teach.probes import all_labels
@@ -144,9 +148,7 @@ def _number(known: Interval, guess: int, what: str) -> Feedback:
 def equivalent(family: Any, formula: str, *, time: float = DEFAULT_SECONDS) -> Feedback:
     """For "write the class without quantifiers". `formula` uses the class's inputs and parameters."""
     definition = as_class(family).definition
-    declared = (("input", definition.input_declarations), ("param", definition.parameter_declarations))
-    header = " ".join(f"{word} {', '.join(map(str, names))}" for word, names in declared if names)
-    given = parse(f"{header} hypothesis: {required(formula, str, 'a - 1 <= x')}").definition.hypothesis
+    given = _read_answer(definition, required(formula, str, "a - 1 <= x"))
     if given.flags & QUANTIFIER:
         return Feedback(False, "The answer must have no quantifier.")
     with searching(time) as budget:
@@ -170,6 +172,13 @@ def equivalent(family: Any, formula: str, *, time: float = DEFAULT_SECONDS) -> F
                 )
             decided &= answer.satisfiable is False
     return Feedback(True, "The two formulas agree everywhere.") if decided else Feedback(None, _MORE_TIME)
+
+
+def _read_answer(definition: Definition, text: str) -> Node:
+    declared = ((definition.input_declarations, INPUT), (definition.parameter_declarations, PARAM))
+    scope = {d.name: arrays.frozen(d.nest(d.variables(role))) for group, role in declared for d in group}
+    source = Source(text, "<answer>")
+    return Expressions(source).formula(parse_tree(source, "expr"), scope)
 
 
 def _assignments(values: dict[Node, Any]) -> str:

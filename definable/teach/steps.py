@@ -9,6 +9,7 @@ from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
 
 _MOST_STEPS = 60  # of one tree
+_LONGEST_FORMULA = 1_500  # characters
 
 
 def sentence(text: str) -> str:
@@ -62,7 +63,9 @@ class Argument:
         blocks: list[Block] = [Step(f"Step {number}", sentence(reason.claim), notes)]
         if reason.formula is not None and reason.formula is not self._last_formula:
             self._last_formula = reason.formula
-            blocks.append(formula_block(reason.formula, self._definition))
+            formula = formula_block(reason.formula, self._definition)
+            is_short = len(formula.text) <= _LONGEST_FORMULA
+            blocks.append(formula if is_short else Paragraph("The formula is too long to show here."))
         return blocks
 
     @staticmethod
