@@ -38,7 +38,7 @@ class Cells(Found):
         left = [labels for labels in wanted if labels not in found]
         found |= zip(left, lifted.witnesses(left, budget, solver=True))
         if (left := [labels for labels in left if found[labels] is None]) and not budget.expired:
-            search = WitnessFinder(lifted.definition, budget).on(lifted.rows, budget)
+            search = WitnessFinder(lifted.definition, budget, lifted.definition).on(lifted.rows, budget)
             found |= search.find(left, budget, solver=False)
             for labels in (labels for labels in left if found[labels] is None):
                 found[labels] = search.questions.decide(dict(enumerate(labels)), budget).values
@@ -95,7 +95,7 @@ def _constant_labelings(lifted: Lifted, budget: Budget) -> tuple[dict[Labels, Va
     """Those that the cuts do not speak for: the realized ones, and the undecided ones."""
     if lifted.sweep is None:
         return {}, ()
-    finder = WitnessFinder(lifted.definition, budget, eliminate=False)
+    finder = WitnessFinder(lifted.definition, budget, lifted.definition)
     search = finder.on(lifted.rows, budget)
     wanted = list(dict.fromkeys((label,) * len(lifted.rows) for label in (False, True)))
     verdicts = {labels: search_one(search, labels, budget.part(_CONSTANT_SHARE)) for labels in wanted}

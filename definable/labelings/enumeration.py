@@ -11,8 +11,10 @@ from definable.labelings.lifted import lift
 from definable.labelings.plain import by_solver
 from definable.labelings.products import combine, split
 from definable.labelings.proving import search_and_prove
+from definable.labelings.renaming import Renamed, find_renaming
 from definable.labelings.result import Labelings
 from definable.labelings.single import require_engine
+from definable.labelings.witnesses import WitnessFinder
 from definable.parallel import job_count
 from definable.reason import Reason
 from definable.syntax.definition import Definition
@@ -32,7 +34,7 @@ def all_labelings(
     if engine == "z3":
         found: Found = by_solver(definition, rows, budget)
     elif engine == "search":
-        found = search_and_prove(without_quantifiers(definition, budget), rows, budget, n_jobs)
+        found = search_and_prove(WitnessFinder(definition, budget), rows, budget, n_jobs)
     else:
         found = _by_structure(without_quantifiers(definition, budget), rows, budget, n_jobs, definition)
     return Labelings(definition, [tuple(row) for row in rows], found)
@@ -52,4 +54,6 @@ def _by_structure(
         return Listed.of({}, len(rows), EVERYTHING, Reason("nothing was searched"), budget)
     if lifted is not None and is_worth_listing(lifted):
         return list_cells(lifted, budget)
-    return search_and_prove(definition, rows, budget, n_jobs)
+    if (renaming := find_renaming(definition)) is not None:
+        return Renamed.of(_by_structure(renaming.renamed, rows, budget, n_jobs), renaming, rows)
+    return search_and_prove(WitnessFinder(original or definition, budget, definition), rows, budget, n_jobs)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from definable.algebra.reals import Value
 from definable.budget import Budget
-from definable.errors import GaveUp
-from definable.logic.evaluate import Evaluator
+from definable.eliminate.engine import eliminate_class
+from definable.logic.evaluate import Evaluator, Point
 from definable.logic.strategic import label_formula
 from definable.solve.decide import truth_at
 from definable.syntax.definition import Definition
@@ -22,14 +22,9 @@ _ELIMINATION_SHARE, _ELIMINATION_SECONDS = 0.25, 3.0
 
 def without_quantifiers(definition: Definition, budget: Budget) -> Definition:
     """The same class with its quantifiers eliminated, if that is quick, or else as it is."""
-    if not (label_formula(definition).flags | definition.parameter_domain.flags) & QUANTIFIER:
+    if definition.neighborhood is None and not definition.hypothesis.flags & QUANTIFIER:
         return definition
-    try:
-        from definable.eliminate.engine import eliminate_class
-
-        return eliminate_class(definition, budget.part(_ELIMINATION_SHARE, _ELIMINATION_SECONDS)).definition
-    except (GaveUp, ImportError):
-        return definition
+    return eliminate_class(definition, budget.part(_ELIMINATION_SHARE, _ELIMINATION_SECONDS)).definition
 
 
 class Labeler:
@@ -57,7 +52,7 @@ class Labeler:
         )
 
     @staticmethod
-    def _truth(evaluator: Evaluator, point: dict, budget: Budget) -> bool | None:
+    def _truth(evaluator: Evaluator, point: Point, budget: Budget) -> bool | None:
         if evaluator.root.flags & QUANTIFIER:
             return truth_at(evaluator.root, point, budget)
         return evaluator.holds(point)

@@ -54,7 +54,7 @@ class Lifted:
         """The same on some of the rows."""
         rows = [self.rows[place] for place in places]
         cuts = linear_cuts(self.linear, rows, budget)
-        return cuts and Lifted(self.definition, rows, cuts, self.sweep)
+        return None if cuts is None else Lifted(self.definition, rows, cuts, self.sweep)
 
     @property
     def reason(self) -> Reason:
@@ -77,8 +77,10 @@ class Lifted:
             return [None] * len(wanted)
         found, parameters = [], self.definition.parameters
         for labels, solution in zip(wanted, self.systems.solve(np.array(wanted), budget)):
-            values = None if solution is None else tuple(solution.get(a, Fraction(0)) for a in parameters)
-            if values is None and solver:
+            values: Values | None = None
+            if solution is not None:
+                values = tuple(solution.get(a, Fraction(0)) for a in parameters)
+            elif solver:
                 values = self.questions.decide(dict(enumerate(labels)), budget).values
             found.append(None if values is None else self.lowered(labels, values, budget))
         return found

@@ -35,8 +35,8 @@ _MOST_FAILURES = 3  # in a row of questions, before floats get another turn
 _PURSUIT_SECONDS, _MOST_PURSUED = 0.5, 2_000
 
 
-def search_and_prove(definition: Definition, rows: Rows, budget: Budget, n_jobs: int | None) -> Listed:
-    search = WitnessFinder(definition, budget, eliminate=False).on(rows, budget)
+def search_and_prove(finder: WitnessFinder, rows: Rows, budget: Budget, n_jobs: int | None) -> Listed:
+    search = finder.on(rows, budget)
     proof = _Proof(search)
     idle = 0
     while not budget.expired and idle < _IDLE_ROUNDS and proof.open:

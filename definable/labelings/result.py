@@ -71,7 +71,7 @@ class Labelings(Shown):
 
     def _place(self, labels: Sequence[bool]) -> int | None:
         key = sort_keys(pack(np.array([labels], bool)))
-        rank = int(np.searchsorted(self._keys, key, sorter=self._order)[0])
+        rank = int(self._keys.searchsorted(key, sorter=self._order)[0])
         return (
             int(self._order[rank]) if rank < len(self) and self._keys[self._order[rank]] == key[0] else None
         )

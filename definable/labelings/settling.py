@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from definable.algebra.reals import Value
 from definable.budget import Budget
@@ -10,6 +11,7 @@ from definable.errors import GaveUp
 from definable.labelings.exact import Labels, Rows, without_quantifiers
 from definable.labelings.lifted import Lifted, lift
 from definable.labelings.questions import Questions, Verdict
+from definable.labelings.renaming import find_renaming
 from definable.labelings.single import minimal_conflict, search_one, smaller_conflict
 from definable.labelings.witnesses import WitnessFinder
 from definable.reason import Reason
@@ -48,7 +50,13 @@ def _by_engine(
         verdict = _by_systems(lifted, labels, budget)
         if verdict.possible is not None:
             return _shrunk(verdict, labels, Questions(definition, rows), budget, lifted), (lifted.reason,)
-    search = WitnessFinder(definition, budget, eliminate=False).on(rows, budget)
+    if engine == "auto" and (renaming := find_renaming(definition)) is not None:
+        verdict, steps = _by_engine(renaming.renamed, rows, labels, budget, engine)
+        values = renaming.restored(verdict.values, rows, labels, budget)
+        if verdict.possible and values is None:
+            return Verdict(None), ()
+        return replace(verdict, values=values), (renaming.reason, *steps)
+    search = WitnessFinder(original, budget, definition).on(rows, budget)
     verdict = _repeated_point(rows, labels) or search_one(search, labels, budget)
     if verdict.possible is False:
         verdict = Verdict(False, conflict=tuple(smaller_conflict(search, labels, verdict.conflict, budget)))

@@ -36,10 +36,13 @@ _ROUNDED_ENTRIES = 20_000
 class WitnessFinder:
     """`definition` is the given class, with its quantifiers eliminated if possible."""
 
-    def __init__(self, definition: Definition, budget: Budget, eliminate: bool = True) -> None:
-        self.definition = without_quantifiers(definition, budget) if eliminate else definition
+    def __init__(self, definition: Definition, budget: Budget, eliminated: Definition | None = None) -> None:
+        self.definition = eliminated or without_quantifiers(definition, budget)
         self.labeler = Labeler(self.definition)
-        self.proxy = Proxy(self.definition)
+        self.proxy = Proxy(definition)
+        # Where equations fix every bound variable, solving them gives smoother margins than elimination.
+        if self.definition is not definition and (self.proxy.bound or not self.proxy.usable):
+            self.proxy = Proxy(self.definition)
         nodes = postorder(label_formula(self.definition), self.proxy.space.conditions)
         # Floats can miss what only an equation gives, so then a failed proposal says little.
         self.needs_solver = not self.proxy.usable or any(node.op is Op.EQ for node in nodes)

@@ -86,6 +86,9 @@ def test_lifts_follow_the_mathematics(text, same_as):
         "param a, b hypothesis: not a/x + b >= 0",
         "param a, b hypothesis: a*x + b = x^2",
         "param a hypothesis: a*x >= 0",
+        "param a, b hypothesis: a^2*x + abs(b) > 1",
+        "param a, b hypothesis: not sqrt(a)*x + b*b*x^2 >= 1",
+        "param a, t hypothesis: (x - a)^2 <= t neighborhood: abs(x' - x) <= 1/2",
         "param a, b hypothesis: abs(x - a) <= 1/2 or x = b",
         "param a, b where a^2 + b^2 = 1 hypothesis: a*x + b >= 1",
         "param a, s where s in {-1, 1} hypothesis: s*(x - a) >= 0",
@@ -120,6 +123,24 @@ def test_all_engines_agree_on_a_grid(text):
 def test_a_class_with_exp():
     found = labelings("input x param a hypothesis: exp(a*x) >= 2", [[-1], [1], [2]])
     assert list(found.strings()) == ["000", "001", "011", "100"]
+
+
+@pytest.mark.parametrize(
+    ("text", "same_as"),
+    [
+        ("a, b hypothesis: exp(a)*x >= sigmoid(b)", "a, b where a > 0 and 0 < b < 1 hypothesis: a*x >= b"),
+        ("a, b where a > 0 hypothesis: x*log(a) >= softplus(b)", "a, b where b > 0 hypothesis: x*a >= b"),
+    ],
+)
+def test_a_parameter_inside_one_function_is_renamed(text, same_as):
+    rows = [[-1], [0], [1], [2]]
+    found = labelings(f"input x param {text}", rows)
+    assert list(found) == list(labelings(f"input x param {same_as}", rows, engine="z3"))
+    assert_witnessed(found)
+    for labels in itertools.product((False, True), repeat=4):
+        assert definable.parse(f"input x param {text}").check(rows, labels, time=TIME).verdict == (
+            labels in found
+        )
 
 
 def test_thin_cells_get_witnesses():
@@ -188,4 +209,4 @@ def test_irrational_coefficients_in_general_position_are_listed_directly():
 
 def test_rounding_does_not_hide_a_tie():
     text = "input x[2] where x > 0 param w[2], b hypothesis: dot(w, sqrt(x)) >= b"
-    assert len(labelings(text, [[2, 3], [8, 12], [18, 27]])) == 6
+    assert len(labelings(text, [[0, 0], [2, 1], [8, 4]])) == 6
