@@ -49,8 +49,10 @@ class LinearScorer(Scorer):
 
     def __init__(self, terms: Floats, columns: Floats, gaming: Gaming | None) -> None:
         self._terms = terms
-        self._centre, spread = columns.mean(axis=1), columns.std(axis=1)
-        self._units = np.where(spread > 1e-12 * np.abs(self._centre), spread, np.abs(self._centre) + 1)
+        size = np.maximum(np.abs(columns).max(axis=1), 1e-300)  # dividing by it keeps the squares in range
+        shrunk = columns / size[:, None]
+        self._centre, spread = shrunk.mean(axis=1) * size, shrunk.std(axis=1)
+        self._units = np.where(spread > 1e-12, spread * size, size + 1)
         unread = ~terms[:-1].any(axis=1)
         # A weight that rewards a move without an end accepts everyone.
         up, down = (gaming.endless_up | unread, gaming.endless_down | unread) if gaming else (unread, unread)

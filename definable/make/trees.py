@@ -42,9 +42,8 @@ def tree_class(draft: Draft, count: int | None, depth: int | None, leaves: int |
 def _grow(draft: Draft, count: int | None, depth: int | None, leaves: int | None) -> tuple[list[Node], str]:
     """Each tree of a forest as a term, or a single one as a formula, and their limit in words."""
     width, full = _leaf_count(depth, leaves)
-    operations = (count or 1) * width * (3 * len(draft.inputs) + (0 if full else 2 * width))
+    operations = (count or 1) * width * (3 * len(draft.inputs) + (0 if full else width**2 // 6))
     check_size("the size of the formula", operations, limits.OPERATIONS)
-    check_size("the number of leaves", 0 if full else width, limits.NESTING // 4)
 
     def declare(name: str, length: int) -> list[list[Node]]:
         return draft.declare(name, count, length) if count else [draft.declare(name, length)]
@@ -56,9 +55,7 @@ def _grow(draft: Draft, count: int | None, depth: int | None, leaves: int | None
         outcomes = [list(map(build.gt, outcomes[0]))]
     if full:
         return list(map(_full_tree, tests, outcomes)), f"of depth {width.bit_length() - 1}"
-    parents = declare("parent", width - 1)
-    draft.conditions += [one_of(p, range(1, k + 1)) for row in parents for k, p in enumerate(row, 1)]
-    return list(map(_grown_tree, tests, outcomes, parents)), f"with {width} leaves"
+    return list(map(_shaped_tree, tests, outcomes, declare("level", width - 1))), f"with {width} leaves"
 
 
 def _leaf_count(depth: int | None, leaves: int | None) -> tuple[int, bool]:
@@ -95,11 +92,16 @@ def _full_tree(tests: Sequence[Node], outcomes: Sequence[Node]) -> Node:
     return nodes[0]
 
 
-def _grown_tree(tests: Sequence[Node], outcomes: Sequence[Node], parents: Sequence[Node]) -> Node:
-    """All rows start in leaf 1. Split k moves those of leaf `parent[k]` that pass its test to leaf k + 1."""
-    nodes = list(outcomes)
+def _shaped_tree(tests: Sequence[Node], outcomes: Sequence[Node], levels: Sequence[Node]) -> Node:
+    """Split k lies between leaves k and k + 1. The root of each subtree is its first split of least level.
+
+    A row ends in the first leaf for which it passes the tests of all ancestors on that leaf's right.
+    """
+    tree = outcomes[-1]
+    hidden: list[list[Node]] = [[] for _ in tests]  # what keeps each split from being the leaf's ancestor
     for leaf in reversed(range(len(tests))):
-        for k in reversed(range(leaf, len(tests))):
-            leaves_here = build.and_(one_of(parents[k], [leaf + 1]), tests[k])
-            nodes[leaf] = build.if_(leaves_here, nodes[k + 1], nodes[leaf])
-    return nodes[0]
+        for k in range(leaf + 1, len(tests)):
+            hidden[k].append(build.le(levels[leaf], levels[k]))
+        passes = [build.or_(*hidden[k], tests[k]) for k in range(leaf, len(tests))]
+        tree = build.if_(build.and_(*passes), outcomes[leaf], tree)
+    return tree

@@ -102,6 +102,11 @@ def test_it_recovers_the_accuracy_that_gaming_takes(moves):
     assert model.training_errors_ <= (naive.predict(X) != Y).sum() + 3 < gamed / 2
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_units_of_the_features_do_not_matter(scale):
+    assert fit(rows=X * scale).training_errors_ == fit().training_errors_
+
+
 def test_it_drops_a_feature_that_anyone_can_fake():
     rows = np.column_stack([Y, X[:, :3]])
     for moves in df.bounded(0, 1, features=0), df.increasing(0):

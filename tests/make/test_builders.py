@@ -122,13 +122,32 @@ def test_a_budget_for_each_row_is_an_immutable_last_column():
 def test_the_class_with_a_leaf_limit_holds_exactly_the_trees_with_that_many_leaves():
     definition = df.trees(1, leaves=3).definition
     evaluator, found = Evaluator(definition.hypothesis), set()
-    for cuts, values, parent in itertools.product(
-        itertools.product(range(-1, 4), repeat=2), itertools.product([-1, 1], repeat=3), [1, 2]
+    for cuts, values, level in itertools.product(
+        itertools.product(range(-1, 4), repeat=2), itertools.product([-1, 1], repeat=3), [0, 1]
     ):
-        point = dict(zip(definition.parameters, [1, 1, *cuts, *values, 1, parent]))
+        point = dict(zip(definition.parameters, [1, 1, *cuts, *values, 1, level]))
         found.add(tuple(evaluator.holds({**point, definition.inputs[0]: x}) for x in range(4)))
     changes = {labels: np.count_nonzero(np.diff(labels)) for labels in itertools.product([0, 1], repeat=4)}
     assert found == {labels for labels, count in changes.items() if count <= 2}
+
+
+def test_levels_give_a_tree_its_shape():
+    rng, family = random.Random(0), df.trees(2, leaves=6)
+    definition = family.definition
+    evaluator = Evaluator(definition.hypothesis)
+    for _ in range(300):
+        features, cuts, levels = rng.choices([1, 2], k=5), rng.choices(range(3), k=5), rng.choices(range(4), k=5)
+        values, x, first, last = rng.choices([-1, 1], k=6), rng.choices(range(4), k=2), 0, 5
+        while first < last:
+            k = min(range(first, last), key=levels.__getitem__)
+            first, last = (first, k) if x[features[k] - 1] <= cuts[k] else (k + 1, last)
+        point = dict(zip(definition.parameters + definition.inputs, features + cuts + values + levels + x))
+        assert evaluator.holds(point) == (values[first] > 0)
+
+
+def test_a_tree_class_with_many_leaves_parses_back():
+    family = df.trees(2, leaves=36)
+    assert df.parse(str(family)).definition.parameters == family.definition.parameters
 
 
 def test_a_full_tree_follows_its_splits():
