@@ -14,7 +14,6 @@ from definable.certificates import ranges
 from definable.certificates.implied import entropy_factors
 from definable.certificates.ranges import LINE, NON_NEGATIVE, Range, meet, negate
 from definable.syntax.nodes import ATOMS, Node, Op, postorder
-from definable.syntax.walk import conjuncts
 
 Box = Mapping[Node, Range]
 
@@ -73,21 +72,24 @@ class BoxProgram:
         """Ranges that hold every solution of the formula in the box, and where there is none."""
         values = self.run(box, budget)[0]
         empty = values[self.roots[0]].never
-        needed = {node for node in conjuncts(self.roots[0]) if node.op in ATOMS}
+        needed = {self.roots[0]: np.True_}  # where a formula must hold, or a term must have a value
         moving = set(variables)
         for node in self._nodes:
             if not moving.isdisjoint(node.args):
                 moving.add(node)
         with np.errstate(all="ignore"):
             for node in reversed(self._nodes):
-                if node not in needed or node not in moving:
+                if node not in moving or not np.any(needed.get(node, False)):
                     continue
                 budget.check()
+                if node.op in (Op.AND, Op.OR):
+                    for arg, forced in zip(node.args, _forced(node, values)):
+                        needed[arg] = needed.get(arg, False) | (needed[node] & forced)
                 for arg, allowed in zip(node.args, _allowed(node, values)):
                     narrow = meet(values[arg], allowed)
                     gone = narrow.low > narrow.high
-                    values[arg], empty = ranges.choose(gone, values[arg], narrow), empty | gone
-                    needed.add(arg)
+                    values[arg] = ranges.choose(needed[node] & ~gone, narrow, values[arg])
+                    needed[arg], empty = needed.get(arg, False) | needed[node], empty | (needed[node] & gone)
         return [values[variable] for variable in variables], empty
 
     def surround(self, box: Box, variables: Sequence[Node], count: int, budget: Budget) -> Range:
@@ -207,6 +209,14 @@ def _in_domain(op: Op, args: list[Range]) -> Any:
         case Op.RPOW:
             return (low > 0) | ((low >= 0) & (args[1].low >= 0))
     return True
+
+
+def _forced(node: Node, values: dict[Node, Any]) -> list[Any]:
+    """For each operand, where it must hold if the `and` or the `or` does."""
+    if node.op is Op.AND:
+        return [True] * len(node.args)
+    possible = sum(~values[arg].never * 1 for arg in node.args)
+    return [(possible == 1) & ~values[arg].never for arg in node.args]
 
 
 def _allowed(node: Node, values: dict[Node, Any]) -> list[Range]:

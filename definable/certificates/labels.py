@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +19,7 @@ from definable.certificates.boxes import BoxProgram, columns, slices
 from definable.certificates.duality import Dual
 from definable.certificates.format import Labeling, Row
 from definable.certificates.implied import with_implied
+from definable.certificates.named import without_names
 from definable.certificates.ranges import Range, enclose_rows
 from definable.errors import TooLarge
 from definable.logic.evaluate import Evaluator
@@ -36,13 +38,16 @@ class Claim:
     """That a point has a certain label: ∃ `variables` such that `matrix` holds."""
 
     def __init__(self, definition: Definition, label: bool) -> None:
-        formula = label_formula(definition)
+        formula = without_names(label_formula(definition))
         self.label = label
         self.formula = formula if label else build.not_(formula)
         self.variables, self.matrix = open_existentials(self.formula)
         self.is_existential = not self.matrix.flags & QUANTIFIER
-        # Without a stored witness, the point itself is tried: staying put.
         self.can_stay = len(self.variables) == len(definition.inputs)
+
+    def default_witness(self, point: Row) -> Row:
+        """What is tried where none is stored: staying put, and 0 for any other variables."""
+        return (point + (Fraction(0),) * len(self.variables))[: len(self.variables)]
 
     @cached_property
     def dual(self) -> Dual | None:
@@ -145,17 +150,12 @@ class LabelCheck:
         inputs = columns(self._definition.inputs, self._point_ranges.at(cases[:, 1]))
         return inputs | columns(self._definition.parameters, self._parameter_ranges.at(cases[:, 0]))
 
-    def _witness(self, claim: Claim, which: int, place: int) -> Row | None:
-        stored = self.labelings[which].witnesses.get(place, ())
-        if len(stored) == len(claim.variables):
-            return stored
-        return self._points[place] if claim.can_stay else None
-
     def _try_witnesses(self, claim: Claim, cases: Any, outcome: int, budget: Budget) -> None:
         """Record `outcome` for each case whose witness satisfies the claim."""
-        witnesses = [self._witness(claim, *case) for case in cases.tolist()]
-        cases = cases[np.array([row is not None for row in witnesses], bool)]
-        rows = [row for row in witnesses if row is not None]
+        defaults = [claim.default_witness(point) for point in self._points]
+        stored = [self.labelings[which].witnesses.get(place, ()) for which, place in cases.tolist()]
+        fitting = len(claim.variables) or None
+        rows = [row if len(row) == fitting else defaults[i] for row, i in zip(stored, cases[:, 1].tolist())]
         allowed, accepted = claim.split()
         # Whether a move is allowed does not depend on the labeling, so each distinct one is tested once.
         keys = list(zip(cases[:, 1].tolist(), map(id, rows)))

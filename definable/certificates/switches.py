@@ -68,7 +68,7 @@ def _labels_hold(
     claim, opposite = Claim(definition, label), Claim(definition, not label)
     box = columns(definition.inputs, enclose_rows(points, len(definition.inputs)))
     box |= columns(definition.parameters, parameters)
-    witnesses = [item.witnesses.get(i, point if claim.can_stay else ()) for i, point in enumerate(points)]
+    witnesses = [item.witnesses.get(i, claim.default_witness(point)) for i, point in enumerate(points)]
     if claim.is_existential and all(len(row) == len(claim.variables) for row in witnesses):
         allowed, accepted = claim.split()
         rows = [point + row for point, row in zip(points, witnesses)]

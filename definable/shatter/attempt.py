@@ -15,6 +15,7 @@ from definable.labelings.space import Floats
 from definable.shatter import moves
 from definable.shatter.evidence import proved_labelings
 from definable.shatter.layouts import Rng, lay_out
+from definable.shatter.margins import stars, widened
 from definable.shatter.problem import Guide, Problem
 from definable.shatter.trial import Trial, every_labeling
 
@@ -126,9 +127,7 @@ def _proved(trial: Trial, points: tuple[Row, ...], attempt: Attempt, budget: Bud
     for count in (_SCREENED, None, None, None, None):
         left = [labels for labels in trial.seen if labels not in proved]
         batch = left[:: max(1, len(left) // count)] if count else left
-        proved |= proved_labelings(
-            problem.definition, points, _proposals(trial, batch, problem, budget), budget
-        )
+        proved |= _confirmed(trial, batch, points, attempt, budget)
         if len(proved) == len(wanted):
             break
         failed = [labels for labels in batch if labels not in proved]
@@ -146,13 +145,27 @@ def _proved(trial: Trial, points: tuple[Row, ...], attempt: Attempt, budget: Bud
     return tuple(proved[labels] for labels in wanted) if len(proved) == len(wanted) else ()
 
 
-def _proposals(trial: Trial, batch: list[Labels], problem: Problem, budget: Budget) -> dict[Labels, Row]:
+def _confirmed(
+    trial: Trial, batch: list[Labels], points: tuple[Row, ...], attempt: Attempt, budget: Budget
+) -> dict[Labels, Labeling]:
+    """The labelings of the batch whose floats can be rounded to parameters that are proved to give them."""
+    problem, guide = attempt.problem, attempt.guide
     if not batch:
         return {}
+    rows = np.full((len(batch), len(problem.definition.parameters)), np.nan)
     if problem.has_quantifiers:
-        trial.widen(batch, budget)
-    rows = zip(batch, map(trial.proxy.space.exact, trial.simplest(batch, robust=True)))
-    return {labels: values for labels, values in rows if values is not None}
+        claim, around = problem.claim, trial.points
+        if guide.ignores_moves and claim is not None and claim.can_stay:
+            around = stars(around, problem.definition.inputs, claim, budget).reshape(-1, around.shape[1])
+        known = np.array([trial.seen[labels] for labels in batch])
+        rows = widened(
+            trial.landscape(around, budget), known, np.array(batch), not claim or claim.label, budget
+        )
+    if (tight := np.flatnonzero(np.isnan(rows).any(axis=1))).size:
+        rows[tight] = trial.simplest([batch[place] for place in tight], robust=True)
+    exact = zip(batch, map(trial.proxy.space.exact, rows))
+    proposals = {labels: values for labels, values in exact if values is not None}
+    return proved_labelings(problem.definition, points, proposals, budget, thorough=not guide.ignores_moves)
 
 
 def _by_solver(

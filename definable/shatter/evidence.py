@@ -22,11 +22,12 @@ from definable.shatter.multipliers import add_multipliers
 from definable.solve.decide import satisfy, truth_at
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import BOUND
+from definable.syntax.nodes import BOUND, TRANSCENDENTAL
 from definable.syntax.walk import substitute
 
 _SOLVER_SECONDS = 1.0  # for one label
 _FEW_VARIABLES = 2  # a cover by boxes is small, and needs no storing
+_CUT_VARIABLES = 5  # beyond this, cutting boxes in halves seldom ends
 _PRECISION = 64
 
 
@@ -35,9 +36,16 @@ def labels_text(labels: Labels) -> str:
 
 
 def proved_labelings(
-    definition: Definition, points: Sequence[Row], proposals: Mapping[Labels, Row], budget: Budget
+    definition: Definition,
+    points: Sequence[Row],
+    proposals: Mapping[Labels, Row],
+    budget: Budget,
+    thorough: bool = True,
 ) -> dict[Labels, Labeling]:
-    """The proposals that hold, each with the witnesses that it needs."""
+    """The proposals that hold, each with the witnesses that it needs.
+
+    Unless `thorough`, slow proofs are not tried, as many of the proposals may be wrong.
+    """
     if not proposals:
         return {}
     allowed = truths(definition.parameter_domain, definition.parameters, list(proposals.values()), budget)
@@ -54,8 +62,11 @@ def proved_labelings(
             add_multipliers(check, not claim.label, budget)
         _try_corners(check, claim, budget)
     check.verdicts[(check.verdicts == REFUTED).any(axis=1)] = REFUTED
-    check.try_covers(budget)
-    for which, place in np.argwhere(check.verdicts == OPEN).tolist():
+    bound = max(len(claim.variables) for claim in check.claims)
+    if bound <= (_CUT_VARIABLES if thorough else _FEW_VARIABLES + 1):
+        check.try_covers(budget)
+    quick = bound <= _FEW_VARIABLES and not check.claims[1].formula.flags & TRANSCENDENTAL
+    for which, place in np.argwhere(check.verdicts == OPEN).tolist() if thorough or quick else ():
         if check.verdicts[which, place] == OPEN and not (check.verdicts[which] == REFUTED).any():
             _ask_solver(check, which, place, budget.part(at_most=_SOLVER_SECONDS))
     holds = (check.verdicts == PROVED).all(axis=1)

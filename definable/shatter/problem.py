@@ -12,12 +12,11 @@ from definable.certificates.rank import existential_claim
 from definable.labelings.equations import solve_equations
 from definable.labelings.exact import without_quantifiers
 from definable.labelings.proxy import Proxy
-from definable.logic.strategic import label_formula
 from definable.shatter.corners import corners
 from definable.shatter.region import Region
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import INPUT, QUANTIFIER, Op, postorder
+from definable.syntax.nodes import INPUT, Op, postorder
 from definable.syntax.walk import free_variables, substitute
 
 
@@ -34,7 +33,8 @@ class Problem:
     def __init__(self, empty: Certificate, region: Region, budget: Budget) -> None:
         """`empty` is the certificate of no points."""
         self.formula, self.definition, self.region = empty.formula, empty.definition, region
-        self.has_quantifiers = bool(label_formula(self.definition).flags & QUANTIFIER)
+        self.claim = existential_claim(self.definition)
+        self.has_quantifiers = self.claim is None or bool(self.claim.variables)
         self.simplified = steering = self.definition
         proxy = Proxy(steering)
         if proxy.bound and (options := corners(Claim(steering, True))):

@@ -9,7 +9,7 @@ import numpy as np
 from definable.budget import Budget
 from definable.certificates.boxes import BoxProgram
 from definable.certificates.format import Row
-from definable.certificates.labels import truths
+from definable.certificates.labels import Claim, truths
 from definable.labelings.descent import descend
 from definable.labelings.proxy import Landscape, Proxy
 from definable.labelings.space import Floats
@@ -19,7 +19,7 @@ from definable.logic.strategic import label_formula
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import QUANTIFIER, Op, postorder
+from definable.syntax.nodes import INPUT, QUANTIFIER, VARIABLE, Op, postorder
 from definable.syntax.walk import conjuncts, substitute
 
 _SAMPLES, _SAMPLE_ENTRIES = 512, 100_000
@@ -31,7 +31,11 @@ class Region:
     """Points are rows of floats. `samples` lie inside, and `low` and `high` bound each coordinate."""
 
     def __init__(self, definition: Definition, budget: Budget) -> None:
-        self._inputs, self._domain = definition.inputs, definition.input_domain
+        # A shattered point is positive under some hypothesis, so it meets what they all demand of it.
+        demands = [
+            part for part in conjuncts(Claim(definition, True).matrix) if part.flags & VARIABLE == INPUT
+        ]
+        self._inputs, self._domain = definition.inputs, build.and_(definition.input_domain, *demands)
         # To the search for parameters, a point of the domain is a parameter of a class without inputs.
         swapped = Definition((), definition.input_declarations, build.TRUE)
         domain = substitute(self._domain, dict(zip(self._inputs, swapped.parameters)))

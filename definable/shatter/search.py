@@ -82,7 +82,7 @@ class _Search:
         self._goal, self._budget, self._n_jobs = goal, budget, n_jobs
         self._listed = goal if asked and goal <= MOST_LISTED else min(goal, USUALLY_LISTED)
         self._last: Found | None = None
-        self.rounds = 0
+        self.rounds, self._tried_compact = 0, False
         self._plan = Plan(0, LAYOUTS[0], 1.0)  # the last layout that worked
 
     @property
@@ -115,6 +115,7 @@ class _Search:
                 self._try(problem, self._goal, [self._plan])
 
     def _try_compact_proofs(self, region: Region) -> None:
+        self._tried_compact = True
         finders = [(rank_certificate, 0.6)] + [(switch_certificate, 0.25)] * (self._goal > USUALLY_LISTED)
         for finder, share in finders:
             if self._size < min(self._goal, len(self._empty.definition.parameters)):
@@ -122,7 +123,7 @@ class _Search:
                     found = finder(self._empty, region, self._goal, self._budget.part(share))
                     # A few switches say less than a search from scratch will.
                     if found and len(found.points) > max(self._size, USUALLY_LISTED * (found.kind != "rank")):
-                        self.best = found
+                        self.best, self._last, self.rounds = found, None, 0
         if self.best.kind == "rank" and self._size <= USUALLY_LISTED:
             with suppress(GaveUp):
                 self.best = listed(self.best, self._budget) or self.best
@@ -141,6 +142,10 @@ class _Search:
             self.rounds = turn + 1
             if not turn and problem.has_quantifiers and self._leap(problem):
                 return
+            if turn == 1 and not self._tried_compact:
+                self._try_compact_proofs(problem.region)
+                if self._size >= size:
+                    return
             if size <= tiny.MOST_POINTS and turn.bit_count() == 1:
                 with suppress(GaveUp):
                     found = tiny.shatter_by_solver(problem, size, self._budget.part(0.3, turn))

@@ -13,7 +13,6 @@ from definable.labelings.exact import Labels
 from definable.labelings.explorer import Explorer
 from definable.labelings.proxy import Landscape, Proxy
 from definable.labelings.space import Floats
-from definable.shatter.margins import widened
 
 _FIRST_BATCH, _LARGEST_BATCH = 24, 512
 _STEPS = 5
@@ -103,10 +102,6 @@ class Trial(Explorer):
         free = np.array(self._space.continuous, int)
         bred[summed, free] = (a + b - both)[summed, free]
         return bred
-
-    def widen(self, labelings: list[Labels], budget: Budget) -> None:
-        parameters = np.array([self.seen[labels] for labels in labelings])
-        self.seen.update(zip(labelings, widened(self._landscape, parameters, np.array(labelings), budget)))
 
     def some_missing(self, count: int) -> list[Labels]:
         missing = self.missing
