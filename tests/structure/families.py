@@ -17,6 +17,8 @@ PARAMETER_DOMAINS = [
     "a in {-1, 1}",
     "b in {0, 1, 2}",
     "a <= b",
+    "a + b = 1",
+    "a > c",
     "c != 0",
     "d > 1",
 ]

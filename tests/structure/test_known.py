@@ -27,6 +27,8 @@ MOVES = "\nneighborhood: "
     [
         (3, "x", "a, b, c", "a*sin(x + b) >= c"),
         (1, "x[3]", "a[3]", "x = a"),
+        (3, "x[3]", "w[3], b where sum(w) = 1", "dot(w, x) >= b"),
+        (2, "x[3]", "w[3] where w[1] > w[2]", "dot(w, x) >= 0"),
         (3, "x[2]", "P[3, 2]", "any(x = P[i] for i in 1..3)"),
         (3, "x[2]", "p[2], q[2]", "norm(x - p, 2) <= norm(x - q, 2)"),
         (2, "x", "a, b", "abs(x - a) <= abs(x - b)"),

@@ -151,7 +151,7 @@ def opaque_test(formula: Node) -> Node:
     return make_test(Op.GT, Poly.of(build.if_(formula, build.ONE, build.ZERO)))
 
 
-def negated(formula: Node) -> Node:
+def negated(formula: Node, done: dict[Node, Node] | None = None) -> Node:
     def visit(node: Node, args: list[Node]) -> Node:
         if args:
             return build.or_(*args) if node.op is Op.AND else build.and_(*args)
@@ -159,7 +159,7 @@ def negated(formula: Node) -> Node:
             return make_test(Op.GT if node.op is Op.GE else Op.GE, -cut_of(node).poly)
         return build.not_(node)
 
-    return fold(formula, visit, lambda node: is_compound(node) and node.op is not Op.NOT)
+    return fold(formula, visit, lambda node: is_compound(node) and node.op is not Op.NOT, done)
 
 
 def with_tests(formula: Node, verdict: Callable[[Node], bool | None]) -> Node:

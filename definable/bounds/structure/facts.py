@@ -63,6 +63,11 @@ class Facts:
             signs &= _quadratic_signs(p)
         return signs or ANY
 
+    @property
+    def compared(self) -> list[Poly]:
+        """The terms whose value some fact limits."""
+        return list(self._comparisons)
+
     def direction(self, p: Poly) -> int:
         """1 if p ≥ 0 everywhere, −1 if p ≤ 0 everywhere, and 0 if neither is known."""
         signs = self.signs(p)

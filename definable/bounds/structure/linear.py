@@ -103,7 +103,14 @@ def _fixed_sign(union: Union, relations: tuple[Poly, ...], unit: Monomial) -> st
         directions = (facts.direction(column) for facts, column in columns if column is not None)
         if key != unit and (sign := next(directions)) and all(other == sign for other in directions):
             return f"the coefficient of {brief(monomial_node(key))} has a fixed sign"
-    if union.only is None or any(unit in relation.terms for relation in relations):
+    if union.only is None:
+        return None
+    for term in _limited_combinations(
+        first, [key for key in _free_terms(cut_of(first.formula), relations) if key != unit]
+    ):
+        if first.facts.direction(term):
+            return f"{brief(term.to_node())}, a combination of the coefficients, has a fixed sign"
+    if any(unit in relation.terms for relation in relations):
         return None
     constant, flipped = _coefficient(first, unit), first.formula.op is Op.GT
     if first.facts.direction(constant) > 0 and flipped not in union.trivial:
@@ -113,11 +120,24 @@ def _fixed_sign(union: Union, relations: tuple[Poly, ...], unit: Monomial) -> st
     return None
 
 
+def _limited_combinations(case: Case, keys: list[Monomial]) -> list[Poly]:
+    """The sums of parameters that the facts limit, and that are combinations of these coefficients."""
+    sums = [term for term in case.facts.compared if len(term.terms) > 1 and term.flags & PARAM]
+    if not sums:
+        return []
+    span = Span().extend(cut_of(case.formula).columns[key] for key in keys)
+    return [term for term in sums if term in span]
+
+
 def _strict_sign(union: Union, relations: tuple[Poly, ...]) -> str | None:
-    if (case := union.only) is not None:
-        for key in _free_terms(cut_of(case.formula), relations):
-            if case.facts.signs(_coefficient(case, key)) in (POSITIVE, NEGATIVE):
-                return f"the coefficient of {brief(monomial_node(key))} has a fixed sign, and is never 0"
+    if (case := union.only) is None:
+        return None
+    keys = _free_terms(cut_of(case.formula), relations)
+    for term in [*[_coefficient(case, key) for key in keys], *_limited_combinations(case, keys)]:
+        if case.facts.signs(term) in (POSITIVE, NEGATIVE):
+            return (
+                f"{brief(term.to_node())}, a combination of the coefficients, has a fixed sign and is never 0"
+            )
     return None
 
 

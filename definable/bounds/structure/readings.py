@@ -14,10 +14,11 @@ from definable.bounds.structure.switches import Union, finite_values, settled, s
 from definable.errors import TooLarge
 from definable.reason import Reason
 from definable.syntax.build import TRUE
-from definable.syntax.nodes import Node
+from definable.syntax.nodes import BRANCH, Node
 from definable.syntax.walk import conjuncts
 
 _MOST_NODES = 150_000
+_MOST_SELECTORS = 12  # parameters with listed values in a formula with branches, as in a class of trees
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ def readings(prepared: Prepared) -> list[Reading]:
     if prepared.size > _MOST_NODES:
         raise TooLarge("the formula is too large to multiply out")
     inputs, parameters = prepared.shared(domains)
+    selectors = sum(len(values) > 2 for values in finite_values(parameters).values())
+    if selectors > _MOST_SELECTORS and prepared.formula.flags & BRANCH:
+        raise TooLarge("there are too many cases to write out")
     two_valued = frozenset(
         Poly.generator(x) for x, values in finite_values(inputs).items() if len(values) <= 2
     )

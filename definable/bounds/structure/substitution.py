@@ -178,10 +178,11 @@ class Normaliser:
 
 def _mapped(formula: Node, change: Callable[[Node], Node], done: dict[Node, Node] | None = None) -> Node:
     """Put a normal form in place of each atom and each quantified part."""
+    negations: dict[Node, Node] = {}
 
     def visit(node: Node, args: list[Node]) -> Node:
         if args:
-            return negated(args[0]) if node.op is Op.NOT else build.rebuild(node, args)
+            return negated(args[0], negations) if node.op is Op.NOT else build.rebuild(node, args)
         return change(node)
 
     return fold(formula, visit, lambda node: node.op in (Op.AND, Op.OR, Op.NOT), done)
