@@ -44,7 +44,7 @@ def _character(character: str) -> str:
         return _TEXT.get(character, character)
     if character.isspace() or character == _WRAP:
         return " " if character.isspace() else r"\allowbreak{}"
-    letter, *marks = unicodedata.normalize("NFKD", character)
+    letter, *marks = list(unicodedata.normalize("NFKD", character))
     kind = unicodedata.decomposition(character).partition(" ")[0]
     if kind in ("<sub>", "<super>") and not marks:
         return rf"\text{kind[1:-1]}script{{{_character(letter)}}}"

@@ -153,7 +153,7 @@ def every_radius(n: int = 3, radius: Any = 1, scales: int = 4) -> Counterexample
 def unit_cells(n: int = 3) -> Counterexample:
     """A finite part of Lemma 8.3: a point may move within its cell [j, j + 1)."""
     cells = range(1, _size(n) + 1)
-    sets = {}
+    sets: dict[int, Members] = {}
     for a in range(2 ** len(cells)):
         shift = Fraction(a + 1, 10 * (2 ** len(cells) + 1))
         sets[a] = sorted(i + _HALF + shift if _has(a, i - 1) else -i - shift for i in cells)

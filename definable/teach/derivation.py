@@ -112,7 +112,8 @@ class Derivation:
             return
         yield Paragraph(
             f"To show VC ≤ {show_upper(winner.vc)}, every larger set must miss a labeling, wherever its "
-            "points lie. Trying sets cannot show that, so the proof argues from the formula. "
+            "points lie. Trying sets cannot show that, so the proof argues from the formula's comparisons, "
+            "which it calls cuts or tests. "
             f"The best route here is ‘{winner.name}’."
         )
         yield from self._proof(winner.outcome, winner.vc)
@@ -124,8 +125,8 @@ class Derivation:
 
     def _proof(self, bound: Bound, vc: int) -> Iterator[Block]:
         yield from self._argument.steps(bound.reason)
-        if bound.growth is None or bound.vc == vc:
-            return
+        if bound.growth is None or "Π(m)" not in bound.reason.claim or not bound.growth.rules_out(vc + 1):
+            return  # the steps bound the dimension directly
         m, comparison = vc + 1, "is below 2^m"
         if m <= _LARGEST_SPELLED and (count := bound.growth.ceiling(m)) < 2**m:
             comparison = f"is {count:,}, which is below {_power(m)}"

@@ -44,8 +44,8 @@ def draw_signs(matrix: SignMatrix) -> Any:
     for axis in (axes.xaxis, axes.yaxis):
         axis.get_major_locator().set_params(integer=True, min_n_ticks=1)
     if max(rows, columns) <= _LARGEST_LETTERED:
-        for (row, column), sign in np.ndenumerate(matrix.entries):
-            axes.text(column, row, _SIGNS[int(sign)][1], ha="center", va="center", fontsize=12)
+        for (row, column), entry in np.ndenumerate(matrix.entries):
+            axes.text(column, row, _SIGNS[int(entry)][1], ha="center", va="center", fontsize=12)
         axes.hlines(np.arange(rows - 1) + 0.5, -0.5, columns - 0.5, color="white")
         axes.vlines(np.arange(columns - 1) + 0.5, -0.5, rows - 0.5, color="white")
     for sign, name in ((1, "positive"), (-1, "negative"), (0, "undefined"))[: 3 - matrix.is_total]:
