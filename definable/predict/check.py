@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from flint import fmpq
 
-from definable.algebra.reals import to_fmpq
 from definable.logic.evaluate import Evaluator
 from definable.predict.halfspaces import Halfspace
 from definable.predict.program import Program, Values, table_values
+from definable.predict.rational import growth, rational_step
 from definable.predict.rounding import Array, Bounds
-from definable.predict.rows import Rows, batches, objects
+from definable.predict.rows import NotRational, Rows, batches
 from definable.predict.tidy import requirements, tidy, with_ranges
 from definable.syntax import build
 from definable.syntax.nodes import QUANTIFIER, Node, Op
@@ -22,12 +21,6 @@ from definable.syntax.walk import fold
 YES, NO, OPEN = 1, 0, -1
 
 _COMPARISONS = {Op.GE: np.greater_equal, Op.GT: np.greater, Op.EQ: np.equal}
-_REDUCTIONS = {Op.ADD: np.add, Op.MUL: np.multiply, Op.MAX: np.maximum, Op.MIN: np.minimum}
-_BY_ELEMENT = {
-    Op.ABS: np.frompyfunc(abs, 1, 1),
-    Op.FLOOR: np.frompyfunc(lambda t: fmpq(t.floor()), 1, 1),
-    Op.INV: np.frompyfunc(lambda t: 1 / t if t else t, 1, 1),  # a guard has dealt with 1/0
-}
 _LARGEST_EXACT_DEGREE = 1000
 _MOST_HALFSPACES = 4
 
@@ -50,8 +43,7 @@ class Check:
         if self._formula is build.TRUE or self._formula is build.FALSE:
             result[:] = self._formula is build.TRUE
         elif self._halfspaces and tables[0].slack is None:
-            tests = [halfspace.test(tables[0].floats) for halfspace in self._halfspaces]
-            result = _coded(*[reduce(np.logical_and, side) for side in zip(*tests)])
+            result = self._affine_verdicts(tables[0].floats)
         else:
             for batch in batches(len(result), self._program.batch):
                 result[batch] = self._run([table[batch] for table in tables], exact=False)
@@ -59,6 +51,17 @@ class Check:
         for batch in batches(len(left) if self._program.steps else 0, self._program.batch):
             result[left[batch]] = self._run([table[left[batch]] for table in tables], exact=True)
         return result
+
+    def at_a_glance(self, table: Array) -> Array | None:
+        """The verdicts if one pass over these floats decides them all, which also shows that they are finite."""
+        if len(self._halfspaces) != 1:
+            return None
+        verdicts = self._affine_verdicts(table)
+        return None if (verdicts == OPEN).any() else verdicts
+
+    def _affine_verdicts(self, table: Array) -> Array:
+        tests = [halfspace.test(table) for halfspace in self._halfspaces]
+        return _coded(*[reduce(np.logical_and, side) for side in zip(*tests)])
 
     def _run(self, tables: Sequence[Rows], exact: bool) -> Array:
         given = table_values(self._groups, tables)
@@ -68,10 +71,6 @@ class Check:
 
 def _coded(surely: Array, possibly: Array) -> Array:
     return 2 * surely.astype(np.int8) - possibly
-
-
-class _NotRational(Exception):
-    pass
 
 
 class _ExactAtoms:
@@ -91,30 +90,28 @@ class _ExactAtoms:
         chosen = np.flatnonzero(possibly & ~surely)
         try:
             surely[chosen] = possibly[chosen] = self._together(atom, chosen, values)
-        except _NotRational:
+        except NotRational:
             verdicts = self._one_by_one(atom, chosen)
             surely[chosen] = [verdict is True for verdict in verdicts]
             possibly[chosen] = [verdict is not False for verdict in verdicts]
         return surely, possibly
 
     def _together(self, atom: Node, chosen: Array, values: Values) -> Array:
-        if _degree(atom) > _LARGEST_EXACT_DEGREE:
-            raise _NotRational
+        if growth(atom) > _LARGEST_EXACT_DEGREE:
+            raise NotRational
 
         def visit(node: Node, args: list[Array]) -> Array:
             if node.is_formula:
                 if node not in values:
-                    raise _NotRational
+                    raise NotRational
                 surely, possibly = (np.broadcast_to(a, len(self._tables[0]))[chosen] for a in values[node])
                 if (surely != possibly).any():
-                    raise _NotRational
+                    raise NotRational
                 return surely
             if node.op is Op.VAR:
                 table, column = self._places[node]
-                if (rationals := table.rationals(column, chosen)) is None:
-                    raise _NotRational
-                return rationals
-            return _rational_step(node, args)
+                return table.rationals(column, chosen)
+            return rational_step(node, args)
 
         memo: dict[Node, Array] = {}
         sides = [fold(side, visit, lambda node: not node.is_formula, memo) for side in atom.args]
@@ -126,30 +123,3 @@ class _ExactAtoms:
             evaluator.holds(dict(zip(variables, [v for table in self._tables for v in table.point(row)])))
             for row in chosen.tolist()
         ]
-
-
-def _rational_step(node: Node, args: list[Array]) -> Array:
-    if node.op is Op.NUM:
-        return objects([to_fmpq(node.value)])
-    if node.op in _REDUCTIONS:
-        return reduce(_REDUCTIONS[node.op], args)
-    if node.op in _BY_ELEMENT:
-        return _BY_ELEMENT[node.op](args[0])
-    if node.op is Op.POW:
-        return np.frompyfunc(lambda t: t**node.value, 1, 1)(args[0])
-    if node.op is Op.IF:
-        return np.where(*args)
-    raise _NotRational
-
-
-def _degree(atom: Node) -> int:
-    """About how many times longer than its inputs an exact value can get."""
-
-    def visit(node: Node, degrees: list[int]) -> int:
-        if node.op is Op.POW:
-            return degrees[0] * node.value
-        if node.op is Op.MUL:
-            return sum(degree for arg, degree in zip(node.args, degrees) if arg.op is not Op.NUM)
-        return max(degrees, default=1)
-
-    return fold(atom, visit)

@@ -51,7 +51,7 @@ def _level(
 
     left = target - np.where(free, 0, amount(near)).sum(axis=0)
     rate = np.where(free, amount(direction), 0).sum(axis=0)
-    level = np.maximum(left, 0) / np.where(rate > 0, rate, 1)
+    level = np.maximum(left, 0 * left) / np.where(rate > 0, rate, 1)
     trial = np.where(free, direction * (level if power == 1 else level ** (1 / power)), near)
     sizes = np.minimum(np.maximum(trial, near), far)
     overshoots = (amount(trial) - amount(sizes)).sum(axis=0) >= 0

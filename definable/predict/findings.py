@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from definable.predict.game import Game
 from definable.predict.response import ABSOLUTE_TOLERANCE, TOLERANCE
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows, objects
+from definable.reason import Reason
 
 
 class Findings:
@@ -20,11 +24,25 @@ class Findings:
     def __init__(self, game: Game, rows: Rows, wants_points: bool) -> None:
         self.game, self.rows, self.wants_points = game, rows, wants_points
         self.improving = False
+        self._settled: Counter[Reason] = Counter()
         self.verdicts = np.full(len(rows), OPEN, np.int8)
         self.points = rows.floats.copy()
         self.exact: dict[int, tuple[Value, ...]] = {}
         self.cost = np.full(len(rows), np.nan)
         self.cheapest = np.zeros(len(rows), bool)
+
+    @contextmanager
+    def credit(self, method: Reason) -> Iterator[None]:
+        """Count the rows that a method settles."""
+        before = np.count_nonzero(self.is_open())
+        yield
+        if not self.improving:
+            self._settled[method] += int(before - np.count_nonzero(self.is_open()))
+
+    def reasons(self) -> list[Reason]:
+        return [
+            replace(method, claim=f"{n:,} decided {method.claim}") for method, n in self._settled.items() if n
+        ]
 
     def is_open(self, index: Array = slice(None)) -> Array:
         if self.improving:
@@ -72,6 +90,18 @@ class Findings:
             places = np.flatnonzero(left)
             for place in places[self._keep(index[left], near.floats[left])]:
                 self.exact[int(index[place])] = tuple(moves[place])
+
+    def set_cheapest(self, row: int, move: Sequence[Value], cost: float) -> None:
+        """A move that is proved to win, and to be the cheapest."""
+        near = Rows.of(objects(list(move))[None])
+        self.verdicts[row], self.points[row], self.cost[row], self.cheapest[row] = (
+            YES,
+            near.floats[0],
+            cost,
+            True,
+        )
+        if near.slack is not None:
+            self.exact[row] = tuple(move)
 
     def _keep(self, index: Array, points: Array) -> Array:
         """Returns the places of the moves that were kept."""

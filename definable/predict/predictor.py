@@ -13,7 +13,6 @@ from definable.algebra.reals import Value
 from definable.budget import Budget
 from definable.errors import Undecided
 from definable.logic.evaluate import bind
-from definable.logic.strategic import staying_put
 from definable.parallel import job_count
 from definable.predict.check import OPEN, YES, Check
 from definable.predict.findings import Findings
@@ -53,25 +52,36 @@ class Predictor:
 
     def verdicts(self, X: Any, budget: Budget, n_jobs: int | None = None) -> Array:
         """1 for accepted, 0 for proved not to be, -1 for unknown."""
-        rows = self._rows(X, budget, n_jobs)
+        job_count(n_jobs)  # a bad value is an error even if no row needs the solver
+        if (verdicts := self._at_a_glance(X)) is not None:
+            return verdicts
+        rows = self._rows(X, budget)
         if self._schedule is None:
             return self._stays(rows, budget, n_jobs)
         return self._schedule.verdicts(rows, budget, n_jobs)
 
     def best_response(self, X: Any, budget: Budget, n_jobs: int | None = None) -> BestResponse:
-        rows = self._rows(X, budget, n_jobs)
+        job_count(n_jobs)
+        rows = self._rows(X, budget)
         staying = self._stays(rows, budget if self._schedule is None else budget.part(0.5), n_jobs)
         codes = np.array([_IMPOSSIBLE, _ACCEPTED, _UNKNOWN])[staying]
         points, cost, cheapest = rows.floats.copy(), np.where(staying == YES, 0.0, np.nan), staying == YES
-        exact = {}
+        exact, reasons = {}, []
         if self._schedule is not None:
             index = np.flatnonzero(staying != YES)
             found = self._schedule.responses(rows[index], budget, n_jobs)
             codes[index] = np.array([_IMPOSSIBLE, _MOVED, _UNKNOWN])[found.verdicts]
             points[index], cost[index], cheapest[index] = found.points, found.cost, found.cheapest
             exact = {int(index[place]): move for place, move in _exact_moves(found).items()}
+            reasons = found.reasons()
         names = [variable.name for variable in self.definition.inputs]
-        return BestResponse(names, points, np.array(STATUSES)[codes], cost, cheapest, exact)
+        origins, status = replace(rows, floats=rows.floats.copy()), np.array(STATUSES)[codes]
+        return BestResponse(names, origins, points, status, cost, cheapest, exact, tuple(reasons))
+
+    def are_winning(self, rows: Rows, moves: Rows) -> Array:
+        """Whether evaluation proves each move to be allowed and accepted."""
+        assert self._schedule is not None
+        return self._schedule.game.wins.verdicts(rows, moves) == YES
 
     @cached_property
     def _filled_in(self) -> Definition:
@@ -91,12 +101,21 @@ class Predictor:
     @cached_property
     def _staying(self) -> tuple[Node, Check]:
         definition = self._filled_in
-        allowed = build.TRUE if definition.neighborhood is None else staying_put(definition)
+        allowed = build.TRUE if self._schedule is None else self._schedule.may_stay
         formula = build.and_(definition.hypothesis, allowed)
         return formula, Check(formula, definition.inputs)
 
-    def _rows(self, X: Any, budget: Budget, n_jobs: int | None) -> Rows:
-        job_count(n_jobs)  # a bad value is an error even if no row needs the solver
+    def _at_a_glance(self, X: Any) -> Array | None:
+        """Looking for nan first would take as long as a linear model's labels do."""
+        is_plain = (
+            type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (len(self.definition.inputs),)
+        )
+        if not is_plain or self.definition.input_domain is not build.TRUE:
+            return None
+        check = self._staying[1] if self._schedule is None else self._schedule.closed_form
+        return check and check.at_a_glance(X)
+
+    def _rows(self, X: Any, budget: Budget) -> Rows:
         rows = Rows.of(ordered_array(self.definition, X))
         if self.definition.input_domain is not build.TRUE:
             for row in np.flatnonzero(self._domain.verdicts(rows) != YES).tolist():

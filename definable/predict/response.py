@@ -14,6 +14,7 @@ from definable.document.blocks import Block, Paragraph, Table
 from definable.document.shown import Shown
 from definable.language.values import value_to_json
 from definable.predict.rounding import Array
+from definable.predict.rows import Rows
 from definable.reason import Reason
 
 STATUSES = ("accepted", "moved", "impossible", "unknown")
@@ -28,6 +29,7 @@ class BestResponse(Shown):
     """Where each row goes. A row that does not move keeps its own coordinates."""
 
     columns: Sequence[str]
+    origins: Rows
     points: Array
     status: Array  # one of STATUSES for each row
     cost: Array  # of each move; 0 if accepted; nan if there is no move, or the neighborhood has no cost
@@ -47,6 +49,17 @@ class BestResponse(Shown):
     def counts(self) -> dict[str, int]:
         return {status: int((self.status == status).sum()) for status in STATUSES}
 
+    @property
+    def unproved(self) -> int:
+        """How many moves win, but are not proved to be the cheapest."""
+        return int((~self.cheapest & ~np.isnan(self.cost)).sum())
+
+    def point(self, row: int) -> tuple[Value, ...]:
+        """Where a row goes, exactly."""
+        if self.status[row] != "moved":
+            return self.origins.point(row)
+        return self.exact.get(row % len(self)) or tuple(map(Fraction, self.points[row].tolist()))
+
     def __len__(self) -> int:
         return len(self.status)
 
@@ -58,8 +71,8 @@ class BestResponse(Shown):
                 f"For {len(self.exact):,} of the moves no point made of floats was found: "
                 "`points` holds the nearest floats, and `exact` the values that win."
             )
-        if unproved := int((~self.cheapest & ~np.isnan(self.cost)).sum()):
-            notes.append(f"{unproved:,} of the moves win, but are not proved to be the cheapest.")
+        if self.unproved:
+            notes.append(f"{self.unproved:,} of the moves win, but are not proved to be the cheapest.")
         return notes
 
     def blocks(self) -> list[Block]:
@@ -79,17 +92,17 @@ class BestResponse(Shown):
     def to_json(self) -> dict[str, Any]:
         return {
             "columns": list(self.columns),
+            "methods": [reason.claim for reason in self.reasons],
             "tolerance": self.tolerance,
             "rows": [self._row_json(row) for row in range(len(self))],
         }
 
     def _row_json(self, row: int) -> dict[str, Any]:
         status, cost = str(self.status[row]), float(self.cost[row])
-        point = self.exact.get(row) or map(Fraction, self.points[row].tolist())
         return {
             "label": None if status == "unknown" else status != "impossible",
             "status": status,
-            "point": list(map(value_to_json, point)),
+            "point": list(map(value_to_json, self.point(row))),
             "cost": cost if np.isfinite(cost) else None,
             "cheapest": bool(self.cheapest[row]),
         }

@@ -16,6 +16,10 @@ from definable.syntax.nodes import Node
 BATCH = 8192  # rows whose intermediate values stay in the processor's cache
 
 
+class NotRational(Exception):
+    """Rational arithmetic cannot do this step."""
+
+
 @dataclass(frozen=True)
 class Rows:
     floats: Array  # one row a point
@@ -39,6 +43,10 @@ class Rows:
             return Rows(self.floats[chosen])
         return Rows(self.floats[chosen], self.values[chosen], self.slack[chosen])
 
+    @property
+    def is_rational(self) -> bool:
+        return self.values is None or not any(isinstance(value, Node) for value in self.values.flat)
+
     def moved_to(self, points: Array) -> Rows:
         """These floats, except that a coordinate that has not changed keeps its exact value."""
         if self.slack is None:
@@ -59,8 +67,8 @@ class Rows:
         cells = zip(self.floats[row].tolist(), self.values[row], self.slack[row].tolist())
         return tuple([value if slack else Fraction(near) for near, value, slack in cells])
 
-    def rationals(self, column: int, chosen: Array) -> Array | None:
-        """Part of a column as flint's rationals, or None if a value is irrational."""
+    def rationals(self, column: int, chosen: Array) -> Array:
+        """Part of a column as flint's rationals. Raises `NotRational`."""
         floats = self.floats[chosen, column]
         inexact = np.zeros(len(floats), bool) if self.slack is None else self.slack[chosen, column] != 0
         distinct, places = np.unique(np.where(inexact, 0.0, floats), return_inverse=True)
@@ -68,7 +76,7 @@ class Rows:
         if self.values is not None:
             given = self.values[chosen, column][inexact].tolist()
             if not all(type(value) is Fraction for value in given):
-                return None
+                raise NotRational
             result[inexact] = objects([fmpq(value.numerator, value.denominator) for value in given])
         return result
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,47 +10,80 @@ from functools import cached_property
 import numpy as np
 
 from definable.budget import Budget
-from definable.predict.check import NO, OPEN, Check
+from definable.eliminate.engine import eliminate_class
+from definable.logic.strategic import staying_put
+from definable.predict.check import NO, OPEN, YES, Check
 from definable.predict.closed_form import closed_form
 from definable.predict.cuts import threshold
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.rounding import Array
-from definable.predict.rows import Rows
+from definable.predict.rows import NotRational, Rows, batches
 from definable.predict.search import Search
 from definable.predict.solving import Solver
 from definable.predict.ties import Ties
-from definable.syntax.nodes import QUANTIFIER
+from definable.predict.tilting import Tilting
+from definable.predict.transport import Transport
+from definable.reason import Reason
+from definable.syntax.nodes import QUANTIFIER, Node
 from definable.syntax.walk import atoms, disjuncts
 
 _MOST_ALTERNATIVES = 16
 _FIRST_EFFORT, _EFFORT_GROWTH = 64, 8  # boxes a row
 _FIRST_SECONDS, _SECONDS_GROWTH = 0.25, 4  # of the solver, for one row
 _ROUNDS = 10
-_SOLVER_START = 0.5  # seconds; a search that took less goes on without waking the solver
+_QUICK_SEARCH = 0.15  # seconds; a search that took less goes on without waking the solver
+_SOLVER_START = 1.0  # seconds; less than this would go on starting its process
+_ROWS_FOR_ELIMINATION, _ELIMINATION_SECONDS = 32, 1.5
+
+_CLOSED_FORM = Reason(
+    "by a closed form", "The best linear score on a ball is its radius times the dual norm."
+)
+_DUALITY = Reason("by convex duality", "Any multiplier gives a bound on the cost of an accepted move.")
+_SEARCH = Reason(
+    "by bounds on boxes of moves", "A checked move proves yes; refuted boxes that cover all moves, no."
+)
+_TIES = Reason("in rational arithmetic", "If the cheapest accepted point is not allowed, none is.")
+_ELIMINATION = Reason("by quantifier elimination")
+_SOLVER = Reason("by the solver")
 
 
 class Schedule:
     def __init__(self, game: Game) -> None:
         self.game = game
         formula = closed_form(game)
-        self._closed_form = formula and Check(formula, game.inputs)
+        self.closed_form = formula and Check(formula, game.inputs)
+        self._eliminated: Check | None = None
+
+    @property
+    def may_stay(self) -> Node:
+        formula = staying_put(self.game.definition)
+        if formula.flags & QUANTIFIER and isinstance(self._duality, Transport):
+            return self._duality.may_stay
+        return formula
 
     def verdicts(self, rows: Rows, budget: Budget, n_jobs: int | None) -> Array:
-        if self._closed_form is None:
+        if self.closed_form is None:
             return self._decided(Findings(self.game, rows, wants_points=False), budget, n_jobs).verdicts
-        verdicts = self._closed_form.verdicts(rows)
+        verdicts = self.closed_form.verdicts(rows)
         if len(left := np.flatnonzero(verdicts == OPEN)):
             verdicts[left] = self._decided(Findings(self.game, rows[left], False), budget, n_jobs).verdicts
         return verdicts
 
     def responses(self, rows: Rows, budget: Budget, n_jobs: int | None) -> Findings:
         findings = Findings(self.game, rows, wants_points=True)
-        if self._closed_form:
-            findings.exclude(np.flatnonzero(self._closed_form.verdicts(rows) == NO))
-        self._decided(findings, budget, n_jobs).improving = True
-        self._decided(findings, budget.part(0.9), n_jobs)
-        if findings.exact and not self._direct:
+        if self.closed_form:
+            with findings.credit(_CLOSED_FORM):
+                findings.exclude(np.flatnonzero(self.closed_form.verdicts(rows) == NO))
+        # A few hard rows must not use up the time in which the other rows' moves get cheap.
+        for share in (0.7, 0.9) if self.game.region.cost else (1.0,):
+            findings.improving = False
+            self._decided(findings, budget.part(share), n_jobs)
+            undecided, findings.improving = findings.is_open().any(), True
+            self._decided(findings, budget.part(0.6 if undecided else 0.95), n_jobs)
+            if not undecided:
+                break
+        if findings.exact and not (self._duality or self._ties):
             Solver(_FIRST_SECONDS, budget, n_jobs).find_floats(findings)
         return findings
 
@@ -62,28 +96,60 @@ class Schedule:
         return [Search(self.game, part) for part in (parts if apart else [accepting])]
 
     @cached_property
-    def _direct(self) -> Ties | None:
+    def _duality(self) -> Tilting | Transport | None:
+        return Tilting.of(self.game) or Transport.of(self.game)
+
+    @cached_property
+    def _ties(self) -> Ties | None:
         return Ties.of(self.game)
 
     def _decided(self, findings: Findings, budget: Budget, n_jobs: int | None) -> Findings:
-        hopeful = np.ones(len(findings.rows), bool)  # more effort may settle these
+        if self._duality and findings.rows.is_rational:
+            with findings.credit(_DUALITY), contextlib.suppress(NotRational):
+                self._duality.run(findings)
+        hopeful = np.full(len(findings.rows), not self._duality)  # more effort may settle these
         solver_share = 1.0
         for turn, seconds in enumerate(solver_seconds(budget)):
             started = time.monotonic()
-            self._search(findings, hopeful, _FIRST_EFFORT * _EFFORT_GROWTH**turn, budget.part(0.8))
-            if turn == 0 and self._direct:
-                self._direct.run(findings)
+            with findings.credit(_SEARCH):
+                self._search(findings, hopeful, _FIRST_EFFORT * _EFFORT_GROWTH**turn, budget.part(0.8))
+            if turn == 0 and self._ties:
+                with findings.credit(_TIES):
+                    self._ties.run(findings)
             index, took = findings.open_rows(), time.monotonic() - started
             if not len(index):
                 break
             going_on = hopeful[index].any()
-            if going_on and took < _SOLVER_START:
+            if going_on and took < _QUICK_SEARCH:
                 continue
-            share = budget.part(0.5, took * solver_share) if going_on else budget
+            with findings.credit(_ELIMINATION):
+                self._by_elimination(findings, index, budget)
+            index = index[findings.is_open(index)]
+            share = budget.part(0.5, max(took, _SOLVER_START) * solver_share) if going_on else budget
             budget.note(f"solving {len(index):,} rows")
-            Solver(seconds, share, n_jobs).settle(findings, index[np.argsort(hopeful[index], kind="stable")])
+            with findings.credit(_SOLVER):
+                Solver(seconds, share, n_jobs).settle(
+                    findings, index[np.argsort(hopeful[index], kind="stable")]
+                )
             solver_share = 1.0 if len(findings.open_rows()) < 0.9 * len(index) else 0.25
         return findings
+
+    def _by_elimination(self, findings: Findings, index: Array, budget: Budget) -> None:
+        """Tried once, when enough rows are left to pay for it."""
+        if findings.improving or budget.expired:
+            return
+        if self._eliminated is None and len(index) >= _ROWS_FOR_ELIMINATION:
+            result = eliminate_class(self.game.definition, budget.part(0.15, _ELIMINATION_SECONDS))
+            self._eliminated = Check(result.definition.hypothesis, self.game.inputs)
+        if self._eliminated is None:
+            return
+        for batch in batches(len(index), _ROWS_FOR_ELIMINATION * 32):
+            if budget.expired:
+                return
+            verdicts = self._eliminated.verdicts(findings.rows[index[batch]])
+            findings.exclude(index[batch][verdicts == NO])
+            if not findings.wants_points:
+                findings.verdicts[index[batch][verdicts == YES]] = YES
 
     def _search(self, findings: Findings, hopeful: Array, effort: int, budget: Budget) -> None:
         index = np.flatnonzero(findings.is_open() & hopeful)

@@ -7,19 +7,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpq
 
-from definable.algebra.reals import to_fraction
-from definable.logic.evaluate import Evaluator, rational_value
+from definable.logic.evaluate import rational_value
 from definable.predict.ascent import Slope
 from definable.predict.check import NO, YES
 from definable.predict.findings import Findings
 from definable.predict.game import Game
+from definable.predict.rational import exact_values
 from definable.predict.region import split_form
 from definable.predict.rounding import Array
-from definable.predict.rows import Rows, batches, objects
+from definable.predict.rows import NotRational, Rows, batches, objects
 from definable.syntax import build
-from definable.syntax.nodes import Node, Op
 
 _BATCH = 256
 _MARGINS = [Fraction(1, 2**bits) for bits in (40, 120, 1200)]  # tried in turn above a strict threshold
@@ -56,19 +54,16 @@ class Ties:
         for batch in batches(len(index), _BATCH):
             try:
                 self._settle(findings, index[batch])
-            except (_NotRational, OverflowError):  # a huge fraction cannot meet an infinite end
+            except (NotRational, OverflowError):  # a huge fraction cannot meet an infinite end
                 continue
 
     def _settle(self, findings: Findings, index: Array) -> None:
         assert self.game.halfspace is not None
         form, strict = self.game.halfspace.form, self.game.halfspace.strict
         rows = findings.rows[index]
-        points = [rows.point(row) for row in range(len(rows))]
-        if any(isinstance(value, Node) for point in points for value in point):
-            raise _NotRational
-        x = np.array(points, dtype=object).T
+        x = np.array([exact_values(variable, self.game.inputs, rows) for variable in self.game.inputs])
         gradient = objects([form.weights.get(v, Fraction(0)) for v in self.game.moved])[:, None] + 0 * x
-        slope = Slope.of(gradient, self._end(points, lower=True) - x, self._end(points, lower=False) - x)
+        slope = Slope.of(gradient, self._end(rows, lower=True) - x, self._end(rows, lower=False) - x)
         need = -form.offset - (gradient * (x + slope.start)).sum(axis=0)
         left = np.ones(len(index), bool)
         if strict and not findings.improving:
@@ -105,25 +100,11 @@ class Ties:
         moves = Rows.of((x + slope.steps(self._sizes(slope, need))).T)
         return blocked | (paying & (self.game.spends_all.verdicts(rows, moves) == YES))
 
-    def _end(self, points: list[tuple], lower: bool) -> Array:
+    def _end(self, rows: Rows, lower: bool) -> Array:
         region = self.game.region
-        given = [dict(zip(region.inputs, point)) for point in points]
-        ends = np.full((len(region.inputs), len(points)), -math.inf if lower else math.inf, dtype=object)
+        ends = np.full((len(region.inputs), len(rows)), -math.inf if lower else math.inf, dtype=object)
+        tighter = np.maximum if lower else np.minimum
         for column, terms in enumerate(region.lower if lower else region.upper):
             for term in terms:
-                ends[column] = (np.maximum if lower else np.minimum)(ends[column], _rationals(term, given))
+                ends[column] = tighter(ends[column], exact_values(term, region.inputs, rows))
         return ends
-
-
-class _NotRational(Exception):
-    pass
-
-
-def _rationals(term: Node, points: list[dict]) -> Array:
-    if term.op is Op.NUM or term.op is Op.VAR:
-        return objects([point.get(term, term.value) for point in points])
-    evaluator = Evaluator(term)
-    values = [evaluator.run(point, 64, exact=False) for point in points]
-    if not all(isinstance(value, fmpq) for value in values):
-        raise _NotRational
-    return objects(list(map(to_fraction, values)))

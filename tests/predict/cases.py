@@ -132,3 +132,9 @@ def assert_agrees_with_z3(model, X):
             cheaper = Fraction(response.cost[row] * (1 - 1.01 * response.tolerance) - 2e-9)
             assert not z3_can_win(definition, X[row], build.le(cost.term, build.num(cheaper)))
     return response
+
+
+def pinned(definition, move):
+    return build.and_(
+        *[build.eq(variable, build.num(value)) for variable, value in zip(definition.moved, move)]
+    )

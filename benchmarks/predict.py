@@ -1,0 +1,175 @@
+"""Labels and best responses on arrays, beside numpy, z3, cvxpy and a MILP for each row.
+
+Times are wall-clock seconds and include compiling the hypothesis. Name sections to run only those.
+"""
+
+import sys
+import time
+from fractions import Fraction
+
+import numpy as np
+
+import definable
+
+FEATURES, ROWS = 17, 30_000
+IMMUTABLE, RADIUS = [0, 1, 2, 3, 4], 0.125
+CONSTRAINTS = definable.immutable(IMMUTABLE) & definable.bounded(0, 1)
+
+
+def timed(call, repeats=1):
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = call()
+        seconds.append(time.perf_counter() - start)
+    return result, min(seconds)
+
+
+def report(name, ours, theirs, peer):
+    print(f"{name}: {ours:,.0f} rows/s; {peer} {theirs:,.0f} rows/s; ratio {ours / theirs:.3g}")
+
+
+def balls(rng):
+    X, w = rng.normal(size=(1_000_000, 20)), rng.normal(size=20)
+    for p, dual in ((1, np.inf), (2, 2), (np.inf, 1)):
+        family = definable.halfspaces(20).under(definable.ball(0.5, p))
+        ours, seconds = timed(lambda f=family: f.at(w=w, b=-2).predict(X), 7)
+        theirs, by_hand = timed(lambda q=dual: X @ w - 2 + 0.5 * np.linalg.norm(w, q) >= 0, 7)
+        assert (ours == theirs).all()
+        print(
+            f"halfspace, l{p} ball: {seconds:.4f} s; numpy {by_hand:.4f} s; {seconds / by_hand:.2f} times as long"
+        )
+
+
+def z3_labels(score, X, radius):
+    import z3
+
+    solver, moved, labels = z3.Solver(), z3.Reals("u v"), []
+    solver.add(score(*moved, lambda t: z3.If(t > 0, t, 0)) >= 0)
+    for row in X.tolist():
+        solver.push()
+        for variable, value in zip(moved, map(Fraction, row)):
+            solver.add(variable >= z3.RealVal(value - radius), variable <= z3.RealVal(value + radius))
+        labels.append(solver.check() == z3.sat)
+        solver.pop()
+    return labels
+
+
+def plane(rng):
+    def quadratic(u, v, relu):
+        return 2 * u * u + 3 * u * v - v * v + u - 2 * v - 1
+
+    def network(u, v, relu):
+        return 2 * relu(u + 2 * v - 1) - 3 * relu(2 * u - v) + relu(1 - u - v) + 2 * relu(3 * u + v - 2) - 2
+
+    texts = {
+        quadratic: "2*u^2 + 3*u*v - v^2 + u - 2*v - 1",
+        network: "2*relu(u + 2*v - 1) - 3*relu(2*u - v) + relu(1 - u - v) + 2*relu(3*u + v - 2) - 2",
+    }
+    X, sample = rng.normal(size=(100_000, 2)), 2_000
+    for score, text in texts.items():
+        family = definable.parse(f"input u, v\nhypothesis: {text} >= 0").under(definable.ball(0.25, "inf"))
+        ours, seconds = timed(lambda f=family: f.at().predict(X), 3)
+        theirs, by_z3 = timed(lambda s=score: z3_labels(s, X[:sample], Fraction(1, 4)))
+        assert ours[:sample].tolist() == theirs
+        report(f"{score.__name__} in the plane, linf", len(X) / seconds, sample / by_z3, "z3")
+
+
+def divergence(rng):
+    import cvxpy
+
+    X, w, sample = rng.dirichlet(np.ones(5), 100_000), rng.normal(size=5), 500
+    b = -np.quantile(X @ w, 0.8)
+    family = definable.halfspaces(5).under(definable.kl_ball(0.05))
+    ours, seconds = timed(lambda: family.at(w=w, b=b).predict(X), 2)
+    p, entropy, q = cvxpy.Parameter(5, nonneg=True), cvxpy.Parameter(), cvxpy.Variable(5)
+    problem = cvxpy.Problem(
+        cvxpy.Maximize(w @ q + b), [cvxpy.sum(q) == 1, -entropy - p @ cvxpy.log(q) <= 0.05]
+    )
+
+    def best(row):
+        p.value, entropy.value = row, -row @ np.log(row)
+        return problem.solve(solver=cvxpy.CLARABEL)
+
+    best(X[0])
+    scores, by_cvxpy = timed(lambda: np.array([best(row) for row in X[:sample]]))
+    assert (ours[:sample] == (scores >= 0))[np.abs(scores) > 1e-6].all()
+    report("halfspace, KL ball", len(X) / seconds, sample / by_cvxpy, "cvxpy")
+
+
+def table(rng):
+    X = rng.random((ROWS, FEATURES))
+    score = (X - 0.5) @ rng.normal(size=FEATURES) + 4 * np.abs(X[:, 5] - X[:, 6]) + 2 * X[:, 7] * X[:, 8]
+    return X, score + 0.3 * rng.normal(size=ROWS) > np.quantile(score, 0.75)
+
+
+def describe(name, model, X, p):
+    def fresh():
+        return definable.from_sklearn(model).under(
+            definable.ball(RADIUS * (1 if p == "inf" else 2), p) & CONSTRAINTS
+        )
+
+    verdicts, seconds = timed(lambda: fresh().verdicts(X))
+    response, responding = timed(lambda: fresh().best_response(X))
+    print(f"{name}, l{p}: {np.mean(verdicts >= 0):.3%} decided in {seconds:.2f} s")
+    print(f"  {response!r} in {responding:.2f} s; {response.unproved:,} not proved cheapest")
+    return verdicts, seconds
+
+
+def tables(rng):
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.tree import DecisionTreeClassifier
+
+    X, y = table(rng)
+    models = {
+        "linear": LogisticRegression(),
+        "depth-6 tree": DecisionTreeClassifier(max_depth=6, random_state=0),
+        "10 trees of depth 4": RandomForestClassifier(10, max_depth=4, random_state=0),
+    }
+    for name, model in models.items():
+        model.fit(X[:5000], y[:5000])
+        for p in ("inf", 2):
+            describe(name, model, X, p)
+
+
+def milp_label(model, row):
+    """Big-M constraints from interval bounds on the row's own box. It stops at the first accepted point."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    (W, v), (b, c) = (model.coefs_[0].T, model.coefs_[1][:, 0]), model.intercepts_
+    lower, upper = np.maximum(row - RADIUS, 0), np.minimum(row + RADIUS, 1)
+    lower[IMMUTABLE] = upper[IMMUTABLE] = row[IMMUTABLE]
+    centre, reach = W @ (lower + upper) / 2 + b, np.abs(W) @ (upper - lower) / 2
+    low, high, units = centre - reach, centre + reach, np.eye(len(b))
+    constraints = [  # over the point, the units' outputs, and whether each unit is on
+        LinearConstraint(np.hstack([-W, units, 0 * units]), b, np.inf),
+        LinearConstraint(np.hstack([-W, units, -low * units]), -np.inf, b - low),
+        LinearConstraint(np.hstack([0 * W, units, -np.maximum(high, 0) * units]), -np.inf, 0),
+        LinearConstraint(np.r_[0 * row, v, 0 * v], -c[0], np.inf),
+    ]
+    bounds = Bounds(np.r_[lower, 0 * b, low > 0], np.r_[upper, np.maximum(high, 0), high > 0])
+    integrality = np.r_[0 * row, 0 * b, 1 + 0 * b]
+    return milp(0 * integrality, constraints=constraints, bounds=bounds, integrality=integrality).success
+
+
+def network(rng):
+    from sklearn.neural_network import MLPClassifier
+
+    X, y = table(rng)
+    model = MLPClassifier((16,), learning_rate_init=0.01, max_iter=300, random_state=0).fit(
+        X[:5000], y[:5000]
+    )
+    verdicts, seconds = describe("17-16-1 ReLU network", model, X, "inf")
+    sample = 500
+    theirs, by_milp = timed(lambda: np.array([milp_label(model, row) for row in X[:sample]]))
+    assert (verdicts[:sample] == theirs)[verdicts[:sample] >= 0].all()
+    report("17-16-1 ReLU network, linf", len(X) / seconds, sample / by_milp, "one MILP a row")
+    describe("17-16-1 ReLU network", model, X, 2)
+
+
+SECTIONS = {section.__name__: section for section in (balls, plane, divergence, tables, network)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or SECTIONS:
+        SECTIONS[name](np.random.default_rng(0))
