@@ -40,9 +40,9 @@ class Space:
                 self._landmarks.setdefault(self._place[found[0]], []).append(
                     self.remember(to_value(found[1]))
                 )
-        self._choices: dict[int, list[float]] = {}
+        self.choices: dict[int, list[float]] = {}
         parts = [p for p in conjuncts(definition.parameter_domain) if not self._read_choices(p)]
-        self.continuous = [place for place in self._place.values() if place not in self._choices]
+        self.continuous = [place for place in self._place.values() if place not in self.choices]
         self.solved, self.conditions = solve_equations(
             build.and_(*[part for part in parts if not part.flags & QUANTIFIER]),
             [self.parameters[place] for place in self.continuous],
@@ -60,7 +60,7 @@ class Space:
         if len(known) < len(options) or len({variable for variable, _ in known}) != 1:
             return False
         values = [self.remember(to_value(constant)) for _, constant in known]
-        return self._choices.setdefault(self._place[known[0][0]], values) is values
+        return self.choices.setdefault(self._place[known[0][0]], values) is values
 
     def draw(self, count: int, data: Floats, rng: np.random.Generator) -> Floats:
         """Random coordinates of many scales, some of them near the numbers in `data`."""
@@ -86,7 +86,7 @@ class Space:
 
     def with_choices(self, points: Floats, chance: float, rng: np.random.Generator) -> Floats:
         """Redraw each discrete coordinate, in place, with this chance."""
-        for place, values in self._choices.items():
+        for place, values in self.choices.items():
             redrawn = rng.random(len(points)) < chance
             points[redrawn, place] = rng.choice(values, int(redrawn.sum()))
         return points

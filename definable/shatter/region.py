@@ -80,7 +80,7 @@ class Region:
     def completed(self, points: Floats) -> Floats:
         """With each discrete coordinate at its nearest value, and each equation solved."""
         result = points.copy()
-        for place, choices in self.space._choices.items():
+        for place, choices in self.space.choices.items():
             result[:, place] = np.array(choices)[np.abs(points[:, place, None] - choices).argmin(axis=1)]
         values = self._solved.values(dict(zip(self.space.parameters, result.T.copy())))
         for variable, value in zip(self.space.solved, values):
