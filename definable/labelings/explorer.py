@@ -8,9 +8,10 @@ import numpy as np
 
 from definable.budget import Budget
 from definable.labelings.descent import descend
-from definable.labelings.exact import Labels, Rows
+from definable.labelings.exact import Labels, Rows, Values
 from definable.labelings.proxy import Landscape, Proxy
 from definable.labelings.space import Floats
+from definable.logic.evaluate import approximate
 
 _ENTRIES_A_BATCH = 400_000  # one step of a search, between looks at the clock
 _MOST_ENTRIES = 2_000_000
@@ -53,6 +54,11 @@ class Explorer:
         for labeling, point in zip(labels[firsts, :-1].tolist(), points[firsts]):
             self.seen.setdefault(tuple(labeling), point)
         return len(self.seen) - before
+
+    def labels_at(self, values: Values) -> Labels:
+        """The labels that floats give for exact parameters."""
+        point = np.array([[approximate(value) for value in values]])
+        return tuple(self._landscape.labels(point)[0, :-1].tolist())
 
     def pursue(self, wanted: Sequence[Labels], starts: int, budget: Budget) -> None:
         """Descend towards each wanted labeling from several starts: near misses, and random ones."""

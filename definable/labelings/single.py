@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from definable.budget import Budget
 from definable.errors import InputError
 from definable.labelings.conflicts import Known
-from definable.labelings.exact import Labels
+from definable.labelings.exact import Labels, Values
 from definable.labelings.questions import Verdict
 from definable.labelings.witnesses import WitnessSearch
 
@@ -17,6 +17,7 @@ FIRST_SLICE_SECONDS = 0.5
 _SUSPECT_EFFORT = 50_000
 _SMALLER_SECONDS, _SMALLER_TRIES = 1.0, 40
 _MOST_ROUNDS = 24
+_LONG = 100
 
 
 def search_one(search: WitnessSearch, labels: Labels, budget: Budget) -> Verdict:
@@ -50,11 +51,20 @@ def _by_suspects(search: WitnessSearch, known: Known, labels: Labels, budget: Bu
         verdict = search.questions.decide({place: labels[place] for place in suspects}, budget)
         if verdict.values is None:
             return verdict
-        given = search.finder.labeler.labels(search.rows, verdict.values, budget)
+        given = _labels_at(search, verdict.values, labels, budget)
         if given == labels:
             return verdict
         known.add([labels[place] if place in suspects else label for place, label in enumerate(given)])
     return Verdict(None)
+
+
+def _labels_at(
+    search: WitnessSearch, values: Values, wanted: Labels, budget: Budget
+) -> Sequence[bool | None]:
+    """In a long table floats will do for a guess, but labels that equal the wanted ones are always exact."""
+    if search.explorer and len(wanted) > _LONG and (rough := search.explorer.labels_at(values)) != wanted:
+        return rough
+    return search.finder.labeler.labels(search.rows, values, budget)
 
 
 def smaller_conflict(

@@ -22,18 +22,27 @@ from definable.syntax.walk import substitute
 Assignment = tuple[tuple[bool, ...], tuple[Value, ...]]
 
 
+class _WithFlags(Translator):
+    """Formulas have no Boolean variables, so some equations stand in for them."""
+
+    def __init__(self, tests: Sequence[Node]) -> None:
+        super().__init__()
+        self._flags = {test: z3.Bool(f"label{place}") for place, test in enumerate(tests)}
+
+    def _visit(self, node: Node, args: list[Any]) -> Any:
+        return self._flags[node] if node in self._flags else super()._visit(node, args)
+
+
 def assignments(
     domain: Node, formulas: Sequence[Node], variables: Sequence[Node], budget: Budget
 ) -> Iterator[Assignment | None]:
     """The formulas' truth values, with values of the variables that give them. None proves the list whole."""
-    translate, flags = Translator(), [z3.Bool(f"label{place}") for place in range(len(formulas))]
-    parts = [prepared(domain)]
-    goals = [translate(parts[0])]
+    tests = [build.eq(build.fresh("label")) for _ in formulas]
+    matrix = prepared(build.and_(domain, *map(build.iff, tests, formulas)))
+    translate = _WithFlags(tests)
+    goals, flags = [translate(matrix)], list(map(translate, tests))
     choices = [(z3.Not(flag), flag) for flag in flags]
-    for (no, yes), formula in zip(choices, formulas):
-        parts += [prepared(formula), prepared(build.not_(formula))]
-        goals += [z3.Or(no, translate(parts[-2])), z3.Or(yes, translate(parts[-1]))]
-    linear, quantified = all(map(is_linear, parts)), any(part.flags & QUANTIFIER for part in parts)
+    linear, quantified = is_linear(matrix), bool(matrix.flags & QUANTIFIER)
     kept = z3.SimpleSolver() if linear and not quantified else None
     while True:
         if kept is None:

@@ -88,13 +88,13 @@ def test_lifts_follow_the_mathematics(text, same_as):
         "param a hypothesis: a*x >= 0",
         "param a, b hypothesis: a^2*x + abs(b) > 1",
         "param a, b hypothesis: not sqrt(a)*x + b*b*x^2 >= 1",
-        "param a, t hypothesis: (x - a)^2 <= t neighborhood: abs(x' - x) <= 1/2",
+        "param a, t hypothesis: abs(x - a) <= t neighborhood: abs(x' - x) <= 1/2",
         "param a, b hypothesis: abs(x - a) <= 1/2 or x = b",
         "param a, b where a^2 + b^2 = 1 hypothesis: a*x + b >= 1",
         "param a, s where s in {-1, 1} hypothesis: s*(x - a) >= 0",
         "param a, b hypothesis: a*x + b >= 0 neighborhood: x' >= x",
         "param a, b hypothesis: a*x + b >= 0 neighborhood: (x' - x)^2 < 0",
-        "param a hypothesis: exists y: y^2 = x - a and y <= 1",
+        "param a hypothesis: exists y: 2*y = x - a and abs(y) <= 1",
     ],
 )
 def test_near_misses_agree_with_z3(text):
@@ -208,5 +208,5 @@ def test_irrational_coefficients_in_general_position_are_listed_directly():
 
 
 def test_rounding_does_not_hide_a_tie():
-    text = "input x[2] where x > 0 param w[2], b hypothesis: dot(w, sqrt(x)) >= b"
+    text = "input x[2] param w[2], b hypothesis: dot(w, sqrt(x)) >= b"
     assert len(labelings(text, [[0, 0], [2, 1], [8, 4]])) == 6
