@@ -18,7 +18,7 @@ FORMAT, VERSION = "definable-certificate", 1
 KINDS = ("labelings", "rank", "switches")
 
 MOST_BYTES = 30_000_000
-MOST_FORMULA_CHARACTERS = 500_000
+MOST_FORMULA_CHARACTERS = 1_000_000
 MOST_VALUE_CHARACTERS = 10_000
 MOST_LISTED = 16  # points, if all their labelings are listed
 MOST_POINTS = 1_024

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from definable.algebra.polynomials import Poly
 from definable.errors import TooLarge
-from definable.logic.signs import POSITIVE, possible_signs
+from definable.logic.signs import NON_NEGATIVE, POSITIVE, possible_signs
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, TRANSCENDENTAL, Node, Op
 from definable.syntax.walk import conjuncts, rewrite
@@ -19,12 +19,36 @@ def implied(atom: Node) -> Node:
         return build.ge(build.real_power(level, build.inv(root.args[1])), root.args[0])
     if atom.flags & TRANSCENDENTAL:
         try:
-            gap = Poly.of(rewrite(build.gap(atom), _split_log, lambda node: not node.is_formula)).to_node()
+            logs_split = rewrite(build.gap(atom), _split_log, lambda node: not node.is_formula)
+            gap = _written_out(
+                _cleared(Poly.of(logs_split, lambda node: node.op is not Op.POW or not node.args[0].args))
+            )
         except TooLarge:
             return atom
         if any(entropy_factors(term) for term in (gap, *gap.args)):
             return build.atom(atom.op, gap)
     return atom
+
+
+def _cleared(gap: Poly) -> Poly:
+    """A positive multiple without division by a bound variable, where the divisor is a square."""
+    for inverse in gap.generators:
+        if inverse.op is Op.INV and inverse.flags & BOUND and possible_signs(inverse.args[0]) <= NON_NEGATIVE:
+            divisor, coefficients = Poly.of(inverse.args[0]), gap.coefficients(inverse)
+            return Poly.sum(c * divisor**power for power, c in enumerate(reversed(coefficients)))
+    return gap
+
+
+def _written_out(gap: Poly) -> Node:
+    """With one factor t set apart from each power of t, so that it can pair with log|t|."""
+    terms = []
+    for monomial, coefficient in gap.terms.items():
+        factors = [build.num(coefficient)]
+        for base, exponent in monomial:
+            apart = exponent > 1 and any(other is _log_size(base) for other, _ in monomial)
+            factors += [base, build.power(base, exponent - 1)] if apart else [build.power(base, exponent)]
+        terms.append(build.mul(*factors))
+    return build.add(*terms)
 
 
 def _split_log(node: Node) -> Node:

@@ -96,7 +96,7 @@ def check_rank(certificate: Certificate, budget: Budget) -> None:
         not domain.flags & PARAM and truth_at(domain, {}, budget), "the free parameters may take any values"
     )
     claim = existential_claim(definition)
-    score = claim and linear_score(substitute(claim.split()[1], fixed))
+    score = None if claim is None else linear_score(substitute(claim.split()[1], fixed))
     if claim is None or score is None or score.features.keys() != set(free):
         raise NotProved(False, "the class is not one cut that is linear in the free parameters")
     box = reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)

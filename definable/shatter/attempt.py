@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from definable.budget import Budget
+from definable.certificates.boxes import slices
 from definable.certificates.format import Certificate, Labeling, Row
 from definable.labelings.exact import Labels
 from definable.labelings.questions import Questions
@@ -26,6 +27,8 @@ _ROUNDING_BITS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
 _PROOF_SECONDS = 4.0  # so that the checker, which does less, is well inside its default time
 _SOLVER_SECONDS = 0.5
 _SCREENED = 8
+_MOST_ARMS = 32
+_ROUNDED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,11 @@ class Attempt:
     problem: Problem
     size: int
     guide: Guide
-    layout: str  # of `layouts.LAYOUTS`, or GROW or GIVEN to start from the points below
+    layout: str  # of `layouts.LAYOUTS`, or GROW or GIVEN to start from `start`
     scale: float
     patience: int  # moves of the points that may fail to help
     seed: int
-    points: Floats
-    parameters: Floats
+    start: tuple[Floats, Floats]  # points, and parameters for their labelings
 
 
 def run(attempt: Attempt, budget: Budget) -> Found | None:
@@ -70,9 +72,8 @@ def _first_trial(attempt: Attempt, rng: Rng, budget: Budget) -> Trial | None:
     if attempt.layout not in (GROW, GIVEN):
         points = lay_out(attempt.layout, attempt.size, attempt.scale, problem.region, rng)
         return None if points is None else Trial(attempt.guide.proxy, points, rng, budget)
-    trial = Trial(attempt.guide.proxy, attempt.points, rng, budget).moved_to(
-        attempt.points, budget, attempt.parameters
-    )
+    points, parameters = attempt.start
+    trial = Trial(attempt.guide.proxy, points, rng, budget).moved_to(points, budget, parameters)
     if attempt.layout == GIVEN:
         return trial
     trial.sample(256)
@@ -131,7 +132,9 @@ def _proved(trial: Trial, points: tuple[Row, ...], attempt: Attempt, budget: Bud
         if len(proved) == len(wanted):
             break
         failed = [labels for labels in batch if labels not in proved]
-        if 2 * len(failed) > len(batch) >= _SCREENED:
+        if 2 * len(failed) > len(batch) >= _SCREENED or (
+            attempt.guide.ignores_moves and failed == batch != []
+        ):
             return ()
         for labels in failed:
             del trial.seen[labels]
@@ -155,14 +158,16 @@ def _confirmed(
     rows = np.full((len(batch), len(problem.definition.parameters)), np.nan)
     if problem.has_quantifiers:
         claim, around = problem.claim, trial.points
-        if guide.ignores_moves and claim is not None and claim.can_stay:
+        if guide.ignores_moves and claim is not None and claim.can_stay and around.shape[1] <= _MOST_ARMS:
             around = stars(around, problem.definition.inputs, claim, budget).reshape(-1, around.shape[1])
         known = np.array([trial.seen[labels] for labels in batch])
         rows = widened(
             trial.landscape(around, budget), known, np.array(batch), not claim or claim.label, budget
         )
-    if (tight := np.flatnonzero(np.isnan(rows).any(axis=1))).size:
-        rows[tight] = trial.simplest([batch[place] for place in tight], robust=True)
+    tight = np.flatnonzero(np.isnan(rows).any(axis=1))
+    for part in slices(len(tight), _ROUNDED_AT_ONCE if guide.proxy.bound else 16 * _ROUNDED_AT_ONCE):
+        budget.check()
+        rows[tight[part]] = trial.simplest([batch[place] for place in tight[part]], robust=True)
     exact = zip(batch, map(trial.proxy.space.exact, rows))
     proposals = {labels: values for labels, values in exact if values is not None}
     return proved_labelings(problem.definition, points, proposals, budget, thorough=not guide.ignores_moves)

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
 
 import numpy as np
-from flint import fmpq, fmpq_mat
 
-from definable.algebra.reals import to_fmpq, to_fraction
 from definable.budget import Budget
-from definable.certificates.format import MOST_POINTS, Certificate, Labeling, Row
-from definable.certificates.labels import PROVED, Claim, LabelCheck, truths
+from definable.certificates.format import Certificate, Labeling, Row
+from definable.certificates.labels import Claim, truths
 from definable.certificates.proofs import holds
-from definable.certificates.rank import Score, existential_claim, linear_score, reach
+from definable.certificates.rank import Score, existential_claim, linear_score
 from definable.errors import GaveUp
 from definable.labelings.space import Floats
-from definable.logic.evaluate import Evaluator, Point, approximate, bind, exact_value
+from definable.logic.evaluate import bind
 from definable.logic.floats import FloatProgram
 from definable.shatter import layouts
-from definable.shatter.evidence import labels_text
 from definable.shatter.region import Region
-from definable.shatter.trial import every_labeling
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Definition
@@ -36,95 +32,47 @@ _MOST_CHOICES = 32  # of the declarations to hold fixed
 _SCALES = (1.0, 16.0, 512.0, 2.0**15, 2.0**25)
 
 
-def rank_certificate(empty: Certificate, region: Region, most: int, budget: Budget) -> Certificate | None:
-    """One with as many points as can be found, up to `most`."""
+def rank_certificate(empty: Certificate, region: Region, sizes: range, budget: Budget) -> Certificate | None:
+    """One of the largest of these sizes that can be found."""
     definition, best = empty.definition, None
     if (claim := existential_claim(definition)) is None:
         return None
-    for fixed, score in _scores(definition, claim, budget):
-        limit = min(most, MOST_POINTS, len(score.features))
-        base = tuple(fixed.get(a, Fraction(0)) for a in definition.parameters)
-        places = {a: place for place, a in enumerate(definition.parameters)}
-        for scale in _SCALES[: None if claim.variables and not region.is_bounded else 1]:
-            if best is not None and len(best.points) >= limit:
-                break
-            for points, free in _proposals(definition, claim, score, limit, scale, region):
-                budget.check()
-                if len(free) <= (len(best.points) if best else 0) or not (
-                    rows := region.exact(points, budget)
+    scales = _SCALES if claim.variables and not region.is_bounded else _SCALES[:1]
+    with suppress(GaveUp):
+        for fixed, score in _scores(definition, claim, sizes.start, budget):
+            most = min(sizes.stop - 1, len(score.features))
+            for scale in scales:
+                for points, free in (
+                    _proposals(definition, claim, score, most, scale, region) if most in sizes else ()
                 ):
-                    continue
-                moves = Labeling("", base, _moves(definition, claim, rows, budget))
-                found = replace(
-                    empty, kind="rank", points=rows, free=tuple(places[a] for a in free), base=moves
-                )
-                if holds(found, budget):
-                    best = found
-                    if len(free) == limit:
-                        break
+                    budget.check()
+                    rows = region.exact(points, budget) if len(free) in sizes else None
+                    if rows and holds(found := _certificate(empty, claim, rows, free, fixed, budget), budget):
+                        best, sizes = found, range(len(rows) + 1, sizes.stop)
+                        if len(rows) == most:
+                            break
+            if not sizes:
+                break
     return best
 
 
-def listed(certificate: Certificate, budget: Budget) -> Certificate | None:
-    """A rank certificate's points with all their labelings, each by solving for scores of ±λ."""
-    definition, points, base = certificate.definition, certificate.points, certificate.base
-    claim = existential_claim(definition)
-    assert base is not None and claim is not None
-    free = [definition.parameters[place] for place in certificate.free]
-    fixed = {a: value for a, value in bind(definition.parameters, base.parameters).items() if a not in free}
-    score = linear_score(substitute(claim.split()[1], fixed))
-    assert score is not None
-    rows = [dict(zip(definition.inputs, point)) for point in points]
-    box = reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)
-    for y in claim.variables:
-        with np.errstate(all="ignore"):
-            middles = np.nan_to_num(np.round((box[y].low + box[y].high) * 2**19) / 2**20, posinf=0, neginf=0)
-        for row, middle in zip(rows, middles.tolist()):
-            row[y] = Fraction(middle)
-    inverse = fmpq_mat([[_near(score.features[a], row) for a in free] for row in rows]).inv().transpose()
-    whole = int(inverse.numer_denom()[1])
-    offsets = [_near(score.offset, row) for row in rows]
-    tests = [Evaluator(score.test).holds(row | {score.value: 2**200}) for row in rows]
-    moves = {i: move for i, move in base.witnesses.items() if move != points[i]}
-    for scale in (1, 64, 2**20):
-        size = scale * (whole if whole < 10**6 else 1)
-        wanted = every_labeling(len(points))
-        scores = [
-            [
-                (size if (label == claim.label) == test else -size) - offset
-                for label, test, offset in zip(labels, tests, offsets)
-            ]
-            for labels in wanted
-        ]
-        labelings = []
-        for labels, solution in zip(wanted, (fmpq_mat(scores) * inverse).tolist()):
-            budget.check()
-            values = dict(enumerate(base.parameters)) | dict(zip(certificate.free, map(_short, solution)))
-            witnesses = {i: move for i, move in moves.items() if labels[i] == claim.label}
-            labelings.append(Labeling(labels_text(labels), tuple(values.values()), witnesses))
-        found = replace(certificate, kind="labelings", labelings=tuple(labelings), free=(), base=None)
-        check = LabelCheck(definition, points, labelings)
-        check.try_witnesses(budget)
-        check.try_covers(budget, cut=False)
-        if (check.verdicts == PROVED).all():
-            return found
-    return None
-
-
-def _near(term: Node, point: Point) -> fmpq:
-    value = exact_value(term, point)
-    if value is None:
-        raise GaveUp("a feature has no value in the middle of the moves")
-    return to_fmpq(value if isinstance(value, Fraction) else Fraction(approximate(value)))
-
-
-@lru_cache(maxsize=1_024)
-def _short(value: fmpq) -> Fraction:
-    return to_fraction(value) if value.height_bits() < 200 else Fraction(float(value))
+def _certificate(
+    empty: Certificate,
+    claim: Claim,
+    points: tuple[Row, ...],
+    free: list[Node],
+    fixed: dict[Node, Fraction],
+    budget: Budget,
+) -> Certificate:
+    parameters = empty.definition.parameters
+    places = {a: place for place, a in enumerate(parameters)}
+    values = tuple(fixed.get(a, Fraction(0)) for a in parameters)
+    base = Labeling("", values, _moves(empty.definition, claim, points, budget))
+    return replace(empty, kind="rank", points=points, free=tuple(places[a] for a in free), base=base)
 
 
 def _scores(
-    definition: Definition, claim: Claim, budget: Budget
+    definition: Definition, claim: Claim, least: int, budget: Budget
 ) -> Iterator[tuple[dict[Node, Fraction], Score]]:
     """Values for some declarations that leave a linear score, those with the fewest scalars first."""
     declarations = sorted(definition.parameter_declarations, key=lambda declaration: declaration.size)
@@ -132,6 +80,8 @@ def _scores(
     test = claim.split()[1]
     for chosen in sorted(itertools.islice(choices, _MOST_CHOICES), key=lambda c: sum(d.size for d in c)):
         held = [a for declaration in chosen for a in declaration.variables(PARAM)]
+        if len(definition.parameters) - len(held) < least:
+            return
         for value in _FIXED_VALUES[: None if held else 1]:
             budget.check()
             constants = bind(held, [value] * len(held))

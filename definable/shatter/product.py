@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -12,41 +13,43 @@ import numpy as np
 from definable.budget import Budget
 from definable.certificates.format import Certificate, Labeling
 from definable.certificates.proofs import holds
-from definable.errors import OutOfTime
+from definable.errors import GaveUp
 from definable.labelings.proxy import Landscape, Proxy
 from definable.labelings.space import Floats
 from definable.shatter.region import Region
 from definable.syntax.definition import Definition
 
 _MOST_BASES = 32
-_MOST_ENTRIES = 40_000_000  # settings times points times parameters
+_MOST_ENTRIES = 400_000_000  # settings times points times coordinates
 _SCALES = (1.0, 16.0, 1024.0, 0.25)
 
 Switch = tuple[int, int, float]  # a point, a parameter, and its other value
 
 
-def switch_certificate(empty: Certificate, region: Region, most: int, budget: Budget) -> Certificate | None:
-    """One with as many points as can be found, up to `most`. Moves are met by putting the points far apart."""
+def switch_certificate(
+    empty: Certificate, region: Region, sizes: range, budget: Budget
+) -> Certificate | None:
+    """One of the largest of these sizes that can be found. Moves are met by putting the points far apart."""
     definition, best = empty.definition, None
-    proxy = Proxy(definition.base)
-    if not proxy.usable or proxy.space.solved:
+    proxy, count = Proxy(definition.base), len(definition.parameters)
+    candidates = max(5 * region.dimension, 2 * count)
+    if not proxy.usable or proxy.space.solved or 8 * count * candidates * region.dimension > _MOST_ENTRIES:
         return None
-    most = min(most, len(definition.parameters))
-    try:
+    with suppress(GaveUp):
         for scale in _SCALES:
             for points, base in _starts(definition, region, scale):
                 budget.check()
                 landscape = Landscape(proxy, points, np.random.default_rng(0), budget)
-                if 8 * len(base) ** 2 * landscape.cost > _MOST_ENTRIES:
-                    continue
-                switches = _independent_switches(landscape, base, scale)[:most]
-                if len(switches) > (len(best.points) if best else 1):
-                    found = _certificate(empty, region, landscape, base, switches, budget)
-                    best = found if found is not None and holds(found, budget) else best
-                if best is not None and len(best.points) == most:
-                    return best
-    except OutOfTime:
-        pass
+                switches = _independent_switches(landscape, base, scale)[: sizes.stop - 1]
+                found = (
+                    _certificate(empty, region, landscape, base, switches, budget)
+                    if len(switches) in sizes
+                    else None
+                )
+                if found is not None and holds(found, budget):
+                    best, sizes = found, range(len(switches) + 1, sizes.stop)
+                    if not sizes:
+                        return best
     return best
 
 

@@ -1,45 +1,51 @@
-"""Finding a large shattered set: which sizes and which attempts to try, in what order."""
+"""Finding a large shattered set: which sizes to try, and by which method."""
 
 from __future__ import annotations
 
 import itertools
 import numbers
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import partial
 
-import numpy as np
-
+from definable import isolation
 from definable.budget import Budget
 from definable.certificates.format import MOST_LISTED, MOST_POINTS, Certificate
 from definable.certificates.proofs import holds
 from definable.errors import GaveUp, InputError, LimitError
 from definable.language.statements import read_definition
+from definable.logic.strategic import label_formula
 from definable.parallel import job_count, map_jobs
 from definable.shatter import attempt, tiny
-from definable.shatter.attempt import GIVEN, GROW, Attempt, Found
-from definable.shatter.layouts import LAYOUTS, RANDOM_LAYOUTS
-from definable.shatter.linear import listed, rank_certificate
+from definable.shatter.attempt import GIVEN, Attempt, Found
+from definable.shatter.layouts import LAYOUTS
+from definable.shatter.linear import rank_certificate
+from definable.shatter.listing import listed
+from definable.shatter.plans import Plan, first_plan, plans
 from definable.shatter.problem import Problem
 from definable.shatter.product import switch_certificate
 from definable.shatter.region import Region, as_floats
 from definable.shatter.result import Shattering
 from definable.syntax.definition import Definition
+from definable.syntax.nodes import postorder
 from definable.syntax.printer import to_source
 
 USUALLY_LISTED = 12  # points, unless more are asked for
 
-_WORTH_A_RANK = 7  # parameters; with fewer, listing the labelings is as quick
+_WORTH_A_RANK = 7  # points; with fewer, the general search is as quick
 _FIRST_ROUND, _LATER_ROUNDS = 4, 24  # attempts; the first are too quick to be worth other processes
-_FAR = 16.0
-_SCALES = (1.0, 4.0, 0.5, 32.0, 0.125, 512.0, 2.0**-6)
+_MOST_COORDINATES, _MOST_LISTED_VALUES = 1_100_000, 300_000  # so that the checker reads them in time
+_LARGEST_IN_PROCESS = 200  # nodes; one step on a larger formula may be too long to keep a deadline
 
 
-class Plan(NamedTuple):
-    guide: int
-    layout: str
-    scale: float
-    patience: int = 0
+@dataclass(frozen=True)
+class _Request:
+    goal: int  # the size at which to stop
+    most_listed: int
+    expected: bool  # the goal is worth trying early
+    n_jobs: int | None
 
 
 def find_shattered(
@@ -55,161 +61,164 @@ def find_shattered(
     if size is not None and (not isinstance(size, numbers.Integral) or isinstance(size, bool) or size < 0):
         raise InputError(f"the size must be a whole number, 0 or more, not {size!r}")
     job_count(n_jobs)
-    goal = min(int(bound) for bound in (size, at_most, MOST_POINTS) if bound is not None)
-    search = _Search(_empty_certificate(definition), goal, size is not None, budget, n_jobs)
-    if start is not None and start.size <= goal:
-        search.best, search.rounds = start.proof, start.rounds
-    with suppress(GaveUp):
-        search.run(expected=size is not None or at_most is not None)
-    return Shattering(
-        search.best, None if size is None else int(size), len(search.best.points) == at_most, search.rounds
+    wanted = None if size is None else int(size)
+    request = _request(definition, wanted, at_most, n_jobs)
+    if start is None or start.size > request.goal:
+        start = Shattering(Certificate("labelings", to_source(definition), definition, ()))
+    result = start
+    if start.size < request.goal and definition.parameters:
+        nodes = postorder(label_formula(definition), *definition.inputs, *definition.parameters)
+        with suppress(GaveUp):
+            if len(nodes) <= _LARGEST_IN_PROCESS:
+                found = _improvements(start, request, budget)
+            else:
+                found = isolation.stream(
+                    _until, time.time() + budget.left, start, request, budget, budget=budget
+                )
+            for improved in found:
+                result = improved
+    return Shattering(result.proof, wanted, result.size == at_most, result.rounds)
+
+
+def _request(definition: Definition, size: int | None, at_most: int | None, n_jobs: int | None) -> _Request:
+    limits = size, at_most, MOST_POINTS, _MOST_COORDINATES // len(definition.inputs)
+    goal = min(limit for limit in limits if limit is not None)
+    readable = (_MOST_LISTED_VALUES // max(1, len(definition.parameters))).bit_length() - 1
+    most_listed = min(
+        goal, readable, MOST_LISTED if size is not None and goal <= MOST_LISTED else USUALLY_LISTED
     )
+    return _Request(goal, most_listed, size is not None or at_most is not None, n_jobs)
 
 
-def _empty_certificate(definition: Definition) -> Certificate:
-    # Witnesses must fit the class as the checker will read it.
-    formula = to_source(definition)
-    with suppress(LimitError):
-        definition = read_definition(formula)
-    return Certificate("labelings", formula, definition, ())
+def _until(deadline: float, start: Shattering, request: _Request, budget: Budget) -> Iterator[Shattering]:
+    """In a worker, whose copy of the budget stood still while it started."""
+    return _improvements(start, request, budget.part(at_most=deadline - time.time() - 0.1))
+
+
+def _improvements(start: Shattering, request: _Request, budget: Budget) -> Generator[Shattering, None, None]:
+    budget.check()
+    proof = start.proof
+    if not proof.points:  # witnesses must fit the class as the checker will read it
+        with suppress(LimitError):
+            proof = replace(proof, definition=read_definition(proof.formula))
+    search = _Search(proof, start.rounds, request, budget)
+    with suppress(GaveUp):
+        for step in search.steps():
+            before = search.best
+            step()
+            if search.best is not before:
+                yield Shattering(search.best)
+    yield Shattering(search.best, rounds=search.rounds)
 
 
 class _Search:
-    def __init__(
-        self, empty: Certificate, goal: int, asked: bool, budget: Budget, n_jobs: int | None
-    ) -> None:
-        self.best = self._empty = empty
-        self._goal, self._budget, self._n_jobs = goal, budget, n_jobs
-        self._listed = goal if asked and goal <= MOST_LISTED else min(goal, USUALLY_LISTED)
-        self._last: Found | None = None
-        self.rounds, self._tried_compact = 0, False
-        self._plan = Plan(0, LAYOUTS[0], 1.0)  # the last layout that worked
+    def __init__(self, start: Certificate, rounds: int, request: _Request, budget: Budget) -> None:
+        self.best, self.rounds = start, rounds
+        self._empty = Certificate("labelings", start.formula, start.definition, ())
+        self._request, self._budget = request, budget
+        self._region = Region(start.definition, budget)
+        self._last: Found | None = None  # the floats behind `best`
+        self._worked: Plan | None = None  # the last plan whose layout was shattered
 
     @property
     def _size(self) -> int:
         return len(self.best.points)
 
-    def run(self, expected: bool) -> None:
-        """`expected` says that the goal is a size worth trying early."""
-        budget = self._budget
-        if self._size >= self._goal or not self._empty.definition.parameters:
+    def steps(self) -> Iterator[Callable[[], object]]:
+        """What to do next, given what the earlier steps have found."""
+        request = self._request
+        if not len(self._region.samples):
             return
-        budget.check()
-        region = Region(self._empty.definition, budget)
-        if not len(region.samples):
+        if not self.rounds:
+            yield lambda: self._try_rank(_WORTH_A_RANK)
+            yield self._try_switches
+        yield self._list_rank
+        unlisted = self.best.kind != "labelings" and self._size <= request.most_listed
+        if self._size >= request.most_listed and not unlisted:
             return
-        if min(len(self._empty.definition.parameters), self._goal) >= _WORTH_A_RANK and not self.rounds:
-            self._try_compact_proofs(region)
-        if self._size >= self._listed and (self._size > USUALLY_LISTED or self.best.kind == "labelings"):
-            return
-        problem = Problem(self._empty, region, budget)
-        if problem.guides[0].ignores_moves:
-            self._plan = self._plan._replace(scale=_FAR)
-        if self.best.kind != "labelings" and self._size <= USUALLY_LISTED:
-            self._try(problem, self._size, [Plan(0, GIVEN, 1.0)])
-        jumped = set()
-        while self._size < self._listed:
-            self._grow(problem)
-            if expected and 3 <= self._size < self._goal - 1 < self._listed and self._plan not in jumped:
-                jumped.add(self._plan)
-                self._try(problem, self._goal, [self._plan])
+        problem, jumped = Problem(self._empty, self._region, self._budget), set()
+        if unlisted:
+            yield lambda: self._try(problem, self._size, [Plan(0, GIVEN, 1.0)])
+        while self._size < request.most_listed:
+            yield lambda: self._grow(problem)
+            plan = self._worked or first_plan(problem)
+            if (
+                request.expected
+                and 3 <= self._size < request.goal - 1 < request.most_listed
+                and plan not in jumped
+            ):
+                jumped.add(plan)
+                yield partial(self._try, problem, request.goal, [plan])
 
-    def _try_compact_proofs(self, region: Region) -> None:
-        self._tried_compact = True
-        finders = [(rank_certificate, 0.6)] + [(switch_certificate, 0.25)] * (self._goal > USUALLY_LISTED)
-        for finder, share in finders:
-            if self._size < min(self._goal, len(self._empty.definition.parameters)):
-                with suppress(GaveUp):
-                    found = finder(self._empty, region, self._goal, self._budget.part(share))
-                    # A few switches say less than a search from scratch will.
-                    if found and len(found.points) > max(self._size, USUALLY_LISTED * (found.kind != "rank")):
-                        self.best, self._last, self.rounds = found, None, 0
-        if self.best.kind == "rank" and self._size <= USUALLY_LISTED:
+    def _keep(self, certificate: Certificate | None) -> bool:
+        if certificate is not None:
+            self.best, self._last, self.rounds = certificate, None, 0
+        return certificate is not None
+
+    def _try_rank(self, least: int) -> bool:
+        sizes = range(
+            max(least, self._size + 1), min(self._request.goal, len(self._empty.definition.parameters)) + 1
+        )
+        return bool(sizes) and self._keep(
+            rank_certificate(self._empty, self._region, sizes, self._budget.part(0.6))
+        )
+
+    def _try_switches(self) -> None:
+        least = max(self._size, min(USUALLY_LISTED, self._request.most_listed)) + 1
+        if sizes := range(least, min(self._request.goal, len(self._empty.definition.parameters)) + 1):
+            self._keep(switch_certificate(self._empty, self._region, sizes, self._budget.part(0.25)))
+
+    def _list_rank(self) -> None:
+        if self.best.kind == "rank" and self._size <= min(USUALLY_LISTED, self._request.most_listed):
             with suppress(GaveUp):
-                self.best = listed(self.best, self._budget) or self.best
+                self._keep(listed(self.best, self._budget))
 
     def _grow(self, problem: Problem) -> None:
-        """Shatter one more point, or run out of time."""
+        """Shatter at least one more point, or run out of time."""
         size = self._size + 1
         self._budget.note(f"shattering {size} points")
-        plans = self._plans(problem)
+        waiting = plans(problem, size, self._worked or first_plan(problem))
         for turn in itertools.count():
-            batch = list(itertools.islice(plans, _LATER_ROUNDS if turn else _FIRST_ROUND))
+            batch = list(itertools.islice(waiting, _LATER_ROUNDS if turn else _FIRST_ROUND))
             if turn < self.rounds:
                 continue
-            if self._try(problem, size, batch, turn):
+            if self._try(problem, size, batch, turn) or self._try_otherwise(problem, size, turn):
                 return
             self.rounds = turn + 1
-            if not turn and problem.has_quantifiers and self._leap(problem):
-                return
-            if turn == 1 and not self._tried_compact:
-                self._try_compact_proofs(problem.region)
-                if self._size >= size:
-                    return
-            if size <= tiny.MOST_POINTS and turn.bit_count() == 1:
-                with suppress(GaveUp):
-                    found = tiny.shatter_by_solver(problem, size, self._budget.part(0.3, turn))
-                    if found is not None and holds(found, self._budget):
-                        self.best, self._last, self.rounds = found, None, 0
-                        return
 
-    def _leap(self, problem: Problem) -> bool:
-        """On few points some parameters are left loose, and moves exploit them. A full simplex pins them."""
-        dimension = problem.region.dimension
-        sizes = [size for size in (dimension + 1, dimension) if self._size + 1 < size <= self._listed]
-        return any(self._try(problem, size, [Plan(0, LAYOUTS[0], self._plan.scale)]) for size in sizes)
+    def _try_otherwise(self, problem: Problem, size: int, turn: int) -> bool:
+        if turn == (0 if problem.has_quantifiers else 1) and size < _WORTH_A_RANK and self._try_rank(size):
+            self._list_rank()
+            return True
+        if not turn and problem.has_quantifiers:
+            # On few points some parameters are left loose, and moves exploit them. A full simplex pins them.
+            plan, dimension = first_plan(problem), self._region.dimension
+            larger = [n for n in (dimension + 1, dimension) if size < n <= self._request.most_listed]
+            return any(self._try(problem, n, [plan]) for n in larger)
+        if size <= tiny.MOST_POINTS and turn.bit_count() == 1:
+            with suppress(GaveUp):
+                found = tiny.shatter_by_solver(problem, size, self._budget.part(0.3, turn))
+                return found is not None and holds(found, self._budget) and self._keep(found)
+        return False
 
-    def _plans(self, problem: Problem) -> Iterator[Plan]:
-        """What worked for one point fewer, then each layout as it is, then ever more patient local search."""
-        rng, first, guides = np.random.default_rng(self._size), self._plan, range(len(problem.guides))
-        yield first
-        for layout in LAYOUTS:
-            if layout == LAYOUTS[4]:
-                yield first._replace(layout=GROW, patience=3)
-            if layout != first.layout:
-                yield first._replace(layout=layout)
-            if layout == LAYOUTS[1] and len(guides) > 1:
-                yield Plan(0, first.layout, _FAR * first.scale if first.scale <= _FAR else _FAR)
-                yield first._replace(guide=1 - first.guide)
-        sizes = np.abs(problem.region.constants)
-        scales = [*_SCALES, *(2.0 ** np.round(np.log2(sizes[sizes > 0])))[:6].tolist()]
-        for scale in dict.fromkeys(scales) if not problem.region.is_bounded else ():
-            yield Plan(guides[-1], first.layout, scale)
-
-        def drawn(layouts: Sequence[str], patience: int) -> Plan:
-            guide = int(rng.choice([first.guide, *guides]))
-            options = (_FAR, _FAR**2, _FAR**3) if problem.guides[guide].ignores_moves else scales
-            scale = first.scale if patience and rng.random() < 0.5 else float(rng.choice(options))
-            return Plan(guide, str(rng.choice(layouts)), scale, patience)
-
-        for turn in itertools.count():
-            some = [GROW, first.layout, rng.choice(LAYOUTS), *rng.choice(RANDOM_LAYOUTS, 2)]
-            yield drawn(some, min(4 + turn // 4, 16))
-            yield drawn(LAYOUTS, 0)
-
-    def _try(self, problem: Problem, size: int, plans: list[Plan], turn: int = 0) -> bool:
-        definition = problem.definition
+    def _try(self, problem: Problem, size: int, batch: list[Plan], turn: int = 0) -> bool:
+        """Keeps the first of the attempts that succeeds, so any number of jobs gives the same result."""
         if self._last is None:
-            rows = tuple(item.parameters for item in self.best.labelings)
-            known = (
-                as_floats(self.best.points, len(definition.inputs)),
-                as_floats(rows, len(definition.parameters)),
-            )
-            self._last = Found(self.best, *known)
-        plans = [plan for plan in plans if self._size or plan.layout != GROW]
+            definition, rows = problem.definition, tuple(item.parameters for item in self.best.labelings)
+            points = as_floats(self.best.points, len(definition.inputs))
+            self._last = Found(self.best, points, as_floats(rows, len(definition.parameters)))
         start = self._last.points, self._last.parameters
         attempts = [
-            Attempt(
-                problem, size, problem.guides[plan.guide], *plan[1:], _LATER_ROUNDS * turn + place, *start
-            )
-            for place, plan in enumerate(plans)
+            Attempt(problem, size, problem.guides[guide], layout, scale, patience, seed, start)
+            for seed, (guide, layout, scale, patience) in enumerate(batch, _LATER_ROUNDS * turn)
         ]
-        with closing(map_jobs(attempt.run, attempts, self._budget, self._n_jobs if turn else 1)) as results:
-            for plan, found in zip(plans, results):
+        jobs = self._request.n_jobs if turn else 1
+        with closing(map_jobs(attempt.run, attempts, self._budget, jobs)) as results:
+            for plan, found in zip(batch, results):
                 if found is not None:
                     self.best, self._last, self.rounds = found.certificate, found, 0
                     if plan.layout in LAYOUTS:
-                        self._plan = plan._replace(patience=0)
+                        self._worked = plan._replace(patience=0)
                     return True
         self._budget.check()
         return False
