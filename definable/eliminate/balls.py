@@ -177,7 +177,8 @@ def _by_distance(ball: Ball) -> Step | None:
         return None
     own, facts = frozenset(ball.coordinates), ball.problem.facts
     s = Poly.generator(distance := build.fresh("s"))
-    centres, changed = {}, {}
+    centres: dict[tuple[Poly, ...], None] = {}
+    changed = {}
     for given in tests_in(ball.rest):
         if given.bound.isdisjoint(own):
             continue
@@ -219,7 +220,7 @@ def _by_nearest_point(ball: Ball) -> Step | None:
 
 
 def _by_length_and_form(ball: Ball) -> Step | None:
-    """For p = 2, the rest sees only the length s of u and one form t. These take all values with |t| ≤ s‖w‖."""
+    """For p = 2, the rest sees only the length s of u and one linear form t."""
     own = frozenset(ball.coordinates)
     if ball.p is not _TWO or not all(scale.constant for scale in ball.scales):
         return None

@@ -25,16 +25,19 @@ from definable.eliminate.formulas import (
 )
 from definable.eliminate.linear import Bound, as_bound, room_between
 from definable.eliminate.monotone import slope_signs
-from definable.eliminate.problem import Problem, Step
 from definable.eliminate.norms import powers_of_forms
+from definable.eliminate.problem import Problem, Step
 from definable.eliminate.terms import (
     ZERO,
     absolute,
     bound_in,
     bound_variables,
+    functions_of,
     largest,
     power,
+    quotient,
     smallest,
+    with_generators,
 )
 from definable.syntax.nodes import BOUND, Node
 
@@ -136,6 +139,17 @@ def _distance_peak(term: Poly, interval: Interval, facts: Facts) -> Peak | None:
     return Peak(value, FALSE, both() if interval.is_closed else either(*attained))
 
 
+def _parabola_peak(term: Poly, interval: Interval) -> Peak | None:
+    """At an end or at the vertex, whichever way it opens."""
+    low, high, y = interval.low, interval.high, interval.variable
+    if low is None or high is None or not interval.is_closed or functions_of(term, (y,)):
+        return None
+    if len(coefficients := term.coefficients(y)) != 3:
+        return None
+    vertex = smallest([largest([quotient(-coefficients[1], coefficients[2] * 2), low]), high])
+    return Peak(largest([with_generators(term, {y: place}) for place in (low, high, vertex)]), FALSE, both())
+
+
 def best_in_box(problem: Problem) -> Step | None:
     """Variables that meet only in one inequality, in separate terms, each take their best value."""
     by_goal: dict[Test, list[Interval]] = {}
@@ -162,6 +176,8 @@ def _maximised(goal: Test, members: list[Interval], problem: Problem) -> Step | 
             peak: Peak | None = linear_peak(slope[0], interval, problem.facts)
         else:
             peak = _distance_peak(term, interval, problem.facts) if len(problem.variables) > 1 else None
+        if peak is None and len(problem.variables) > 2:
+            peak = _parabola_peak(term, interval)
         if peak is not None:
             peaks.append(peak)
             used.append(interval)

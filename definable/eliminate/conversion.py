@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from fractions import Fraction
+from functools import lru_cache
 
-from definable.algebra.polynomials import Monomial, Poly
+from definable.algebra.polynomials import Monomial, Poly, is_arithmetic
 from definable.budget import Budget
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import (
@@ -24,14 +25,25 @@ from definable.eliminate.formulas import (
     test,
 )
 from definable.eliminate.squares import completed
-from definable.eliminate.terms import factored, normal_poly
+from definable.eliminate.terms import REMEMBERED, factored, normal_poly, poly_of
 from definable.logic.domains import own_domain
 from definable.syntax import build
-from definable.syntax.nodes import ATOMS, BOUND, PARAM, PARTIAL, PARTIALS, QUANTIFIERS, VARIABLE, Node, Op
+from definable.syntax.nodes import (
+    ATOMS,
+    BOUND,
+    PARAM,
+    PARTIAL,
+    PARTIALS,
+    QUANTIFIERS,
+    VARIABLE,
+    Node,
+    Op,
+    postorder,
+)
 from definable.syntax.walk import fold, is_compound, opened, rewrite
 
 _SIGNS = {Op.GE: GE, Op.GT: GT, Op.EQ: EQ}
-_LONGEST_TIDIED = 400
+_LONGEST_TIDIED, _DEEPEST_TIDIED = 400, 8
 
 
 def from_node(guarded: Node, budget: Budget) -> Formula:
@@ -130,8 +142,36 @@ def _product(monomial: Monomial) -> Node:
         return bool(flags & VARIABLE), flags & BOUND, not (flags & PARAM and item[0].op is Op.VAR)
 
     return build.mul(
-        *[build.power(generator, exponent) for generator, exponent in sorted(monomial, key=rank)]
+        *[build.power(_tidied(generator), exponent) for generator, exponent in sorted(monomial, key=rank)]
     )
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _tidied(function: Node) -> Node:
+    """With the factors that all terms of an argument share taken out, and its squares completed."""
+    if (
+        not function.args
+        or is_arithmetic(function)
+        or function.op is Op.IF
+        or function.depth > _DEEPEST_TIDIED
+    ):
+        return function
+    if function.op is Op.RPOW:
+        return build.rebuild(function, [_argument(function.args[0]), function.args[1]])
+    return build.rebuild(function, [_argument(arg) for arg in function.args])
+
+
+def _argument(term: Node) -> Node:
+    p = poly_of(term)
+    if len(p.terms) < 2 or len(p.terms) > _LONGEST_TIDIED:
+        return readable(p) if len(p.terms) < 2 else term
+    first, *others = map(dict, p.terms)
+    shared = tuple((g, e) for g, e in first.items() if all(other.get(g) == e for other in others))
+    unit = p.leading_coefficient if shared else Fraction(1)
+    rest = Poly({tuple(item for item in m if item not in shared): c / unit for m, c in p.terms.items()})
+    total = build.add(*[build.mul(build.num(c), summand) for c, summand in _summands(rest)])
+    tidied = build.mul(build.num(unit), total, _product(shared))
+    return tidied if len(postorder(tidied)) <= len(postorder(term)) else term
 
 
 def readable(p: Poly) -> Node:

@@ -94,6 +94,6 @@ def pair_bounds(problem: Problem) -> Step | None:
         return None
     return Step(
         "pairing bounds",
-        "A value lies between its bounds exactly when each lower one is below each upper one (Fourier–Motzkin).",
+        "A value fits its bounds exactly when each lower one is below each upper one (Fourier–Motzkin).",
         both(*problem.without(bound.test for bound in best[1]), room_between(best[1])),
     )

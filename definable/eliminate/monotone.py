@@ -15,7 +15,7 @@ _DEEPEST = 24
 
 
 def slope_signs(p: Poly, variable: Node, facts: Facts) -> int:
-    """The signs that a change in `p` can have as the variable grows, within an interval where the facts hold."""
+    """The signs that `p` can change by as the variable grows, within an interval where the facts hold."""
 
     def of_poly(q: Poly) -> int:
         signs = EQ

@@ -33,7 +33,7 @@ _THEOREM = "The point of a polyhedron nearest to the centre is the centre's proj
 
 
 def _whole(p: Poly) -> Poly:
-    """A sum as one generator, so that its products are not multiplied out and stay linear in the dimension."""
+    """A sum as one generator, so that its products stay linear in the dimension."""
     if len(p.terms) < 2 or p.flags & BOUND or p.degree() < 2:
         return p
     return Poly.generator(readable(p))
@@ -80,7 +80,7 @@ def meets_polyhedron(
         )
     if not any(wall.is_strict for wall in walls):
         return Step("the nearest point of a polyhedron", _THEOREM, both(*free, either(*inside)))
-    # An open polyhedron is reached if the inside of the ball meets its closure, provided that it is not empty.
+    # An open polyhedron is reached if the inside of the ball meets its closure, unless it is empty.
     new, inhabited = _in_span(walls, [weights for weights, _ in forms], metric)
     formula = both(*free, either(*inside, both(either(*inside_closure), inhabited)))
     return Step("the nearest point of a polyhedron", _THEOREM, formula, inner=new)

@@ -30,7 +30,7 @@ _HIGHEST_EXPANDED = 32
 
 @dataclass(frozen=True)
 class Powers:
-    """side·Σ scale·|form|^exponent + rest. The forms are affine in `variables`, which the rest does not hold."""
+    """side·Σ scale·|form|^exponent + rest. Only the forms, which are affine, hold the `variables`."""
 
     side: int
     scales: list[Poly]  # each proved positive
@@ -89,7 +89,8 @@ def _scaled_squares(groups: dict[tuple[tuple[Node, int], ...], Poly], leading: l
 def _absolute_powers(p: Poly, functions: list[Node], unknowns: Collection[Node], facts: Facts) -> Found:
     groups = p.collect(set(functions).__contains__)
     rest = groups.pop((), ZERO)
-    terms, exponents = [], {}
+    terms = []
+    exponents: dict[Node, None] = {}
     for ((function, count), *others), scale in groups.items():
         exponent, base = build.num(count), Poly.generator(function)
         if function.op is Op.RPOW and count == 1:

@@ -7,7 +7,6 @@ from fractions import Fraction
 
 from definable.algebra.polynomials import Poly
 from definable.budget import Budget
-from definable.eliminate.conversion import from_node, to_node
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import (
     EQ,
@@ -17,7 +16,6 @@ from definable.eliminate.formulas import (
     LT,
     NE,
     Formula,
-    Junction,
     Test,
     at_least_zero,
     both,
@@ -28,7 +26,6 @@ from definable.eliminate.formulas import (
     negation,
     test,
 )
-from definable.eliminate.norms import powers_of_forms
 from definable.eliminate.problem import Problem, Step
 from definable.eliminate.terms import (
     ONE,
@@ -41,13 +38,10 @@ from definable.eliminate.terms import (
     quotient,
     reciprocal,
 )
-from definable.logic.cases import polynomial_form
 from definable.syntax import build
 from definable.syntax.nodes import BRANCHES, Node, Op
 
 _HALF = Fraction(1, 2)
-_MOST_CASES = 600
-_MOST_SUMMED = 6
 WITHOUT_INVERSE = (Op.ERF, Op.ATAN)  # increasing, but the language has no name for their inverses
 
 
@@ -99,7 +93,7 @@ def _exceeds(function: Node, z: Poly, strict: bool, facts: Facts) -> Formula | N
     return None
 
 
-def _peeled(given: Test, variables: Collection[Node], facts: Facts) -> Formula:
+def _peeled_test(given: Test, variables: Collection[Node], facts: Facts) -> Formula:
     if (found := isolated(given, variables, facts)) is None:
         return given
     function, z, signs = found
@@ -120,41 +114,20 @@ def _peeled(given: Test, variables: Collection[Node], facts: Facts) -> Formula:
 
 def peel(problem: Problem) -> Step | None:
     """Undo a monotone function, abs, min or max, where it is the only function in its test."""
-    formula = _peel_all(problem.body, problem.unknowns, problem.facts, problem.budget)
+    formula = peeled(problem.body, problem.unknowns, problem.facts, problem.budget)
     if formula == problem.body:
         return None
     theorem = "For an increasing f, f(t) ≥ z is t ≥ f⁻¹(z) where z is in its range; a max is a disjunction."
     return Step("undoing functions", theorem, formula)
 
 
-def _peel_all(formula: Formula, variables: Collection[Node], facts: Facts, budget: Budget) -> Formula:
+def peeled(formula: Formula, variables: Collection[Node], facts: Facts, budget: Budget) -> Formula:
     def change(given: Test) -> Formula:
         budget.check()
-        result = _peeled(given, variables, facts)
+        result = _peeled_test(given, variables, facts)
         return given if result is given else map_tests(result, variables, change)
 
     return map_tests(formula, variables, change)
-
-
-def unfolded(formula: Formula, variables: Collection[Node], facts: Facts, budget: Budget) -> Formula:
-    """With cases in place of each abs, min, max, if, division and root of the variables."""
-
-    def visit(part: Formula, known: Facts) -> Formula:
-        if part.bound.isdisjoint(variables):
-            return part
-        if isinstance(part, Junction):
-            # Tests without functions stay as they are, so they can vouch for the domains of the others.
-            plain = [p for p in part.parts if isinstance(p, Test) and not functions_of(p.poly, variables)]
-            inner = known.assuming(plain if part.is_and else map(negation, plain))
-            return join(part.is_and, [visit(operand, inner) for operand in part.parts])
-        if not isinstance(part, Test) or not functions_of(part.poly, variables):
-            return part
-        cases = polynomial_form(
-            to_node(part, known, budget), lambda term: depends(term, variables), _MOST_CASES
-        )
-        return from_node(cases, budget)
-
-    return _peel_all(visit(_peel_all(formula, variables, facts, budget), facts), variables, facts, budget)
 
 
 def name_level(problem: Problem) -> Step | None:
@@ -173,40 +146,4 @@ def name_level(problem: Problem) -> Step | None:
         )
         theorem = "For an increasing f, f(t) ≤ z exactly when t ≤ s for some s with f(s) ≤ z."
         return Step("naming a level", theorem, both(*problem.without([given]), *parts), outer=(variable,))
-    return None
-
-
-def open_polyhedra(problem: Problem) -> Step | None:
-    """A short sum of abs and max that is bounded above is a conjunction."""
-
-    def is_polyhedral(given: Test) -> bool:
-        functions = functions_of(given.poly, problem.unknowns)
-        slopes = [given.slack.terms.get(((g, 1),), 0) * (-1 if g.op is Op.MIN else 1) for g in functions]
-        return (
-            given.is_inequality
-            and 1 < len(functions) <= _MOST_SUMMED
-            and all(g.op in (Op.ABS, Op.MAX, Op.MIN) and slope < 0 for g, slope in zip(functions, slopes))
-        )
-
-    chosen = [given for given in problem.tests if is_polyhedral(given)]
-    opened = unfolded(both(*chosen), problem.unknowns, problem.facts, problem.budget)
-    if opened == both(*chosen):
-        return None
-    theorem = "|t| + s ≤ r holds exactly when t + s ≤ r and −t + s ≤ r."
-    return Step("writing out a polyhedron", theorem, both(*problem.without(chosen), opened))
-
-
-def square_to_interval(problem: Problem) -> Step | None:
-    """(y − c)² ≤ r puts y between two bounds."""
-    for given in problem.tests:
-        own = given.bound & problem.unknowns
-        if len(own) > 1 or not given.is_inequality or functions_of(given.poly, own):
-            continue
-        found = powers_of_forms(given.slack, own, problem.facts)
-        if found is None or found.side > 0 or not found.scales[0].constant:
-            continue
-        radius = power(quotient(found.rest, found.scales[0]), reciprocal(found.exponent))
-        ends = [at_least_zero(radius + found.forms[0] * side, given.is_strict) for side in (1, -1)]
-        formula = both(*problem.without([given]), at_least_zero(found.rest, given.is_strict), *ends)
-        return Step("taking a root", "(y − c)² ≤ r holds exactly when r ≥ 0 and |y − c| ≤ √r.", formula)
     return None

@@ -65,7 +65,7 @@ class Elimination(Shown):
 
 @dataclass(frozen=True, repr=False)
 class ClassElimination(Elimination):
-    """`definition` has the same declarations and domains, `formula` as its hypothesis, and no neighborhood."""
+    """`definition` keeps the declarations and domains, with `formula` as hypothesis and no neighborhood."""
 
     definition: Definition
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from definable.algebra.polynomials import Poly
 from definable.budget import Budget
-from definable.eliminate import balls, boxes, features, linear, peeling, polytopes
+from definable.eliminate import balls, boxes, connected, features, linear, peeling, polytopes, unfolding
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import (
     FALSE,
     Block,
     Formula,
     Junction,
+    Test,
     both,
     has_quantifier,
     join,
@@ -35,16 +37,19 @@ RULES: tuple[Rule, ...] = (
     linear.solve_equations,
     peeling.peel,
     peeling.name_level,
+    unfolding.shrink_to_point,
     boxes.best_in_box,
     balls.over_ball,
     features.form_over_box,
-    peeling.square_to_interval,
+    unfolding.take_root,
     linear.pair_bounds,
-    peeling.open_polyhedra,
+    connected.split_two_sided,
+    unfolding.open_polyhedra,
     polytopes.linear_program,
 )
+RULES_AFTER_CASES: tuple[Rule, ...] = (boxes.best_end, unfolding.open_branches)
 _MOST_CASES = 64  # a conjunction with more cases than this is not multiplied out
-_MOST_GROWTH = 4  # a step that leaves quantifiers is kept only if the formula grows by less
+_MOST_GROWTH = 3  # a step that leaves quantifiers is kept only if the formula grows by less
 _MOST_NESTED = 150  # steps within steps
 
 
@@ -134,21 +139,15 @@ class Search:
         return unchanged
 
     def _attempt(self, problem: Problem) -> Formula | None:
-        for rule in RULES:
-            self._budget.check()
-            try:
-                step = rule(problem)
-            except TooLarge:
-                continue
-            if step is not None:
-                return self._after(step, problem)
+        if (step := _first_step(RULES, problem)) is not None:
+            return self._after(step, problem)
         for part in problem.parts:
             if isinstance(part, Block) and part.is_exists:
                 return self._merged(part, problem)
         choices = [part for part in problem.parts if isinstance(part, Junction)]
         if choices and (len(choices) == 1 or _cases(problem.body) <= _MOST_CASES):
             return self._by_cases(min(choices, key=_cases), problem)
-        if (step := boxes.best_end(problem)) is not None:
+        if (step := _first_step(RULES_AFTER_CASES, problem)) is not None:
             return self._after(step, problem)
         return self._by_test_points(problem)
 
@@ -193,11 +192,24 @@ class Search:
         return first[0]
 
 
+def _first_step(rules: Sequence[Rule], problem: Problem) -> Step | None:
+    for rule in rules:
+        problem.budget.check()
+        with suppress(TooLarge):
+            if (step := rule(problem)) is not None:
+                return step
+    return None
+
+
+def _length(formula: Formula) -> int:
+    return sum(len(part.poly.terms) for part in subformulas(formula) if isinstance(part, Test))
+
+
 def _is_progress(result: Formula, problem: Problem) -> bool:
     blocks = [part for part in subformulas(result) if isinstance(part, Block)]
     before = sum(len(part.variables) for part in subformulas(problem.body) if isinstance(part, Block))
     fewer = max(len(block.variables) for block in blocks) < len(problem.variables) + before
-    return fewer and sum(block.size for block in blocks) <= _MOST_GROWTH * problem.body.size
+    return fewer and _length(result) <= _MOST_GROWTH * _length(problem.body)
 
 
 def _cases(formula: Formula) -> int:

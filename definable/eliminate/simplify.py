@@ -100,7 +100,8 @@ def _test(given: Test, facts: Facts) -> Formula:
     allowed = current.signs & possible
     if allowed in (0, possible):
         return truth(bool(allowed))
-    if allowed == EQ or (current.signs == NE and allowed != NE):
+    # Rules for balls and bounds expect inequalities, so a test on bound variables stays one.
+    if (allowed == EQ and not current.bound) or (current.signs == NE and allowed != NE):
         current = Test(current.poly, allowed, current.bound)
     return _by_factors(current, facts)
 

@@ -13,6 +13,7 @@ from definable.eliminate.formulas import (
     FALSE,
     GE,
     GT,
+    LE,
     LT,
     NE,
     TRUE,
@@ -28,11 +29,12 @@ from definable.eliminate.formulas import (
     test,
     tests_in,
 )
-from definable.eliminate.peeling import WITHOUT_INVERSE, unfolded
+from definable.eliminate.peeling import WITHOUT_INVERSE
 from definable.eliminate.points import Point, formula_at
 from definable.eliminate.problem import Problem, Step
 from definable.eliminate.simplify import simplified
 from definable.eliminate.terms import ONE, bound_variables, factored, functions_of, raised, times
+from definable.eliminate.unfolding import unfolded
 from definable.errors import TooLarge
 from definable.syntax.nodes import Node
 
@@ -194,15 +196,15 @@ def _turns_true(given: Test, variable: Node) -> int:
 
 
 def _extremes(tests: list[Test], variable: Node, facts: Facts) -> list[Point] | None:
-    """With one quadratic inequality among linear tests, its vertex and their ends do: no roots appear."""
+    """With one inequality of degree 2 or 3 among linear tests, its peak and their ends will do."""
     if any(functions_of(given.poly, (variable,)) for given in tests):
         return None
     curved = [given for given in tests if len(given.poly.coefficients(variable)) > 2]
     if len(curved) != 1 or not curved[0].is_inequality:
         return None
-    _, b, a, *higher = curved[0].slack.coefficients(variable)
-    if higher:
+    slope = curved[0].slack.derivative(variable).coefficients(variable)
+    if len(slope) > 3:
         return None
     linear = [given for given in tests if given is not curved[0]]
     ends = [point for side in (1, -1) for point in _one_side(linear, variable, side, facts) or ()]
-    return list(dict.fromkeys([*ends, Point(-b, a * 2, test(a, LT), LT)]))
+    return list(dict.fromkeys([*ends, *_roots(slope, LE, 1, facts)]))
