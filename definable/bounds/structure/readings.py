@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,7 +19,7 @@ from definable.syntax.nodes import BRANCH, Node
 from definable.syntax.walk import conjuncts
 
 _MOST_NODES = 150_000
-_MOST_SELECTORS = 12  # parameters with listed values in a formula with branches, as in a class of trees
+_MOST_SELECTIONS = 500  # of listed values, together, in a formula with branches, as in a class of trees
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def readings(prepared: Prepared) -> list[Reading]:
     if prepared.size > _MOST_NODES:
         raise TooLarge("the formula is too large to multiply out")
     inputs, parameters = prepared.shared(domains)
-    selectors = sum(len(values) > 2 for values in finite_values(parameters).values())
-    if selectors > _MOST_SELECTORS and prepared.formula.flags & BRANCH:
+    counts = [len(values) for values in finite_values(parameters).values()]
+    if len(counts) > 2 and math.prod(counts) > _MOST_SELECTIONS and prepared.formula.flags & BRANCH:
         raise TooLarge("there are too many cases to write out")
     two_valued = frozenset(
         Poly.generator(x) for x, values in finite_values(inputs).items() if len(values) <= 2
