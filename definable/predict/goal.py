@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -49,8 +49,8 @@ class Goal:
         self.rest = build.and_(*region.rest, game.within_cap if general else build.TRUE)
         self.score = None if self.halfspace or self.is_stepwise else _score(accepting)
         self._rest_score = _score(self.rest) if region.rest else None
-        self._formula = build.and_(build.TRUE if self.halfspace else accepting, self.rest)
-        self.program = Program(self._formula, *filter(None, (self.score, self._rest_score)))
+        self._formulas = [self.rest] if self.halfspace else [accepting, self.rest]
+        self.program = Program(*self._formulas, *filter(None, (self.score, self._rest_score)))
         mentioned = free_variables(build.and_(accepting, self.rest), BOUND)
         self.relevant = np.array([[variable in mentioned] for variable in game.moved])
 
@@ -86,7 +86,7 @@ class Goal:
             relaxation = relax(self.program, values, self._rest_score, moved, count)
             gradients.append(relaxation.gradient)
             offsets.append(relaxation.offset)
-        possible = np.broadcast_to(values[self._formula][1], count)
+        possible = reduce(np.logical_and, [values[f][1] for f in self._formulas], np.ones(count, bool))
         return Outlook(possible, np.array(gradients), np.array(offsets), blame, *self._best_cut(tests, count))
 
     def _values(self, boxes: Boxes, frame: Frame, caps: Array) -> Values:
