@@ -33,12 +33,10 @@ class Table:
     rows: Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
 class Formula(Code):
     """A term or formula as the printer writes it. A terminal shows the text, and pages typeset it."""
 
 
-@dataclass(frozen=True)
 class SignGrid(Code):
     """Lines of `+`, `-` and `*`. HTML colours them."""
 

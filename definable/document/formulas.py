@@ -30,7 +30,7 @@ def definition_blocks(definition: Definition) -> list[Block]:
         formula_block(definition.hypothesis, definition),
     ]
     for lead, formula in (
-        ("Every point, before and after any move, satisfies", definition.input_domain),
+        ("Every point must satisfy", definition.input_domain),
         ("The parameters must satisfy", definition.parameter_domain),
     ):
         if formula is not build.TRUE:

@@ -51,8 +51,7 @@ class Explanation(Shown):
         from definable.teach.illustrations import illustrations
 
         try:
-            with searching(self.picture_time) as budget:
-                return illustrations(self.report, budget)
+            return illustrations(self.report, self.picture_time)
         except MissingExtra as error:
             warnings.warn(f"the page has no pictures. {error}", stacklevel=2)
             return {}

@@ -3,46 +3,56 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
+from typing import Any
 
 from definable.bounds.report import Report
-from definable.budget import Budget
+from definable.budget import Budget, searching
 from definable.document.blocks import Picture
 from definable.errors import GaveUp, InputError
 from definable.teach.pictures import curves, labelings, moves
+from definable.teach.pictures.canvas import new_figure
 from definable.teach.pictures.regions import Regions
 from definable.teach.probes import counts_found
 
+_MOST_POINTS = 4  # more panels than 16 are too small for a page
 
-def illustrations(report: Report, budget: Budget) -> dict[str, Picture]:
+
+class Unclear(Exception):
+    """The picture would show little, or be partly undecided, so the page is better without it."""
+
+
+def illustrations(report: Report, seconds: float) -> dict[str, Picture]:
     """Those that can be drawn for this class, by the section that they belong to."""
-    budget.note("drawing")
-    drawings: dict[str, Callable[[Report, Budget], Picture]] = {
-        "thickening": _thickening,
-        "shattering": _shattering,
-        "growth": _growth,
-        "samples": _samples,
-    }
+    new_figure(1)  # loading matplotlib is not search
+    drawings = {"thickening": _thickening, "shattering": _shattering, "growth": _growth, "samples": _samples}
     pictures = {}
-    for place, (name, draw) in enumerate(drawings.items()):
-        with contextlib.suppress(InputError, GaveUp):  # too many inputs, no bound, and so on
-            pictures[name] = draw(report, budget.part(1 / max(1, 3 - place)))
+    for name, draw in drawings.items():
+        # The first three search. An InputError means too many inputs, no upper bound, and so on.
+        with contextlib.suppress(InputError, GaveUp, Unclear), searching(seconds / 3) as budget:
+            pictures[name] = draw(report, budget)
     return pictures
+
+
+def _clear(figure: Any, needed: str, caption: str) -> Picture:
+    legend = [text.get_text() for each in figure.legends for text in each.texts]
+    if needed not in legend or any(label.startswith("undecided") for label in legend):
+        raise Unclear
+    return Picture(figure.svg(), caption)
 
 
 def _thickening(report: Report, budget: Budget) -> Picture:
     if report.definition.neighborhood is None or report.certificate is None:
-        raise InputError("there is no move to draw")
-    figure = moves.draw_some_thickening(
-        Regions(report.definition, budget.part(0.4)), report.certificate, budget
-    )
-    return Picture(figure.svg(), "One hypothesis, and the points that can move into it.")
+        raise Unclear
+    regions = Regions(report.definition, budget.part(0.4))
+    figure = moves.draw_some_thickening(regions, report.certificate, budget)
+    return _clear(figure, "moves", "One hypothesis, and the points that can move into it.")
 
 
 def _shattering(report: Report, budget: Budget) -> Picture:
-    figure = labelings.draw_shattered(report, budget)
-    caption = "The same points in every panel. Filled points are labeled 1, and hollow ones 0."
-    return Picture(figure.svg(), caption)
+    if report.lower > _MOST_POINTS:
+        raise Unclear
+    caption = "The shattered points are the same in every panel. Only the hypothesis changes."
+    return _clear(labelings.draw_shattered(report, budget), "accepted", caption)
 
 
 def _growth(report: Report, budget: Budget) -> Picture:

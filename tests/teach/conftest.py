@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import definable
@@ -19,4 +21,5 @@ def awkward():
 
 @pytest.fixture(scope="session")
 def gamed_intervals():
-    return definable.explain(definable.load("interval").under("abs(x' - x) <= 1/2"), time=120)
+    explanation = definable.explain(definable.load("interval").under("abs(x' - x) <= 1/2"), time=120)
+    return replace(explanation, picture_time=120)

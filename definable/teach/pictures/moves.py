@@ -34,7 +34,14 @@ def draw_thickening(
     on_line = len(window) == 1
     axes = new_axes(2.3 if on_line else 5.2)
     regions.frame(axes, window)
-    regions.shade(axes, values, window, budget.part(0.6))
+    starts = floats(rows) if rows else _agents(regions, window)
+    if len(starts):
+        response = Predictor(regions.definition, tuple(values)).best_response(
+            rows or starts, budget.part(0.6)
+        )
+        _draw_agents(axes, starts, response.points, response.status)
+    regions.shade(axes, values, window, budget)
+    axes.locator_params(nbins=6)
     for place, (variable, axis) in enumerate(zip(regions.definition.inputs, (axes.xaxis, axes.yaxis)), 1):
         legible = len(variable.name) <= _LONGEST_NAME and axes.figure.can_write(variable.name)
         axis.set_label_text(variable.name if legible else f"input {place}")
@@ -42,10 +49,6 @@ def draw_thickening(
         axes.set_yticks([])
         axes.set_ylim(-0.5, 1)
         axes.spines["left"].set_visible(False)
-    starts = floats(rows) if rows else _agents(regions, window)
-    if len(starts):
-        response = Predictor(regions.definition, tuple(values)).best_response(rows or starts, budget)
-        _draw_agents(axes, starts, response.points, response.status)
     add_legend(axes.figure)
     return axes.figure
 
