@@ -1,7 +1,7 @@
 """Labelings against z3 with blocking clauses on formulas prepared by hand.
 
 Run `python -m benchmarks.labelings [NAME ...]`. Each class is timed at the largest size, on a ladder,
-that z3 finishes in 10 seconds. z3 is charged its CPU time, and `definable` the time on the clock.
+that z3 finishes in 10 seconds. Both sides are charged CPU time, workers included.
 """
 
 import math
@@ -14,7 +14,6 @@ from fractions import Fraction
 import definable
 from definable import isolation
 from definable.budget import Budget
-from definable.errors import GaveUp
 
 LIMIT = 10.0
 PLANE = "input x[2] param w[2], b hypothesis: dot(w, x) + b >= 0"
@@ -31,28 +30,28 @@ def box(a, x):
 # name: the formula file, the dimension, the first size, the growth of z3's time, and z3's tests at a point.
 # Disks are lifted by hand. The ball is eliminated by hand, and the offset absorbs its ‖w‖.
 CASES = {
-    "halfplanes": (PLANE, 2, 30, 3.5, lambda a, x: [affine(a, x) >= 0]),
-    "halfspaces": (PLANE.replace("[2]", "[3]"), 3, 15, 6, lambda a, x: [affine(a, x) >= 0]),
+    "halfplanes": (PLANE, 2, 45, 4, lambda a, x: [affine(a, x) >= 0]),
+    "halfspaces": (PLANE.replace("[2]", "[3]"), 3, 20, 6, lambda a, x: [affine(a, x) >= 0]),
     "disks": (
         "input x[2] param c[2], r hypothesis: norm(x - c, 2) <= r",
-        *(2, 18, 5),
+        *(2, 24, 5),
         lambda a, x: [affine(a, x) >= x[0] * x[0] + x[1] * x[1]],
     ),
-    "boxes": ("input x[2] param lo[2], hi[2] hypothesis: lo <= x <= hi", 2, 18, 6.5, box),
-    "l2-ball": (f"{PLANE} neighborhood: norm(x' - x, 2) <= 1", 2, 30, 3.5, lambda a, x: [affine(a, x) >= 0]),
+    "boxes": ("input x[2] param lo[2], hi[2] hypothesis: lo <= x <= hi", 2, 23, 6.5, box),
+    "l2-ball": (f"{PLANE} neighborhood: norm(x' - x, 2) <= 1", 2, 45, 4, lambda a, x: [affine(a, x) >= 0]),
     "wedges": (
         "input x[2] param W[2, 2], b[2] hypothesis: W @ x + b >= 0",
-        *(2, 10, 9),
+        *(2, 15, 9),
         lambda a, x: [affine(a, x) >= 0, affine(a[3:], x) >= 0],
     ),
     "unit-disks": (
         "input x[2] param c[2] hypothesis: norm(x - c, 2) <= 1",
-        *(2, 14, 5),
+        *(2, 19, 6),
         lambda a, x: [(a[0] - x[0]) * (a[0] - x[0]) + (a[1] - x[1]) * (a[1] - x[1]) <= 1],
     ),
     "squares": (
         "input x[2] param a[2], s hypothesis: a <= x <= a + s",
-        *(2, 22, 6),
+        *(2, 27, 6),
         lambda a, x: box([a[0], a[1], a[0] + a[2], a[1] + a[2]], x),
     ),
 }
@@ -65,7 +64,7 @@ def points(count, dimension, seed=0, grid=1000):
 
 
 def blocking(name, rows):
-    """The number of labelings, and z3's CPU seconds."""
+    """The number of labelings, or None past the limit, and z3's CPU seconds."""
     import z3
 
     start = time.process_time()
@@ -76,6 +75,8 @@ def blocking(name, rows):
         solver.add(flag == z3.And(CASES[name][4](unknowns, [z3.RealVal(value) for value in row])))
     negations, count = [z3.Not(flag) for flag in flags], 0
     while solver.check() == z3.sat:
+        if time.process_time() - start > LIMIT:
+            return None, 1.5 * LIMIT
         model, count = solver.model(), count + 1
         solver.add(z3.Or([no if z3.is_true(model[yes]) else yes for yes, no in zip(flags, negations)]))
     return count, time.process_time() - start
@@ -86,13 +87,8 @@ def largest_for_z3(name):
     best, too_many = None, math.inf
     for _ in range(4):
         rows = points(size, dimension)
-        try:
-            count, seconds = isolation.call(
-                "benchmarks.labelings:blocking", name, rows, budget=Budget(1.5 * LIMIT)
-            )
-        except GaveUp:
-            count, seconds = None, 2 * LIMIT
-        if seconds <= LIMIT:
+        count, seconds = isolation.call("benchmarks.labelings:blocking", name, rows, budget=Budget(600))
+        if count is not None and seconds <= LIMIT:
             best = rows, count, seconds
         else:
             too_many = size
@@ -102,6 +98,11 @@ def largest_for_z3(name):
     return best
 
 
+def cpu_seconds():
+    """Of this process and of its one worker, which is kept between calls."""
+    return isolation.call("time:process_time", budget=Budget(600)) + time.process_time()
+
+
 def compare(name):
     if (best := largest_for_z3(name)) is None:
         print(f"{name:11} z3 finished no size")
@@ -109,9 +110,9 @@ def compare(name):
     rows, count, theirs = best
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = cpu_seconds()
         found = definable.parse(CASES[name][0]).labelings(rows, time=60)
-        times.append(time.perf_counter() - start)
+        times.append(cpu_seconds() - start)
     assert found.complete and len(found) == count
     ours = sorted(times)[1]
     size = f"{len(rows):3} points {count:6} labelings"

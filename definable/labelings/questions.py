@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -34,6 +35,17 @@ class Verdict:
     values: Values | None = None  # if possible
     conflict: tuple[int, ...] = ()  # if impossible, rows that suffice for that
     minimal: bool = False  # each row of the conflict is proved to be needed
+
+
+class _Patience(Budget):
+    """A limit on each wait for an answer, inside a budget for all of them."""
+
+    def __init__(self, seconds: float, whole: Budget) -> None:
+        super().__init__(min(seconds, whole.left), whole)
+        self._seconds, self._whole = seconds, whole
+
+    def renew(self) -> None:
+        self._end = time.monotonic() + min(self._seconds, self._whole.left)
 
 
 class Questions:
@@ -75,12 +87,16 @@ class Questions:
         if flags & (QUANTIFIER | TRANSCENDENTAL):
             yield from (self.decide(labels, budget.part(at_most=seconds)) for labels in partials)
             return
-        part = budget.part(at_most=_START_SECONDS + seconds * len(partials))
-        request = self._definition, tuple(map(tuple, self._rows)), partials, seconds, part
-        with contextlib.suppress(GaveUp):
-            answers = isolation.stream("definable.solve.enumerate:answers", *request, budget=part)
-            with contextlib.closing(answers):
-                yield from map(self._verdict, answers)
+        request = self._definition, tuple(map(tuple, self._rows)), partials, seconds, budget
+        patience = _Patience(_START_SECONDS + seconds, budget)
+        answers = isolation.stream("definable.solve.enumerate:answers", *request, budget=patience)
+        with contextlib.closing(answers):
+            try:
+                for answer in answers:
+                    yield self._verdict(answer)
+                    patience.renew()
+            except GaveUp:
+                yield Verdict(None)
 
     def _verdict(self, answer: Answer) -> Verdict:
         if not answer.satisfiable:
