@@ -163,7 +163,7 @@ def best_in_box(problem: Problem) -> Step | None:
 
 
 def _maximised(goal: Test, members: list[Interval], problem: Problem) -> Step | None:
-    terms = _separate_terms(goal.slack, problem.unknowns)
+    terms = separate_terms(goal.slack, problem.unknowns)
     peaks, used, changes = [], [], [goal.slack]
     for interval in members:
         problem.budget.check()
@@ -197,7 +197,7 @@ def _maximised(goal: Test, members: list[Interval], problem: Problem) -> Step | 
     return Step("taking the best point of a box", theorem, formula)
 
 
-def _separate_terms(p: Poly, unknowns: frozenset[Node]) -> dict[Node, Poly]:
+def separate_terms(p: Poly, unknowns: frozenset[Node]) -> dict[Node, Poly]:
     """For each unknown that never shares a monomial with another, the sum of its monomials."""
     terms: dict[Node, Poly] = {}
     mixed: set[Node] = set()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -55,7 +57,7 @@ def eliminate_formula(formula: Node, budget: Budget, given: Node = build.TRUE) -
 @dataclass(frozen=True)
 class _Remembered:
     result: Elimination
-    seconds: float  # no budget up to this would do better
+    seconds: float  # how long the search ran, or infinity if it ended by itself
 
 
 _remembered: dict[tuple[Node, Node], _Remembered] = {}
@@ -68,12 +70,10 @@ def eliminate_class(definition: Definition, budget: Budget) -> ClassElimination:
     with _lock:
         known = _remembered.get(key)
     if known is None or budget.left > 1.5 * known.seconds:
-        seconds, search = budget.left, budget.part(_SEARCH_SHARE)
+        start, search = time.monotonic(), budget.part(_SEARCH_SHARE)
         result = eliminate_formula(key[0], budget, key[1])
-        if search.expired and not result.complete:
-            known = _Remembered(result, seconds - budget.left if seconds < float("inf") else 0.0)
-        else:
-            known = _Remembered(result, float("inf"))
+        cut_short = search.expired and not result.complete
+        known = _Remembered(result, time.monotonic() - start if cut_short else math.inf)
         with _lock:
             _remembered[key] = known
             while len(_remembered) > _REMEMBERED:

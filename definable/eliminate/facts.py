@@ -24,7 +24,16 @@ from definable.eliminate.formulas import (
 )
 from definable.eliminate.ranges import EVERYTHING, Range, point, with_signs
 from definable.eliminate.squares import quadratic_signs
-from definable.eliminate.terms import REMEMBERED, ZERO, factored, poly_of, raised, times, with_generators
+from definable.eliminate.terms import (
+    HIGHEST_EXPANDED_EVEN,
+    REMEMBERED,
+    ZERO,
+    factored,
+    poly_of,
+    raised,
+    times,
+    with_generators,
+)
 from definable.logic.evaluate import ball_value, rational_value
 from definable.syntax import build
 from definable.syntax.nodes import VARIABLE, Node, Op
@@ -61,6 +70,10 @@ def _constant_range(term: Node) -> Range:
     if ball.contains(0):
         return point(0) if rational_value(term) == 0 else EVERYTHING
     return Range(to_fraction(ball.lower().fmpq()), to_fraction(ball.upper().fmpq()), False, False)
+
+
+def _expands(power: int) -> bool:
+    return power % 2 == 0 and power <= HIGHEST_EXPANDED_EVEN
 
 
 class Facts:
@@ -206,7 +219,7 @@ class Facts:
         p = with_generators(p, values) if values else p
         squares = {
             g: poly_of(g.args[0])
-            for g in dict.fromkeys(g for monomial in p.terms for g, power in monomial if power % 2 == 0)
+            for g in dict.fromkeys(g for monomial in p.terms for g, power in monomial if _expands(power))
             if g.op is Op.ABS or (g.op is Op.SQRT and not self.term_signs(g.args[0]) & LT)
         }
         if not squares:
@@ -214,8 +227,10 @@ class Facts:
         parts = []
         for key, part in p.collect(squares.__contains__).items():
             for g, power in key:
-                even = raised(squares[g], power if g.op is Op.ABS else power // 2)
-                part = times(part, Poly.generator(g) ** power if power % 2 else even)
+                if _expands(power):
+                    part = times(part, raised(squares[g], power if g.op is Op.ABS else power // 2))
+                else:
+                    part *= Poly.generator(g) ** power
             parts.append(part)
         return Poly.sum(parts)
 

@@ -9,7 +9,17 @@ from dataclasses import dataclass
 
 from definable.algebra.polynomials import Poly
 from definable.budget import Budget
-from definable.eliminate import balls, boxes, connected, features, linear, peeling, polytopes, unfolding
+from definable.eliminate import (
+    balls,
+    boxes,
+    connected,
+    costs,
+    features,
+    linear,
+    peeling,
+    polytopes,
+    unfolding,
+)
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import (
     FALSE,
@@ -40,6 +50,7 @@ RULES: tuple[Rule, ...] = (
     unfolding.shrink_to_point,
     boxes.best_in_box,
     balls.over_ball,
+    costs.spend_budget,
     features.form_over_box,
     unfolding.take_root,
     linear.pair_bounds,

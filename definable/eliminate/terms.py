@@ -22,6 +22,7 @@ from definable.syntax.walk import fold, free_variables, rewrite, substitute
 
 ZERO, ONE = Poly.number(0), Poly.number(1)
 REMEMBERED = 4096
+HIGHEST_EXPANDED_EVEN = 8  # a higher even power of a sum stays a power of its absolute value
 
 # These keep every single polynomial operation to a fraction of a second, between two looks at the clock.
 MOST_TERMS = 12_000
@@ -62,6 +63,9 @@ def normal_poly(term: Node, roles: int = BOUND) -> Poly:
     """Like `poly_of`, with one spelling for the functions of variables of these roles."""
 
     def change(node: Node) -> Node:
+        if node.op is Op.POW and node.value > HIGHEST_EXPANDED_EVEN and node.value % 2 == 0:
+            base = node.args[0]
+            return build.power(change(build.abs_(base)), node.value) if base.op is Op.ADD else node
         return with_expanded_arguments(node, poly_of) if node.flags & roles else node
 
     return poly_of(rewrite(term, change, lambda node: bool(node.flags & roles)))

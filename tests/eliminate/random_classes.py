@@ -62,6 +62,8 @@ def strategic_class(rng):
         f"x'[1] = x[1] and abs(x'[2] - x[2]) {le()} {radius()}",
         f"(1 + x[1]^2)*(x'[1] - x[1])^2 + (x'[2] - x[2])^2 {le()} {radius()}",
         f"sum(relu(x' - x)) {le()} {radius()}",
+        f"sum(2*relu(x' - x) + {rng.choice([1, 3, -1])}*relu(x - x')) <= {radius()}",
+        f"x'[1] <= x[1] and abs(x'[2] - x[2]) + {rng.choice([1, 2, -1])}*(x[1] - x'[1]) <= {radius()}",
     ]
     hypotheses = [
         f"0 {le()} dot(w, x) + b",

@@ -19,13 +19,17 @@ MORE = {
     "open box": HALFPLANE + "norm(x' - x, inf) < x[1]",
     "radius 0": "input x[2] param a hypothesis: x[1]*x[2]^3 >= a neighborhood: norm(x' - x, 2) <= 0",
     "ellipse": HALFPLANE + "(x'[1] - x[1])^2 + (x'[1] - x[1])*(x'[2] - x[2]) + 3*(x'[2] - x[2])^2 <= 1",
+    "unequal prices": HALFPLANE + "sum(2*relu(x' - x) + relu(x - x')) <= x[1]",
+    "free way down": HALFPLANE + "sum(relu(x' - x)) <= 1",
     "upward": HALFPLANE + "x' >= x",
     "wedge": HALFPLANE + "x'[1] >= x[1] and x'[2] - x[2] >= abs(x'[1] - x[1]) - 1",
     "cubic": "input x param a[4] hypothesis: dot(a, [1, x, x^2, x^3]) >= 0 neighborhood: abs(x' - x) <= 1",
-    "annulus, square": "input x[2] param a, b hypothesis: a < sum(x^2) <= b neighborhood: norm(x' - x, inf) <= 1",
+    "annulus, square": "input x[2] param a, b hypothesis: a < sum(x^2) <= b "
+    "neighborhood: norm(x' - x, inf) <= 1",
     "parabolas, cube": "input x[3] param a[3], b hypothesis: dot(a, x^2) + x[1] >= b "
     "neighborhood: norm(x' - x, inf) <= 1",
-    "open wedge": "input x[3] param W[2, 3], b[2] hypothesis: W @ x + b > 0 neighborhood: norm(x' - x, 2) <= 1",
+    "open wedge": "input x[3] param W[2, 3], b[2] hypothesis: W @ x + b > 0 "
+    "neighborhood: norm(x' - x, 2) <= 1",
     "partial terms": "input x param a, b hypothesis: exists y: not sqrt(y - a) > x and b/y >= sqrt(a)",
     "quantifier in a term": "input x param a hypothesis: (if exists y: a*y^2 > x then x else a) >= 1",
     "triangle": "input x[2] param p[2], q[2] hypothesis: exists s, t: s >= 0 and t >= 0 and s + t <= 1 "

@@ -78,7 +78,7 @@ LINE = "input x param a, b hypothesis: "
     [
         *[
             PLANE + f"dot(w, x) >= b neighborhood: norm([1, 2]*(x' - x), {p}) <= 1"
-            for p in ("sqrt(2)", 3, 1.5, 0.7)
+            for p in ("sqrt(2)", 3, 1.5, 0.7, 100)
         ],
         PLANE + "norm(x - w, 3) <= b neighborhood: norm(x' - x, 3) <= 1",
         PLANE + "dot(w, x) >= b neighborhood: erf(norm(x' - x, 2)/sqrt(8)) <= 1/4",
