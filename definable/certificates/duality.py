@@ -43,7 +43,7 @@ class Dual:
         self.width = max(1, _ENTRIES // ((len(separate) + 1) * (2 if self._linear else _PIECES)))
 
     def tabulate(self, box: Box, count: int, budget: Budget) -> Range:
-        """Ranges [case, conjunct, variable, piece]. A last variable stands for the terms in none or several."""
+        """Ranges [case, conjunct, variable, piece]. One more variable stands for all other terms."""
         around = self._whole.surround(box, self._variables, count, budget)
         pieces = self._pieces(around)
         given = {variable: value.at((slice(None), None)) for variable, value in box.items()}

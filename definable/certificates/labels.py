@@ -1,7 +1,7 @@
 """Proving the labels that given parameters put on given points.
 
 A label that is an ∃ is proved by a witness, and one that is a ∀ by dual multipliers or a cover of boxes.
-The solver decides afresh what these leave open. A wrong witness or multiplier proves nothing, so none is trusted.
+The solver decides afresh what these leave open. No witness or multiplier is taken on trust.
 """
 
 from __future__ import annotations

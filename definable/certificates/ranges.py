@@ -100,16 +100,27 @@ def add(a: Range, b: Range) -> Range:
 def multiply(a: Range, b: Range) -> Range:
     p, q, r, s = a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high
     low, high = _outward(np.fmin(np.fmin(p, q), np.fmin(r, s)), np.fmax(np.fmax(p, q), np.fmax(r, s)))
-    same_sign = ((a.low >= 0) & (b.low >= 0)) | ((a.high <= 0) & (b.high <= 0))
-    return Range(np.where(same_sign, np.maximum(low, 0.0), low), high)
+    same = ((a.low >= 0) & (b.low >= 0)) | ((a.high <= 0) & (b.high <= 0))
+    opposite = ((a.low >= 0) & (b.high <= 0)) | ((a.high <= 0) & (b.low >= 0))
+    return _with_signs(Range(low, high), same, opposite)
+
+
+def _with_signs(a: Range, non_negative: Any, non_positive: Any) -> Range:
+    """Rounding outward must not step across 0, or a product with an infinite range says nothing."""
+    return Range(
+        np.where(non_negative, np.maximum(a.low, 0.0), a.low),
+        np.where(non_positive, np.minimum(a.high, 0.0), a.high),
+    )
 
 
 def invert(a: Range) -> Range:
     low, high = _outward(np.divide(1.0, a.high), np.divide(1.0, a.low))
     positive, negative = (a.low >= 0) & (a.high > 0), (a.high <= 0) & (a.low < 0)
-    return Range(
-        np.where(positive | (a.high < 0), low, -np.inf), np.where(negative | (a.low > 0), high, np.inf)
+    low, high = (
+        np.where(positive | (a.high < 0), low, -np.inf),
+        np.where(negative | (a.low > 0), high, np.inf),
     )
+    return _with_signs(Range(low, high), positive, negative)
 
 
 def absolute(a: Range) -> Range:

@@ -3,7 +3,7 @@
 The label, or its negation, is ∃y (R(x, y) ∧ C(x, y, T)) with T = g₀ + Σ aⱼ·gⱼ(x, y); y may be absent.
 Let a box Bᵢ hold all y with R(xᵢ, y), of which there is at least one, and let G be any matrix whose row i
 is g at a point of Bᵢ. If one matrix M gives ‖GM − I‖∞ < 1 for all such G, then a = λMs gives T the sign
-sᵢ on all of Bᵢ, and any size as λ grows. So it is enough that C holds on one tail of T and fails on the other.
+sᵢ on all of Bᵢ, and any size as λ grows. So C need only hold on one tail of T and fail on the other.
 """
 
 from __future__ import annotations

@@ -38,7 +38,7 @@ def add_multipliers(check: LabelCheck, label: bool, budget: Budget) -> None:
 
 
 def _separating(dual: Dual, table: Range, budget: Budget) -> Floats:
-    """Gilbert's algorithm: in the convex hull of the values g(y), walk to the point nearest to being feasible.
+    """Gilbert's algorithm: walk in the convex hull of the values g(y) to the most nearly feasible point.
 
     What that point lacks is a vector of multipliers.
     """

@@ -28,7 +28,7 @@ def first_plan(problem: Problem) -> Plan:
 
 
 def plans(problem: Problem, size: int, last: Plan) -> Iterator[Plan]:
-    """What worked `last`, then each layout as it is, then other scales, then ever more patient local search."""
+    """What worked `last`, then each layout as it is, other scales, and ever more patient local search."""
     rng, guides = np.random.default_rng(size), range(len(problem.guides))
     yield last
     for layout in LAYOUTS:

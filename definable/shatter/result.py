@@ -16,7 +16,7 @@ _MOST_ROWS, _MOST_VALUES = 32, 12
 _THEOREMS = {
     "labelings": "A set is shattered if each of its labelings is given by some parameters.",
     "rank": "A score that is linear in the parameters takes any signs on points with independent features.",
-    "switches": "A set is shattered if each point's label follows a parameter of its own, whatever the others are.",
+    "switches": "Each point's label follows a parameter of its own, however the others are set.",
 }
 
 

@@ -80,7 +80,7 @@ class Trial(Explorer):
                 break
 
     def _bred(self, count: int) -> Floats:
-        """Parameters for missing labelings, mixed from those of labelings that differ in one or two points."""
+        """Parameters for missing labelings, mixed from those of labelings one or two points away."""
         rng, size, known = self._rng, len(self.points), self.known
         owner = np.full(2**size, -1)
         owner[np.array(list(self.seen)) @ (1 << np.arange(size))] = np.arange(len(known))
@@ -108,7 +108,7 @@ class Trial(Explorer):
         return [missing[place] for place in self._rng.permutation(len(missing))[:count]]
 
     def near_misses(self, count: int, budget: Budget) -> tuple[Floats, Floats]:
-        """Some missing labelings, with a last column for the `where`, and parameters that nearly give them."""
+        """Some missing labelings, with a last column for the `where`, and the nearest misses."""
         wanted = np.array([(*labels, True) for labels in self.some_missing(count)])
         starts = self._starts(wanted, 1)
         return wanted, descend(self._landscape, starts, wanted, np.arange(len(wanted)), _STEPS, budget)[0]
