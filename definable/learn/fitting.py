@@ -29,9 +29,9 @@ def fit_sample(sample: Sample, method: str, seed: int, budget: Budget) -> Fit:
     if _is_forced(sample, fit.errors):
         return replace(fit, is_minimum=True)
     if _expected_labelings(sample) <= _MOST_LABELINGS.get(method, 0):
-        return _by_enumeration(sample, fit, budget)
-    if method == "exact" or (is_small and fit.errors <= _FEW_ERRORS):
-        return _by_conflicts(sample, fit, math.inf if method == "exact" else _FEW_CONFLICTS, budget)
+        fit = _by_enumeration(sample, fit, budget)
+    if not fit.is_minimum and (method == "exact" or (is_small and fit.errors <= _FEW_ERRORS)):
+        fit = _by_conflicts(sample, fit, math.inf if method == "exact" else _FEW_CONFLICTS, budget)
     return fit
 
 

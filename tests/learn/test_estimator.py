@@ -64,16 +64,18 @@ def test_small_samples_get_the_true_minimum(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_conflicts_improve_a_poor_fit_to_the_true_minimum(seed):
+def test_both_proofs_improve_a_poor_fit_to_the_true_minimum(seed):
     from definable.budget import Budget
-    from definable.learn.fitting import _by_conflicts
+    from definable.learn.fitting import _by_conflicts, _by_enumeration
     from definable.learn.sample import Sample
 
     rng = np.random.default_rng(seed)
     rows, y = rng.integers(-3, 4, (10, 2)).astype(float), rng.permutation(10) < 5
     sample = Sample(df.halfspaces(2).definition, rows, y)
-    best = _by_conflicts(sample, sample.judged((Fraction(0),) * 3, Budget()), np.inf, Budget(300))
-    assert best.is_minimum and best.errors == fewest_errors_of_a_halfspace(rows, y)
+    poor, fewest = sample.judged((Fraction(0),) * 3, Budget()), fewest_errors_of_a_halfspace(rows, y)
+    for best in _by_conflicts(sample, poor, np.inf, Budget(300)), _by_enumeration(sample, poor, Budget(300)):
+        assert best.is_minimum and best.errors == fewest
+    assert not _by_conflicts(sample, poor, np.inf, Budget(0)).is_minimum
 
 
 def test_exact_is_said_only_when_it_is_proved():

@@ -136,7 +136,11 @@ def test_levels_give_a_tree_its_shape():
     definition = family.definition
     evaluator = Evaluator(definition.hypothesis)
     for _ in range(300):
-        features, cuts, levels = rng.choices([1, 2], k=5), rng.choices(range(3), k=5), rng.choices(range(4), k=5)
+        features, cuts, levels = (
+            rng.choices([1, 2], k=5),
+            rng.choices(range(3), k=5),
+            rng.choices(range(4), k=5),
+        )
         values, x, first, last = rng.choices([-1, 1], k=6), rng.choices(range(4), k=2), 0, 5
         while first < last:
             k = min(range(first, last), key=levels.__getitem__)
