@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from definable.algebra.reals import Value
 from definable.budget import Budget
 from definable.eliminate.engine import eliminate_class
+from definable.errors import GaveUp, Undecided
 from definable.logic.evaluate import Evaluator, Point
 from definable.logic.strategic import label_formula
 from definable.solve.decide import truth_at
@@ -42,11 +45,23 @@ class Labeler:
         return self._truth(self._label, dict(zip(variables, (*row, *values))), budget)
 
     def labels(self, rows: Rows, values: Values, budget: Budget) -> tuple[bool | None, ...]:
-        return tuple(None if budget.expired else self.label(row, values, budget) for row in rows)
+        if self._definition.neighborhood is None or not rows:
+            return tuple(None if budget.expired else self.label(row, values, budget) for row in rows)
+        from definable.predict.predictor import Predictor
+
+        try:
+            verdicts = Predictor(self._definition, values).verdicts(np.array(rows, object), budget)
+        except (GaveUp, Undecided):
+            return (None,) * len(rows)
+        return tuple((False, True, None)[verdict] for verdict in verdicts.tolist())
 
     def realizes(self, rows: Rows, labels: Sequence[bool], values: Values, budget: Budget) -> bool:
         """Whether the parameters are proved to be allowed, and to give these labels."""
-        return self.allows(values, budget) and all(
+        if not self.allows(values, budget):
+            return False
+        if self._definition.neighborhood is not None:
+            return self.labels(rows, values, budget) == tuple(map(bool, labels))
+        return all(
             not budget.expired and self.label(row, values, budget) is bool(label)
             for row, label in zip(rows, labels)
         )

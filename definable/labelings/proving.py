@@ -43,6 +43,7 @@ def search_and_prove(finder: WitnessFinder, rows: Rows, budget: Budget, n_jobs: 
         budget.note(f"{len(search.found):,} labelings so far")
         _sample(search, budget.part(_SAMPLING_SHARE), 1 + idle)
         if proof.is_hard:
+            proof.narrow(budget)
             _pursue(search, proof.open, budget.part(_SAMPLING_SHARE, _PURSUIT_SECONDS))
         idle += not proof.advance(budget, n_jobs)
     reason = Reason(
@@ -96,12 +97,12 @@ class _Proof:
         self._seconds = FIRST_SLICE_SECONDS
         self.open: Sequence[Labels] = EVERYTHING
         self.conflicts = 0
-        self.is_hard = False  # the last round left questions undecided
+        self.is_hard = not search.finder.proxy.is_faithful  # the solver is expected to leave some undecided
 
     def advance(self, budget: Budget, n_jobs: int | None) -> bool:
         """One round of questions. Returns whether any new one was asked."""
         search = self._search
-        self._update(budget)
+        self.narrow(budget)
         guesses = self._guesses(budget)
         chunks = [guesses[start : start + _BATCH] for start in range(0, len(guesses), _BATCH)]
         batches = [(search.finder.definition, search.rows, chunk, self._seconds) for chunk in chunks]
@@ -114,7 +115,7 @@ class _Proof:
                 if len(self._failed) >= failed + _MOST_FAILURES:
                     break
         self.is_hard = len(self._failed) > failed
-        self._update(Budget(_GRACE_SECONDS) if budget.left < _GRACE_SECONDS else budget)
+        self.narrow(Budget(_GRACE_SECONDS) if budget.left < _GRACE_SECONDS else budget)
         progress = self.conflicts + len(search.found) > before or len(self._failed) > failed
         if not progress:  # each question has had its turn
             self._seconds *= 2
@@ -130,8 +131,8 @@ class _Proof:
         else:
             self._failed.add(guess)
 
-    def _update(self, budget: Budget) -> None:
-        """Narrow `open`. If there is no time for that, the old one still covers all that is undecided."""
+    def narrow(self, budget: Budget) -> None:
+        """Update `open`. If there is no time for that, the old one still covers all that is undecided."""
         remaining = []
         for start in _departures(sorted(self._search.found)):
             if budget.expired:

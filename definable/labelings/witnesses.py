@@ -11,6 +11,7 @@ continues. `propose` takes milliseconds, and its length is a good score for a po
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ from definable.labelings.proxy import Proxy
 from definable.labelings.questions import Questions
 from definable.logic.strategic import label_formula
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import Op, postorder
+from definable.syntax.nodes import QUANTIFIER, Op, postorder
 
 if TYPE_CHECKING:
     from definable.labelings.space import Floats
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _SAMPLES_A_LABELING, _FEWEST_SAMPLES, _MOST_SAMPLES = 16, 512, 16_384
 _STARTS = 4
 _SOLVER_SECONDS = 0.5
+_VERIFYING_SECONDS, _SECONDS_A_ROW = 0.4, 0.02
 _ROUNDED_ENTRIES = 20_000
 
 
@@ -38,11 +40,12 @@ class WitnessFinder:
 
     def __init__(self, definition: Definition, budget: Budget, eliminated: Definition | None = None) -> None:
         self.definition = eliminated or without_quantifiers(definition, budget)
-        self.labeler = Labeler(self.definition)
-        self.proxy = Proxy(definition)
+        # A neighborhood that is only partly eliminated is harder to sample and to evaluate than a whole one.
+        easier = definition if self.definition.hypothesis.flags & QUANTIFIER else self.definition
+        self.labeler, self.proxy = Labeler(easier), Proxy(definition)
         # Where equations fix every bound variable, solving them gives smoother margins than elimination.
-        if self.definition is not definition and (self.proxy.bound or not self.proxy.usable):
-            self.proxy = Proxy(self.definition)
+        if easier is not definition and (self.proxy.bound or not self.proxy.usable):
+            self.proxy = Proxy(easier)
         nodes = postorder(label_formula(self.definition), self.proxy.space.conditions)
         # Floats can miss what only an equation gives, so then a failed proposal says little.
         self.needs_solver = not self.proxy.usable or any(node.op is Op.EQ for node in nodes)
@@ -57,6 +60,7 @@ class WitnessSearch:
         self.finder, self.rows = finder, rows
         self.questions = Questions(finder.definition, rows)
         self.found: dict[Labels, Values] = {}
+        self._tries: Counter[Labels] = Counter()
         try:
             self.explorer = Explorer(finder.proxy, rows, budget, seed) if finder.proxy.usable else None
         except GaveUp:
@@ -115,7 +119,13 @@ class WitnessSearch:
 
     def _accept(self, labels: Labels, point: Floats, budget: Budget) -> bool:
         values = None if budget.expired else self.finder.proxy.space.exact(point)
-        if values is None or not self.finder.labeler.realizes(self.rows, labels, values, budget):
+        # One proposal that is hard to verify must not take the time of the others. It gets more next time.
+        self._tries[labels] += 1
+        part = budget.part(
+            at_most=self._tries[labels] * (_VERIFYING_SECONDS + _SECONDS_A_ROW * len(self.rows))
+        )
+        if values is None or not self.finder.labeler.realizes(self.rows, labels, values, part):
             return False
+        del self._tries[labels]
         self.found[labels] = values
         return True
