@@ -38,7 +38,13 @@ CASES = {
         lambda a, x: [affine(a, x) >= x[0] * x[0] + x[1] * x[1]],
     ),
     "boxes": ("input x[2] param lo[2], hi[2] hypothesis: lo <= x <= hi", 2, 23, 6.5, box),
-    "l2-ball": (f"{PLANE} neighborhood: norm(x' - x, 2) <= 1", 2, 45, 4, lambda a, x: [affine(a, x) >= 0]),
+    "l2-ball": (
+        f"{PLANE} neighborhood: norm(x' - x, 2) <= RADIUS",
+        2,
+        45,
+        4,
+        lambda a, x: [affine(a, x) >= 0],
+    ),
     "wedges": (
         "input x[2] param W[2, 2], b[2] hypothesis: W @ x + b >= 0",
         *(2, 15, 9),
@@ -109,9 +115,9 @@ def compare(name):
         return
     rows, count, theirs = best
     times = []
-    for _ in range(3):
+    for radius in "123":  # a new one each time, because an elimination is remembered
         start = cpu_seconds()
-        found = definable.parse(CASES[name][0]).labelings(rows, time=60)
+        found = definable.parse(CASES[name][0].replace("RADIUS", radius)).labelings(rows, time=60)
         times.append(cpu_seconds() - start)
     assert found.complete and len(found) == count
     ours = sorted(times)[1]

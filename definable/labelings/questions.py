@@ -24,7 +24,7 @@ from definable.syntax.walk import substitute
 
 Partial = Mapping[int, bool]  # labels for some of the rows, by their places
 
-_START_SECONDS = 1.0
+_START_SECONDS = 2.0
 _WRITING_SHARE = 0.3  # sending a formula to the solver takes about as long again, and cannot be cut short
 _REFINING_SHARE, _MOST_REFINEMENTS = 0.5, 40
 

@@ -21,7 +21,7 @@ ROWS = [[Fraction(i * i % 11, 6), Fraction(5 * i % 9, 5)] for i in range(9)]
 def listing(**options):
     found = UNIT_DISKS.labelings(ROWS, time=TIME, **options)
     assert found.complete
-    return found.to_json()
+    return list(found)
 
 
 def test_results_come_in_order():
