@@ -43,10 +43,10 @@ TRAPS = {
         [(-2, 0), (2, 0), (0, -2), (0, 2)],
         15,
     ),
-    "a trivial case reaches past a region": (LINE + "b > 0 or (x > 0 and x >= a)", [-1, 1, 2], 4),
+    "a trivial case reaches past a region": (LINE + "b > 0 or (x > 0 and a^2*x >= 0)", [-1], 2),
     "a move that excludes staying": (LINE + "a*x >= 0\nneighborhood: x' = x + 1", [-2, 0], 3),
     "moves with a gap": (LINE + "a <= x <= b\nneighborhood: x' = x or x' = x + 10", [-10, -9, 0], 8),
-    "a move that turns the line over": (LINE + "(exists z: z = -x and z >= a) or x >= b", [0, 1], 4),
+    "a move that turns the line over": (LINE + "(exists z: z = -x and z >= a) and x >= b", [0, 1], 4),
     "a limit that falls": (LINE + "x >= a\nneighborhood: x' = x or x' = -x", [-2, 0, 1], 4),
     "a domain bends the move": (
         "input x where x >= 0\nparam a, b\nhypothesis: a*x + b >= 0\nneighborhood: abs(x' - x) <= 1",
