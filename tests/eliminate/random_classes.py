@@ -88,7 +88,20 @@ def strategic_class(rng):
     )
 
 
-FAMILIES = (quantified_class, quadratic_class, strategic_class)
+def priced_class(rng):
+    """Three features, each with its own prices and limits."""
+    costs, limits = [], []
+    for i in (1, 2, 3):
+        u = f"(x'[{i}] - x[{i}])"
+        costs.append(rng.choice([f"abs({u})", f"2*relu({u})", f"{u}", f"max(-{u}, 3*{u})", f"abs({u} - 1)"]))
+        limits.append(rng.choice(["true", f"{u} >= 0", f"0 <= {u} <= 1", f"abs({u}) <= 1", f"{u} <= x[1]^2"]))
+    return (
+        f"input x[3] param w[3], b hypothesis: dot(w, x) {rng.choice(['>=', '>'])} b "
+        f"neighborhood: {' + '.join(costs)} <= {rng.choice(['2', 'x[2]'])} and {' and '.join(limits)}"
+    )
+
+
+FAMILIES = (quantified_class, quadratic_class, strategic_class, priced_class)
 
 
 def disagreements(definition, result, rng, points, counts, seconds=5):

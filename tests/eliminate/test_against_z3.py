@@ -21,6 +21,10 @@ MORE = {
     "ellipse": HALFPLANE + "(x'[1] - x[1])^2 + (x'[1] - x[1])*(x'[2] - x[2]) + 3*(x'[2] - x[2])^2 <= 1",
     "unequal prices": HALFPLANE + "sum(2*relu(x' - x) + relu(x - x')) <= x[1]",
     "free way down": HALFPLANE + "sum(relu(x' - x)) <= 1",
+    "knapsack": "input x[3] where -2 <= x <= 2 param w[3], b hypothesis: dot(w, x) + b > 0 "
+    "neighborhood: norm([1, 2, 1]*(x' - x), 1) <= 2",
+    "knapsack with an open end": "input x[3] param w[3], b hypothesis: dot(w, x) + b >= 0 "
+    "neighborhood: x' >= x and x'[1] <= x[1] + 1 and x'[2] <= x[2] + 1 and sum(x' - x) <= x[3] + 1",
     "upward": HALFPLANE + "x' >= x",
     "wedge": HALFPLANE + "x'[1] >= x[1] and x'[2] - x[2] >= abs(x'[1] - x[1]) - 1",
     "cubic": "input x param a[4] hypothesis: dot(a, [1, x, x^2, x^3]) >= 0 neighborhood: abs(x' - x) <= 1",
