@@ -42,6 +42,13 @@ class Slope:
     def steps(self, sizes: Array) -> Array:
         return np.where(sizes > self.near, np.where(self.gradient > 0, sizes, -sizes), self.start)
 
+    def weights(self, norm: Norm) -> Array:
+        """For the direction in which each of its columns goes."""
+        if norm.downs is None:
+            return norm.weights
+        upward = np.where(self.near > 0, self.start > 0, self.gradient > 0)[norm.columns]
+        return np.where(upward, norm.weights, norm.down_weights)
+
     def only(self, allowed: Array) -> Slope:
         return Slope(self.gradient, self.gains, self.start, self.near, np.where(allowed, self.far, self.near))
 
@@ -51,7 +58,9 @@ class Slope:
     def best_sizes(self, balls: Sequence[Ball]) -> Array:
         sizes = self.far.copy()
         for norm, radius in balls:
-            sizes[norm.columns] = self.filled(norm.columns, norm.weights, norm.p, radius**norm.p, spend=True)
+            sizes[norm.columns] = self.filled(
+                norm.columns, self.weights(norm), norm.p, radius**norm.p, spend=True
+            )
         return sizes
 
     def cheapest_sizes(self, sizes: Array, gain: Array, columns: Array, weights: Array, p: float) -> Array:
@@ -64,11 +73,11 @@ class Slope:
         return sizes
 
 
-def out_of_reach(near: Array, balls: Sequence[Ball]) -> Array:
+def out_of_reach(slope: Slope, balls: Sequence[Ball]) -> Array:
     """Whether the nearest point of a box is proved to be outside a ball."""
-    outside = np.zeros(near.shape[1], bool)
+    outside = np.zeros(slope.near.shape[1], bool)
     for norm, radius in balls:
-        spent = (norm.weights * down(near[norm.columns] ** norm.p)).sum(axis=0)
+        spent = (slope.weights(norm) * down(slope.near[norm.columns] ** norm.p)).sum(axis=0)
         outside |= down(spent, POWER_ERROR) > up(radius**norm.p, POWER_ERROR)
     return outside
 
@@ -100,7 +109,7 @@ def _dual(slope: Slope, balls: Sequence[Ball], sizes: Array, far: Array = None) 
     benefits = slope.gains * (slope.far - slope.near + slope.far * POWER_ERROR)
     extra = np.zeros(sizes.shape[1])
     for norm, radius in balls:
-        p, weights, columns = norm.p, norm.weights, norm.columns
+        p, weights, columns = norm.p, slope.weights(norm), norm.columns
         gains, near, size = slope.gains[columns], slope.near[columns], sizes[columns]
         inside = (size < far[columns]) & ((size > 0) | (p == 1))
         price = np.where(inside, gains / (p * weights * size ** (p - 1)), 0.0).max(axis=0)

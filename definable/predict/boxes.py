@@ -125,7 +125,9 @@ class Geometry:
         return [
             (
                 ball.norm,
-                _radius(ball.norm, np.minimum(budget, caps) if cost and ball.atom is cost.atom else budget),
+                cost_radius(
+                    ball.norm, np.minimum(budget, caps) if cost and ball.atom is cost.atom else budget
+                ),
             )
             for ball, budget in zip(self.region.balls, frame.budgets)
             if ball.norm
@@ -138,11 +140,11 @@ class Geometry:
         reaches = self.balls(frame, caps)
         if self.cost_norm and np.isfinite(caps).any():
             possible = caps >= 0
-            reaches += [(self.cost_norm, _radius(self.cost_norm, caps))] * (self.cost_norm.power is None)
+            reaches += [(self.cost_norm, cost_radius(self.cost_norm, caps))] * (self.cost_norm.power is None)
         for norm, radius in reaches:
-            columns, reach = norm.columns, up(radius / norm.float_scales)
-            lower[columns] = np.fmax(lower[columns], down(x_lower[columns] - reach))
-            upper[columns] = np.fmin(upper[columns], up(x_upper[columns] + reach))
+            columns = norm.columns
+            lower[columns] = np.fmax(lower[columns], down(x_lower[columns] - up(radius / norm.down_scales)))
+            upper[columns] = np.fmin(upper[columns], up(x_upper[columns] + up(radius / norm.float_scales)))
         if whole := self.region.integers:
             bottom, top = (
                 np.where(np.abs(end) < _WHOLE_FLOATS, end, np.nan) for end in self.cell(boxes, whole)
@@ -184,5 +186,6 @@ class Geometry:
         return self.cuts.cell_bottom[boxes.first[columns]], self.cuts.cell_top[boxes.last[columns]]
 
 
-def _radius(norm: Norm, budget: Array) -> Array:
+def cost_radius(norm: Norm, budget: Array) -> Array:
+    """An upper bound."""
     return np.fmin(up(np.maximum(budget, 0.0) ** (1 / norm.float_degree), POWER_ERROR), np.inf)

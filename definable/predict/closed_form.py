@@ -17,6 +17,8 @@ def closed_form(game: Game) -> Node | None:
     region, test = game.region, game.halfspace
     if test is None or not region.is_closed or region.rest or region.changes or region.one_hots:
         return None
+    if any(ball.norm and ball.norm.downs for ball in region.balls):
+        return None
     moving, fixed = split_form(test.form)
     weights = {region.columns[variable]: weight for variable, weight in moving.weights.items()}
     conditions, terms = list(region.conditions), [fixed.to_node()]

@@ -18,9 +18,10 @@ def fill(
     For p = ∞ the cost is max weights·size, and `spend` is not used.
     """
     measure = weights + 0 * gains if spend else gains
-    ratios = gains / weights
-    if p == 1:
+    if p == 1:  # the only case in which a weight can be 0
+        ratios = np.where(weights > 0, gains / np.where(weights > 0, weights, 1), math.inf)
         return _greedy(ratios, measure, near, far, target)
+    ratios = gains / weights
     if p == math.inf:
         direction = np.where(gains > 0, 1 / weights, gains)
     elif p == 2:
@@ -34,10 +35,10 @@ def _greedy(ratios: Array, measure: Array, near: Array, far: Array, target: Arra
     order = np.argsort(-ratios, axis=0, kind="stable")
     prices, room = (np.take_along_axis(array, order, 0) for array in (measure, far - near))
     earlier = np.zeros_like(room)
-    earlier[1:] = np.cumsum(prices * room, axis=0)[:-1]
+    earlier[1:] = np.cumsum(prices * np.where(prices > 0, room, 0), axis=0)[:-1]
     wanted = (target - (measure * near).sum(axis=0) - earlier) / np.where(prices > 0, prices, 1)
     steps = np.empty_like(room)
-    np.put_along_axis(steps, order, np.maximum(wanted, 0), 0)
+    np.put_along_axis(steps, order, np.where(prices > 0, np.maximum(wanted, 0), room), 0)
     return np.minimum(near + steps, far)
 
 

@@ -63,6 +63,10 @@ class Goal:
         assert self.score is not None
         return Program(self.score)
 
+    @cached_property
+    def _accepting_program(self) -> Program:
+        return Program(self.accepting) if self.game.region.rest else self.program
+
     def surely_scores(self, points: Array) -> Array:
         """Whether intervals show the score to be above 0 at points that are given one a column."""
         assert self.score is not None
@@ -71,7 +75,8 @@ class Goal:
 
     def outlook(self, boxes: Boxes, frame: Frame, caps: Array) -> Outlook:
         count, moved = len(boxes), self.game.moved
-        values = self._values(boxes, frame, caps)
+        given = variable_values(self.game.inputs, frame.ends) | {self.game.cap: (caps, caps)}
+        values = self._values(self.program, boxes, given)
         gradients, offsets = [np.zeros(boxes.lower.shape)], [np.full(count, np.inf)]
         if self.halfspace:
             gradients[0] += self.halfspace.weights[:, None]
@@ -89,7 +94,14 @@ class Goal:
         possible = reduce(np.logical_and, [values[f][1] for f in self._formulas], np.ones(count, bool))
         return Outlook(possible, np.array(gradients), np.array(offsets), blame, *self._best_cut(tests, count))
 
-    def _values(self, boxes: Boxes, frame: Frame, caps: Array) -> Values:
+    def open_tests(self, boxes: Boxes) -> tuple[Array, Array, Array]:
+        """For a stepwise hypothesis alone: whether it may hold, a test to decide, and whether there is one."""
+        program = self._accepting_program
+        values = self._values(program, boxes, {})
+        cut, priority = self._best_cut(_live_tests(program, values, self.accepting), len(boxes))
+        return values[self.accepting][1], cut, priority > 0
+
+    def _values(self, program: Program, boxes: Boxes, given: Values) -> Values:
         def refine(atom: Node, values: Values) -> Bounds:
             if atom not in self.cuts.atoms:
                 return values[atom]
@@ -97,8 +109,9 @@ class Goal:
             possibly = possibly & ever
             return (surely | always) & possibly, possibly
 
-        given = variable_values(self.game.moved, (boxes.lower, boxes.upper)) | {self.game.cap: (caps, caps)}
-        return self.program.run(given | variable_values(self.game.inputs, frame.ends), len(boxes), refine)
+        return program.run(
+            given | variable_values(self.game.moved, (boxes.lower, boxes.upper)), len(boxes), refine
+        )
 
     def _best_cut(self, tests: dict[Node, Array], count: int) -> tuple[Array, Array]:
         best, most = np.zeros(count, int), np.zeros(count)

@@ -17,7 +17,7 @@ from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
 _LARGEST_POWER = 32
-_WIDEST_RANGE = 2.0**200  # of a weight, or its inverse
+WIDEST_RANGE = 2.0**200  # of a weight, or its inverse
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Norm:
     scales: dict[int, Node]  # by column
     power: Node | None  # None for ∞, and for a single column
     degree: Node
+    downs: dict[int, Node] | None = None  # for p = 1, other scales for steps down; then either may be 0
 
     @cached_property
     def columns(self) -> Array:
@@ -49,6 +50,18 @@ class Norm:
         """The c with norm^p = Σ c·|step|^p, or for p = ∞ with norm = max c·|step|."""
         with np.errstate(all="ignore"):
             return self.float_scales if self.power is None else self.float_scales**self.p
+
+    @cached_property
+    def down_scales(self) -> Array:
+        return (
+            self.float_scales
+            if self.downs is None
+            else np.array([[approximate(s)] for s in self.downs.values()])
+        )
+
+    @property
+    def down_weights(self) -> Array:
+        return self.weights if self.downs is None else self.down_scales
 
     def radius(self, budget: Node) -> Node:
         return raised(budget, build.inv(self.degree))
@@ -80,7 +93,7 @@ class NormReader:
         if norm.power is not None and not 1 / _LARGEST_POWER <= norm.p <= _LARGEST_POWER:
             return None
         numbers = np.concatenate([norm.weights, norm.float_scales])
-        return norm if ((numbers > 1 / _WIDEST_RANGE) & (numbers < _WIDEST_RANGE)).all() else None
+        return norm if ((numbers > 1 / WIDEST_RANGE) & (numbers < WIDEST_RANGE)).all() else None
 
     def _norm(self, term: Node) -> Norm | None:
         match term.op:

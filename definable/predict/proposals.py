@@ -6,6 +6,7 @@ import numpy as np
 
 from definable.predict.ascent import Ball, Slope
 from definable.predict.boxes import ROOM, Boxes, Frame, Geometry
+from definable.predict.norms import Norm
 from definable.predict.rounding import Array
 
 _NEARLY_WHOLE = 1e-7
@@ -36,9 +37,7 @@ class Proposer:
         self._balls = [
             (
                 norm,
-                np.maximum(
-                    radius * (1 - 2.0**-33) - ROOM * norm.float_scales[:, 0] @ np.abs(x[norm.columns]), 0
-                ),
+                np.maximum(radius * (1 - 2.0**-33) - ROOM * _rounding(norm, x), 0),
             )
             for norm, radius in balls
         ]
@@ -50,6 +49,14 @@ class Proposer:
     def boldest(self) -> Array:
         """The highest point of the linear function, with a long step in place of an endless one."""
         return self._point(None)
+
+    def nearest(self) -> Array:
+        """For a function without slope."""
+        return (
+            self._point(None)
+            if self._region.integers
+            else np.minimum(np.maximum(self._x, self._lower), self._upper)
+        )
 
     def cheapest(self, offset: Array) -> Array:
         """The cheapest point where gradient·point + offset is a little above 0."""
@@ -113,8 +120,13 @@ class Proposer:
         if free.any():
             sizes = slope.cheapest_sizes(sizes, need, np.flatnonzero(free), np.ones((free.sum(), 1)), 2)
         if self._norm:
-            sizes = slope.cheapest_sizes(sizes, need, charged, self._norm.weights, self._norm.p)
+            sizes = slope.cheapest_sizes(sizes, need, charged, slope.weights(self._norm), self._norm.p)
         return sizes
+
+
+def _rounding(norm: Norm, x: Array) -> Array:
+    """The size against which the norm of a step from x is rounded."""
+    return np.maximum(norm.float_scales, norm.down_scales)[:, 0] @ np.abs(x[norm.columns])
 
 
 def snapped(points: Array, x: Array) -> tuple[Array, Array]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from definable.predict.affine import Form, form_of
 from definable.predict.norms import Norm, NormReader
+from definable.predict.prices import read_prices
 from definable.predict.tidy import requirements
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, INPUT, QUANTIFIER, Node, Op
@@ -47,6 +48,7 @@ class Region:
         self.is_closed = True
         self._norms = NormReader(inputs, moved)
         limits = [limit for part in requirements(formula) if (limit := self._sort(part))]
+        limits = [limit if limit.norm else replace(limit, norm=self._prices(limit.term)) for limit in limits]
         self.cost = self._main_cost(limits)
         for limit in sorted(limits, key=lambda limit: limit is not self.cost):
             self._add_limit(limit)
@@ -132,6 +134,12 @@ class Region:
             return None
         return Limit(atom, term, budget, self._norms.read(term))
 
+    def _prices(self, term: Node) -> Norm | None:
+        rising, falling = (
+            {j for j, x in enumerate(self.inputs) if x in ends[j]} for ends in (self.lower, self.upper)
+        )
+        return read_prices(term, self.inputs, self.moved, rising, falling)
+
     def _main_cost(self, limits: list[Limit]) -> Limit | None:
         """The limit on the most columns. Limits on one column each count as one if they share a budget."""
         widest = max(limits, key=lambda limit: len(free_variables(limit.term, BOUND)), default=None)
@@ -158,7 +166,7 @@ class Region:
                 return
             self.rest.append(limit.atom)
         radius = norm.radius(limit.budget)
-        for column, scale in norm.scales.items():
+        for column, scale in norm.scales.items() if norm.downs is None else ():
             reach = build.div(radius, scale)
             self.lower[column].append(build.sub(self.inputs[column], reach))
             self.upper[column].append(build.add(self.inputs[column], reach))

@@ -160,7 +160,7 @@ class Schedule:
         stuck, tired = np.zeros((2, len(index)), bool)
         for search in self._searches:
             still = np.flatnonzero(findings.is_open(index))
-            outcome = search.run(findings, index[still], 1 if blind else effort, budget)
+            outcome = search.run(findings, index[still], 0 if blind else effort, budget)
             stuck[still] |= outcome.stuck
             tired[still] |= outcome.tired
         findings.exclude(index[~stuck & ~tired])

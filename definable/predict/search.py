@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from definable.predict.check import NO
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.goal import Goal, Outlook
+from definable.predict.leaves import Leaves
 from definable.predict.proposals import Proposer, snapped
 from definable.predict.rounding import ROUNDING, Array, up
 from definable.predict.rows import Rows, batches
@@ -36,6 +38,7 @@ class Search:
     def __init__(self, game: Game, accepting: Node) -> None:
         self._goal, self._region = Goal(game, accepting), game.region
         self._geometry = Geometry(game.region, self._goal.cuts)
+        self._leaves = Leaves.of(self._goal, self._geometry)
         self._batch = max(1, min(self._goal.program.batch, _CELLS // len(game.inputs)))
 
     def run(self, findings: Findings, index: Array, effort: int, budget: Budget) -> Outcome:
@@ -44,7 +47,8 @@ class Search:
             budget = Budget()  # no box is ever split, so this is a closed form
         outcome = Outcome(np.zeros(len(index), bool), np.ones(len(index), bool))
         with np.errstate(all="ignore"):
-            for batch in batches(len(index), max(1, _FRAME_CELLS // len(self._region.inputs))):
+            width = len(self._region.inputs) + (len(self._leaves.boxes) // 8 if self._leaves else 0)
+            for batch in batches(len(index), max(1, _FRAME_CELLS // width)):
                 if budget.expired:
                     break
                 frame, roots = self._geometry.start(findings.rows[index[batch]], index[batch])
@@ -58,10 +62,11 @@ class Search:
     ) -> tuple[Array, Array]:
         count = len(frame.index)
         stuck, tired, seen = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, int)
-        stack = [roots]
-        while stack and not budget.expired:
+        stack: list[Boxes] = []
+        rounds = self._leaves.rounds(findings, frame, roots) if self._leaves else iter([roots])
+        while (stack := stack or list(itertools.islice(rounds, 1))) and not budget.expired:
             boxes = self._pop(stack)
-            seen += np.bincount(boxes.owner, minlength=count)
+            seen += np.bincount(boxes.owner[boxes.depth > 0], minlength=count)
             tired |= seen > effort
             boxes = boxes.take(findings.is_open(frame.index[boxes.owner]) & ~tired[boxes.owner])
             if len(boxes):
@@ -69,7 +74,7 @@ class Search:
                 stuck[owners] = True
                 stack += [part for part in children if len(part)]
         for boxes in stack:
-            tired[boxes.owner] = True
+            tired[roots.owner if self._leaves else boxes.owner] = True
         return stuck, tired
 
     def _pop(self, stack: list[Boxes]) -> Boxes:
@@ -116,7 +121,10 @@ class Search:
             self._level_one_hots(gradient, offset, boxes, frame)
             slope = Slope.of(gradient, lowest, farthest)
             if balls and not supports:
-                alive &= ~out_of_reach(slope.near, balls)
+                alive &= ~out_of_reach(slope, balls)
+            if self._goal.is_stepwise and not supports:
+                supports.append(np.ones(gradient.shape, bool))
+                continue
             gain, allowed = highest(slope, balls, self._region.changes, boxes.forced)
             parts = gradient * (frame.x if x_lower is x_upper else np.where(gradient > 0, x_upper, x_lower))
             error = (np.abs(parts).sum(axis=0) + np.abs(offset) + np.abs(gain)) * (len(parts) + 8) * ROUNDING
@@ -164,7 +172,7 @@ class Search:
             won &= ~(findings.cost[frame.index] > caps)
             if won.all():
                 return won
-        bold = proposer.boldest()
+        bold = proposer.nearest() if self._goal.is_stepwise else proposer.boldest()
         new = offer_both(bold)
         won |= new
         if cheap is not None and self._goal.score is not None and new.any():

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from definable.predict.boxes import Boxes, Frame
+from definable.predict.cuts import Cuts
 from definable.predict.goal import Goal, Outlook
 from definable.predict.rounding import Array
 
@@ -44,8 +47,24 @@ def split(
         chosen = (idle | (turn & np.isnan(place) & bool(region.rest))) & ~by_cut & scaled.any(axis=0)
         column, idle = np.where(chosen, scaled.argmax(axis=0), column), idle & ~chosen
     stuck = idle & ~by_cut
-    halves = _halves(goal, boxes, frame, np.where(by_cut, outlook.cut, -1), by_change, column, place)
-    return Boxes.joined([half.take(~stuck) if stuck.any() else half for half in halves]), stuck
+    parts = [halves_at_cuts(goal.cuts, boxes.take(by_cut), outlook.cut[by_cut])] if by_cut.any() else []
+    others = np.flatnonzero(~by_cut & ~stuck)
+    chosen = by_change[others], column[others], place[others]
+    return Boxes.joined([*parts, *_halves(goal, boxes.take(others), frame.take(others), *chosen)]), stuck
+
+
+def halves_at_cuts(cuts: Cuts, boxes: Boxes, cut: Array) -> Boxes:
+    at = cuts.columns[cut], np.arange(len(boxes))
+    left, right = _twins(boxes)
+    left.last[at], left.upper[at] = cut, np.minimum(left.upper[at], cuts.outer_top[cut])
+    right.first[at], right.lower[at] = cut + 1, np.maximum(right.lower[at], cuts.outer_bottom[cut])
+    return Boxes.joined([left, right])
+
+
+def _twins(boxes: Boxes) -> tuple[Boxes, Boxes]:
+    """The first shares its arrays with `boxes`."""
+    deeper = replace(boxes, depth=boxes.depth + 1)
+    return deeper, deeper.take(np.arange(len(boxes)))
 
 
 def _contested(goal: Goal, boxes: Boxes, frame: Frame, outlook: Outlook) -> tuple[Array, Array]:
@@ -62,24 +81,15 @@ def _contested(goal: Goal, boxes: Boxes, frame: Frame, outlook: Outlook) -> tupl
 
 
 def _halves(
-    goal: Goal, boxes: Boxes, frame: Frame, cut: Array, by_change: Array, column: Array, place: Array
+    goal: Goal, boxes: Boxes, frame: Frame, by_change: Array, column: Array, place: Array
 ) -> tuple[Boxes, Boxes]:
-    cuts, every = goal.cuts, np.arange(len(boxes))
-    by_cut = cut >= 0
-    column = np.where(by_cut, cuts.columns[cut], column)
-    at = column, every
+    at = column, np.arange(len(boxes))
     lower, upper = boxes.lower[at], boxes.upper[at]
     top = bottom = np.where(np.isnan(place), _middle(lower, upper, frame.x[at]), place)
     whole = np.isin(column, goal.game.region.integers) & (np.abs(top) < 2.0**52)
     top = np.where(whole, np.minimum(np.floor(top), upper - 1), top)
     bottom = np.where(whole, top + 1, bottom)
-    left, right = boxes.take(every), boxes.take(every)
-    left.depth += 1
-    right.depth += 1
-    top, bottom = np.where(by_cut, cuts.outer_top[cut], top), np.where(by_cut, cuts.outer_bottom[cut], bottom)
-    if by_cut.any():
-        left.last[column[by_cut], every[by_cut]] = cut[by_cut]
-        right.first[column[by_cut], every[by_cut]] = cut[by_cut] + 1
+    left, right = _twins(boxes)
     if by_change.any():  # on the left the column stays, and on the right it counts as changed
         x_lower, x_upper = frame.ends
         left.lower[at] = np.where(by_change, np.maximum(lower, x_lower[at]), lower)

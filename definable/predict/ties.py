@@ -41,7 +41,7 @@ class Ties:
             return None
         if norm is None:
             return Ties(game, np.zeros(0, int), objects([]), 2)
-        if norm.power not in (None, build.ONE, build.num(2)):
+        if norm.downs or norm.power not in (None, build.ONE, build.num(2)):
             return None
         weights = [
             rational_value(build.power(scale, 2 if norm.p == 2 else 1)) for scale in norm.scales.values()
