@@ -19,7 +19,6 @@ from definable.syntax.nodes import (
     Op,
     intern,
     is_radical,
-    postorder,
 )
 from definable.syntax.walk import fold, is_compound, substitute
 
@@ -91,8 +90,8 @@ def explicit_domains(formula: Node, keep: Callable[[Node], bool] | None = None) 
             return build.rebuild(node, [explicit(arg) for arg in node.args])
         negated = node.op is Op.NOT
         terms = _innermost(node.body if negated else node, needs_work)
-        if not terms:
-            return node
+        if not terms:  # guarded only now, since splitting an `if` can leave a term that `keep` accepts
+            return negation_normal_form(guarded(node))
         choices = [term for term in terms if term.op is Op.IF]
         if 0 < len(choices) <= _MOST_SPLIT:
             condition, *branches = choices[0].args
@@ -107,10 +106,7 @@ def explicit_domains(formula: Node, keep: Callable[[Node], bool] | None = None) 
     def again(node: Node) -> Node:
         return explicit(negation_normal_form(node))
 
-    kept = [
-        node for node in postorder(formula, within=PARTIAL) if node.op in PARTIALS and keep and keep(node)
-    ]
-    return again(formula if all(own_domain(term) is TRUE for term in kept) else guarded(formula))
+    return again(formula)
 
 
 def _innermost(atom: Node, needs_work: Callable[[Node], bool]) -> list[Node]:

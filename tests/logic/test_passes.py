@@ -14,8 +14,10 @@ from definable.logic.existential import existential_form
 from definable.logic.floats import FloatProgram
 from definable.logic.normal import negation_normal_form, prenex
 from definable.solve.decide import truth_at
-from definable.syntax.nodes import BRANCH, PARTIAL
+from definable.syntax import build
+from definable.syntax.nodes import BRANCH, PARTIAL, QUANTIFIER
 from definable.syntax.printer import to_source
+from definable.syntax.walk import atoms, substitute
 from tests.support.random_formulas import ALGEBRAIC, BRANCHING, TAME, random_file, random_point
 
 
@@ -54,6 +56,23 @@ def test_z3_agrees_with_evaluation_on_explicit_domains_and_the_existential_form(
             assert truth_at(explicit, point, Budget(60)) == expected, (text, point)
             normal = existential_form(definition.hypothesis, 3).formula
             assert truth_at(normal, point, Budget(60)) == expected, (text, point)
+
+
+@pytest.mark.parametrize(
+    ("atom", "expected"),
+    [
+        ("not 1/(if (exists y: y*y = a) then 1 else x) > 1", True),
+        ("not sqrt(if (exists y: y*y = a) then 1 else a) > 1", True),
+        ("log(if (exists y: y*y = a) then 1 else x) < 1", False),
+    ],
+)
+def test_a_term_that_is_kept_after_an_if_is_split_is_guarded(atom, expected):
+    definition = read_definition(f"input x param a hypothesis: {atom}")
+    point = {definition.inputs[0]: 0, definition.parameters[0]: -1}
+    explicit = explicit_domains(definition.hypothesis, keep=lambda term: not term.flags & QUANTIFIER)
+    for meaning in (build.TRUE, build.FALSE):  # of the atom whose term is undefined at the point
+        undefined = {test: meaning for test in atoms(explicit) if test.flags & PARTIAL}
+        assert undefined and truth_at(substitute(explicit, undefined), point, Budget(60)) is expected
 
 
 def test_prenex_form_and_printing_keep_truth_despite_clashing_names():
