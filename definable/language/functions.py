@@ -14,7 +14,7 @@ from definable.algebra.reals import to_node
 from definable.language import arrays
 from definable.language.arrays import Array
 from definable.language.source import PastLimit, Problem
-from definable.logic.evaluate import holds, rational_value
+from definable.logic.evaluate import ball_value, holds, rational_value
 from definable.syntax import build
 from definable.syntax.keywords import UNARY_FUNCTIONS
 from definable.syntax.nodes import Node, Op
@@ -82,8 +82,20 @@ def whole_number(value: Array, what: str) -> int:
     raise Problem(f"{what} must be a constant whole number")
 
 
-def power(base: Node, exponent: Node) -> Node:
+def _settled(exponent: Node) -> Node:
+    """A constant exponent as a number if it is whole, since only then may the base be negative."""
     exponent = folded(exponent)
+    ball = ball_value(exponent) if exponent.is_closed and exponent.op is not Op.NUM else None
+    if ball is None or not abs(ball) < limits.EXPONENT + 1 or (nearest := ball.unique_fmpz()) is None:
+        return exponent
+    whole = build.num(int(nearest))
+    if (is_whole := holds(build.eq(exponent, whole))) is None:
+        raise Problem(f"cannot tell whether this exponent is exactly {nearest}: if it is, write {nearest}")
+    return whole if is_whole else exponent
+
+
+def power(base: Node, exponent: Node) -> Node:
+    exponent = _settled(exponent)
     if exponent.op is Op.NUM:
         if abs(exponent.value) > limits.EXPONENT:
             raise PastLimit(f"this exponent is larger than the limit of {limits.EXPONENT:,}")

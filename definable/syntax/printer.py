@@ -15,7 +15,7 @@ from definable.syntax.definition import Declaration, Definition
 from definable.syntax.naming import Names, with_own_binders
 from definable.syntax.nodes import BOUND, INPUT, PARAM, Node, Op, postorder
 from definable.syntax.vectors import Vectors, is_relu, is_vector
-from definable.syntax.walk import loose_bound_variables
+from definable.syntax.walk import free_variables, loose_bound_variables
 
 _OPEN, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _POWER, _ATOM = range(9)  # loosest first
 _LONGEST_REPEAT = 120  # a longer subterm that is used twice gets a `def`, or output could grow exponentially
@@ -70,9 +70,16 @@ def to_source(definition: Definition) -> str:
             )
     lines += ["", *printer.definitions, f"hypothesis: {hypothesis}"]
     if definition.neighborhood is not None:
-        lines.append(f"neighborhood: {neighborhood}")
+        lines.append(f"neighborhood: {_with_every_move(neighborhood, definition.neighborhood, definition)}")
     title = [f"# {' '.join(definition.title.split())}"] if definition.title else []
     return "\n".join([*title, *map(wrapped, lines)]) + "\n"
+
+
+def _with_every_move(text: str, neighborhood: Node, definition: Definition) -> str:
+    """A file must mention each moved input, also one that a weight of 0 has folded away."""
+    mentioned = set(free_variables(neighborhood, BOUND))
+    unlimited = dict.fromkeys(moved.value[0] for moved in definition.moved if moved not in mentioned)
+    return " and ".join([f"({text})", *(f"0*{name} = 0" for name in unlimited)]) if unlimited else text
 
 
 def wrapped(line: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from definable.errors import InputError, LimitError
 from definable.language.statements import read_definition
+from definable.syntax.printer import to_source
 from tests.support.corpus import CORPUS
 
 HEAD = "input x, v[2]\nparam weight, b\n"
@@ -62,10 +63,18 @@ def test_errors_say_what_to_do(text, advice):
     assert advice in str(caught.value)
 
 
-def test_a_move_with_weight_zero_is_still_mentioned():
-    assert read_definition(
-        "input x[2] hypothesis: x > 0 neighborhood: norm([1, 0]*(x' - x), 2) <= 1"
-    ).neighborhood
+@pytest.mark.parametrize(
+    "moves",
+    ["norm([1, 0]*(x' - x), 2) <= 1", "0*x' <= 1", "0*x' > 1", "x'[1] = 0 or dot([1, 0], x') > x[2]"],
+)
+def test_a_move_with_weight_zero_is_still_mentioned_also_when_printed(moves):
+    definition = read_definition(f"input x[2] hypothesis: x > 0 neighborhood: {moves}")
+    assert read_definition(to_source(definition)).neighborhood is definition.neighborhood
+
+
+def test_an_exponent_that_may_be_whole_is_refused():
+    with pytest.raises(InputError, match="exactly 2"):
+        read_definition("input x hypothesis: x^(log(4)/log(2)) > 0")
 
 
 def test_setting_an_unknown_constant_is_refused():

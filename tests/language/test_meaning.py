@@ -27,9 +27,11 @@ def verdict(text, x=2, a=5):
     [
         "0.1 + 0.2 = 0.3 and 1e-3 = 1/1000 and .5 = 1/2 and 5. = a",
         "-x^2 = -4 and 2^-1*x = 1 and 2^3^2 = 512 and x**3 = 8 and 0^0 = 1 and (x - 2)^0 = 1",
+        "(-x)^log(exp(2)) = 4 and (-x)^(log(6) - log(2) - log(3)) = 1 and not (-x)^exp(1e-99) < 0",
         "a - x - 1 = 2 and a/x/5 = 1/2 and a/x*2 = 5",
         "M @ v = [-5, -7] and v @ M = [-9, -10] and (M @ M)[2, 1] = 15 and M[2] = [3, 4] and M[1][2] = 2",
-        "norm(v, 2) = 5 and norm(v, 1) = 7 and norm(v, inf) = 4 and norm(v*x, 3)^3 = 728 and norm(-x, 1/2) = 2",
+        "norm(v, 2) = 5 and norm(v, 1) = 7 and norm(v, inf) = 4 and norm(v*x, 3)^3 = 728",
+        "norm(-x, 1/2) = 2",
         "abs(v) = [3, 4] and relu(v) = [3, 0] and max(v) = 3 and min(v, 0) = [0, -4] and sum(M) = 10",
         "sum(i for i in 1..4) = 10 and prod(i for i in 1..4) = 24 and [i^2 for i in 0..2] = [0, 1, 4]",
         "sum(i*j for i in 1..2 for j in i..2) = 7 and max(v[i] for i in 1..2) = 3",
