@@ -1,12 +1,26 @@
-"""The transcendental functions on flint's balls."""
+"""flint's balls: from fractions, to integers, and through the transcendental functions."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
 
-from flint import arb
+from flint import arb, fmpq
 
 from definable.syntax.nodes import Op
+
+
+def ball(value: Fraction | int) -> arb:
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def round_up(value: arb) -> int:
+    mantissa, exponent = map(int, value.upper().man_exp())
+    return mantissa << exponent if exponent >= 0 else -(-mantissa >> -exponent)
+
+
+def round_down(value: arb) -> int:
+    return -round_up(-value)
 
 
 def _sigmoid(t: arb) -> arb:
@@ -38,6 +52,6 @@ def ball_power(base: arb, exponent: int) -> arb:
     return half * half * base if exponent % 2 else half * half
 
 
-def ball_sign(ball: arb) -> int | None:
+def ball_sign(value: arb) -> int | None:
     """The sign of every number in the ball, or None if they differ."""
-    return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
+    return 1 if value > 0 else -1 if value < 0 else 0 if value.is_zero() else None

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 from flint import arb, ctx
 
+from definable.algebra.balls import round_up
 from definable.bounds.region_series import count_exactly, log_count
-from definable.bounds.rounding import GUARD_BITS, log_binomial, log_sum, round_up, show_upper, upper_end
+from definable.bounds.rounding import GUARD_BITS, log_binomial, log_sum, show_upper, upper_end
 
 _EXACT_TERMS = 256  # longer sums are bounded in constant time instead
 _EXACT_BITS = 1 << 23

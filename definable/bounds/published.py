@@ -7,9 +7,10 @@ from typing import Any
 
 from flint import arb
 
+from definable.algebra.balls import round_down
 from definable.bounds.counted.tally import tally
 from definable.bounds.prepared import Prepared
-from definable.bounds.rounding import round_down, show_upper, upper_end
+from definable.bounds.rounding import show_upper, upper_end
 from definable.errors import TooLarge
 from definable.logic.existential import ExistentialForm, existential_form
 from definable.logic.strategic import allowed_move

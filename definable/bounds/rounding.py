@@ -1,19 +1,14 @@
-"""Logarithms in ball arithmetic, and rounding in the safe direction."""
+"""Logarithms in ball arithmetic, and long bounds as text, both rounded in the safe direction."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 GUARD_BITS = 64
 _DIGITS_SHOWN = 15
-
-
-def ball(value: Fraction | int) -> arb:
-    return arb(fmpq(value.numerator, value.denominator))
 
 
 def log_binomial(n: int, k: int) -> arb:
@@ -35,15 +30,6 @@ def log_sum(logs: Iterable[arb]) -> arb:
         return top
     floor = arb(-GUARD_BITS)  # exp of a huge negative ball is not tight
     return top + sum((max(floor, (end - top).upper()).exp() for end in ends), arb(0)).log()
-
-
-def round_up(value: arb) -> int:
-    mantissa, exponent = map(int, value.upper().man_exp())
-    return mantissa << exponent if exponent >= 0 else -(-mantissa >> -exponent)
-
-
-def round_down(value: arb) -> int:
-    return -round_up(-value)
 
 
 def show_upper(number: int) -> str:

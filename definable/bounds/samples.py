@@ -9,9 +9,10 @@ from fractions import Fraction
 
 from flint import arb, ctx
 
+from definable.algebra.balls import ball, round_down, round_up
 from definable.bounds.arguments import probability
 from definable.bounds.growth import LARGEST_VC_BITS, Growth, Minimum
-from definable.bounds.rounding import GUARD_BITS, ball, log_binomial, round_down, round_up, upper_end
+from definable.bounds.rounding import GUARD_BITS, log_binomial, upper_end
 from definable.reason import Reason
 
 _GOLDEN = (math.sqrt(5) - 1) / 2

@@ -8,9 +8,10 @@ from fractions import Fraction
 
 from flint import arb, ctx
 
+from definable.algebra.balls import ball
 from definable.bounds.arguments import exact_value, probability, whole_number
 from definable.bounds.growth import Growth
-from definable.bounds.rounding import GUARD_BITS, ball, log_binomial
+from definable.bounds.rounding import GUARD_BITS, log_binomial
 from definable.errors import InputError
 
 _GHOST_MULTIPLES = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 64, 128, 256, 1024)

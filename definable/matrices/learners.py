@@ -13,8 +13,9 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
+from definable.algebra.balls import ball, round_up
 from definable.budget import DEFAULT_SECONDS, searching
 from definable.errors import GaveUp, InputError, Undecided
 from definable.matrices.concepts import Concepts, spell_code
@@ -25,15 +26,6 @@ from definable.matrices.sign_matrix import SignMatrix
 from definable.matrices.simulation import Simulation, exact_number, realizable_masses, simulate
 
 Weights = list[tuple[str, Fraction]]  # hypotheses in a fixed order, with their probabilities
-
-
-def _ball(value: Fraction | int) -> arb:
-    return arb(fmpq(value.numerator, value.denominator))
-
-
-def _ceiling(value: arb) -> int:
-    mantissa, exponent = value.upper().man_exp()
-    return -(-int(mantissa) * Fraction(2) ** int(exponent) // 1)
 
 
 class Learner(ABC):
@@ -97,7 +89,7 @@ class PlaneLearner(Learner):
             raise InputError("the rows are not the lines of a projective plane: use the chain learner")
         self._incident = plane[1]
         hypotheses = 2 * self.matrix.shape[1] + 1
-        self.samples = _ceiling(_ball(32 / self.eps**2) * _ball(2 * hypotheses / self.delta).log())
+        self.samples = round_up(ball(32 / self.eps**2) * ball(2 * hypotheses / self.delta).log())
 
     def outputs(self, counts: list[int]) -> Weights:
         entries, on = self.matrix.entries, self._incident
@@ -163,7 +155,7 @@ class ChainLearner(Learner):
             self._order = closure.ranks
             self._thresholds = [self.eps / 2 / 8**rank for rank in closure.ranks]
             scale, events = 6 / min(self._thresholds, default=self.eps), members
-        self.samples = _ceiling(_ball(scale) * _ball(events / self.delta).log())
+        self.samples = round_up(ball(scale) * ball(events / self.delta).log())
         self._places = sorted(range(len(self._order)), key=self._order.__getitem__)
 
     def outputs(self, counts: list[int]) -> Weights:
@@ -189,13 +181,13 @@ class JoinLearner(Learner):
         super().__init__(SignMatrix(left).join(right), eps, delta)
         self._sides = [_Closure(factor, time / 2) for factor in self.matrix.factors]
         self.list_size = sum(side.levels for side in self._sides)
-        root = _ball(self.eps).sqrt()
+        root = ball(self.eps).sqrt()
         drift = sum(
             4 * (side.levels + 1) * (4 + 4 * 2**side.levels * arb(3).sqrt() / root) / root
             for side in self._sides
         )
         events = sum(len(side.members) + 1 for side in self._sides)
-        self.samples = _ceiling((2 * drift / _ball(self.delta)) ** 2 * _ball(4 * events / self.delta).log())
+        self.samples = round_up((2 * drift / ball(self.delta)) ** 2 * ball(4 * events / self.delta).log())
 
     def outputs(self, counts: list[int]) -> Weights:
         size, cut = sum(map(abs, counts)), self._sides[0].width

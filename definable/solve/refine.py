@@ -98,14 +98,10 @@ def _simpler(term: Node) -> Node:
 
 
 def _rational(value: Value) -> Fraction:
-    ball = ball_value(value) if isinstance(value, Node) else None
-    return (
-        value
-        if isinstance(value, Fraction)
-        else Fraction(0)
-        if ball is None
-        else to_fraction(ball.mid().fmpq())
-    )
+    if isinstance(value, Fraction):
+        return value
+    ball = ball_value(value)
+    return Fraction(0) if ball is None else to_fraction(ball.mid().fmpq())
 
 
 class _Relaxation:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from flint import arb
 
+from definable.algebra.balls import round_up
 from definable.bounds.growth import BinomialSum, Growth, PowerOfTwo, power, product
-from definable.bounds.rounding import round_up
 from definable.errors import TooLarge
 
 _MOST_VARIABLES = 4000
