@@ -65,7 +65,7 @@ def normal_poly(term: Node, roles: int = BOUND) -> Poly:
     def change(node: Node) -> Node:
         if node.op is Op.POW and node.value > HIGHEST_EXPANDED_EVEN and node.value % 2 == 0:
             base = node.args[0]
-            return build.power(change(build.abs_(base)), node.value) if base.op is Op.ADD else node
+            return build.power(change(build.abs_(base)), node.value) if len(poly_of(base).terms) > 1 else node
         return with_expanded_arguments(node, poly_of) if node.flags & roles else node
 
     return poly_of(rewrite(term, change, lambda node: bool(node.flags & roles)))
