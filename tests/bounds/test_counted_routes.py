@@ -3,7 +3,7 @@ import statistics
 
 import pytest
 
-from definable.bounds.counted.routes import best_counted, counted_bounds, why_no_number
+from definable.bounds.counted.routes import ROUTES, why_no_number
 from definable.bounds.prepared import prepare
 from definable.bounds.published import goldberg_jerrum
 from definable.language.statements import read_definition
@@ -21,12 +21,17 @@ def line(hypothesis):
     return read(f"input x param a, b, c hypothesis: {hypothesis}")
 
 
+def counted_bounds(definition):
+    prepared = prepare(definition)
+    return [route.run(prepared) for route in ROUTES]
+
+
 def numbers(definition):
     return {route.name: route.vc for route in counted_bounds(definition) if route.vc is not None}
 
 
 def growth(definition, m):
-    return best_counted(prepare(definition).formula).growth.at(m)
+    return min(r.outcome.best_growth.at(m) for r in counted_bounds(definition) if r.vc is not None)
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from definable.bounds.counted.tally import Kind, tally
-from definable.bounds.growth import Growth, minimum
-from definable.bounds.prepared import Prepared, prepare
-from definable.bounds.route import Bound, NotApplicable, Outcome, Route, RouteResult
-from definable.syntax.definition import Definition
-from definable.syntax.nodes import Node
+from definable.bounds.growth import minimum
+from definable.bounds.prepared import Prepared
+from definable.bounds.route import NotApplicable, Outcome, Route
 from definable.syntax.printer import brief
 
 _NOT_TAME = "the formula is not tame"
@@ -67,22 +65,3 @@ ROUTES = (
     Route("Collins", partial(_counted, Kind.ALTERNATION)),
     Route("Pfaffian", partial(_counted, Kind.PFAFFIAN)),
 )
-
-
-def counted_bounds(definition: Definition | Prepared) -> list[RouteResult]:
-    prepared = definition if isinstance(definition, Prepared) else prepare(definition)
-    return [route.run(prepared) for route in ROUTES]
-
-
-def best_counted(formula: Node) -> Bound | None:
-    """The least counted bound for a formula over inputs and parameters, if any route applies.
-
-    It bounds that one formula's labelings, not the joint outcomes of its parts.
-    """
-    outcomes = [result.outcome for result in counted_bounds(Prepared(formula))]
-    bounds = [outcome for outcome in outcomes if isinstance(outcome, Bound)]
-    if not bounds:
-        return None
-    best = min(bounds, key=lambda bound: bound.dimension or 0)
-    growths: list[Growth] = [bound.best_growth for bound in bounds]
-    return replace(best, growth=minimum(growths))
