@@ -1,4 +1,4 @@
-"""Affine forms: read off terms exactly, and evaluated a layer at a time with a bound on the rounding error."""
+"""Affine forms: read off terms exactly, and evaluated a layer at a time with an error bound."""
 
 from __future__ import annotations
 

@@ -105,7 +105,7 @@ def highest(
 
 
 def _dual(slope: Slope, balls: Sequence[Ball], sizes: Array, far: Array = None) -> tuple[Array, Array]:
-    """For each column at least what leaving its start adds to the Lagrangian, and the value if none leaves."""
+    """Bounds on what each column adds to the Lagrangian by leaving its start, and on the rest of it."""
     benefits = slope.gains * (slope.far - slope.near + slope.far * POWER_ERROR)
     extra = np.zeros(sizes.shape[1])
     for norm, radius in balls:

@@ -82,7 +82,7 @@ class Geometry:
         terms = dict.fromkeys([*ends, *[limit.budget for limit in self._limits]])
         self._places = {term: place for place, term in enumerate(terms)}
         self._terms = Terms(list(terms), region.inputs)
-        self.cost_norm = region.cost and region.cost.norm and region.cost.norm.convex()
+        self.cost_norm = region.cost.norm.convex() if region.cost and region.cost.norm else None
 
     def start(self, rows: Rows, index: Array) -> tuple[Frame, Boxes]:
         """A row that has no move at all gets no box."""

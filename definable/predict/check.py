@@ -1,4 +1,4 @@
-"""The truth of a formula at many points: by intervals, then in exact arithmetic for the atoms that they leave."""
+"""The truth of a formula at many points: by intervals, then exactly for the atoms that they leave."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from functools import reduce
 import numpy as np
 
 from definable.logic.evaluate import Evaluator
+from definable.predict.forest import Forest
 from definable.predict.halfspaces import Halfspace
 from definable.predict.program import Program, Values, table_values
 from definable.predict.rational import growth, rational_step
@@ -31,29 +32,35 @@ class Check:
     def __init__(self, formula: Node, *groups: Sequence[Node]) -> None:
         self._formula = with_ranges(tidy(formula))
         self._groups = groups
-        self._program = Program(self._formula)
         parts = requirements(self._formula)
         few = len(groups) == 1 and len(parts) <= _MOST_HALFSPACES
         found = [Halfspace.of(part, groups[0]) for part in parts] if few else [None]
         self._halfspaces = [test for test in found if test] if all(found) else []
+        forests = {part: forest for part in parts if (forest := Forest.of(part, groups[-1]))}
+        self._forests = list(forests.values())
+        self._others = (
+            build.and_(*[part for part in parts if part not in forests]) if forests else self._formula
+        )
+        self._programs: dict[Node, Program] = {}
 
     def verdicts(self, *tables: Rows) -> Array:
         """YES, NO or OPEN for each row."""
-        result = np.empty(len(tables[0]), np.int8)
-        if self._formula is build.TRUE or self._formula is build.FALSE:
-            result[:] = self._formula is build.TRUE
-        elif self._halfspaces and tables[0].slack is None:
+        if self._halfspaces and tables[0].slack is None:
             result = self._affine_verdicts(tables[0].floats)
         else:
-            for batch in batches(len(result), self._program.batch):
-                result[batch] = self._run([table[batch] for table in tables], exact=False)
-        left = np.flatnonzero(result == OPEN)
-        for batch in batches(len(left) if self._program.steps else 0, self._program.batch):
-            result[left[batch]] = self._run([table[left[batch]] for table in tables], exact=True)
+            result = self._run(self._others, tables, exact=False)
+        if len(left := np.flatnonzero(result == OPEN)):
+            result[left] = self._run(self._others, [table[left] for table in tables], exact=True)
+        for forest in self._forests:
+            left = np.flatnonzero(result != NO)
+            vote = _coded(*forest.verdicts(*forest.cuts.ranges(*tables[-1][left].bounds())))
+            result[left] = np.where(vote == YES, result[left], vote)
+        if self._forests and len(left := np.flatnonzero(result == OPEN)):
+            result[left] = self._run(self._formula, [table[left] for table in tables], exact=True)
         return result
 
     def at_a_glance(self, table: Array) -> Array | None:
-        """The verdicts if one pass over these floats decides them all, which also shows that they are finite."""
+        """The verdicts if one pass decides them all, which also shows that the floats are finite."""
         if len(self._halfspaces) != 1:
             return None
         verdicts = self._affine_verdicts(table)
@@ -63,10 +70,19 @@ class Check:
         tests = [halfspace.test(table) for halfspace in self._halfspaces]
         return _coded(*[reduce(np.logical_and, side) for side in zip(*tests)])
 
-    def _run(self, tables: Sequence[Rows], exact: bool) -> Array:
-        given = table_values(self._groups, tables)
-        refine = _ExactAtoms(self._groups, tables).settle if exact else None
-        return _coded(*self._program.run(given, len(tables[0]), refine, careful=exact)[self._formula])
+    def _run(self, formula: Node, tables: Sequence[Rows], exact: bool) -> Array:
+        result = np.full(len(tables[0]), formula is build.TRUE, np.int8)
+        if formula is build.TRUE or formula is build.FALSE:
+            return result
+        if formula not in self._programs:
+            self._programs[formula] = Program(formula)
+        program = self._programs[formula]
+        for batch in batches(len(result), program.batch):
+            parts = [table[batch] for table in tables]
+            refine = _ExactAtoms(self._groups, parts).settle if exact else None
+            values = program.run(table_values(self._groups, parts), len(parts[0]), refine, careful=exact)
+            result[batch] = _coded(*values[formula])
+        return result
 
 
 def _coded(surely: Array, possibly: Array) -> Array:

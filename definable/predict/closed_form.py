@@ -13,7 +13,7 @@ from definable.syntax.nodes import Node, Op
 
 
 def closed_form(game: Game) -> Node | None:
-    """The best score is each column's best end, plus each ball's radius times the dual norm of the weights."""
+    """The best score takes each column's best end, and each ball's radius times the weights' dual norm."""
     region, test = game.region, game.halfspace
     if test is None or not region.is_closed or region.rest or region.changes or region.one_hots:
         return None

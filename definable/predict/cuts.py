@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -33,16 +34,29 @@ class Cuts:
             if (found := threshold(node)) and found[0] in columns
         }
         # Each column ends with a cut at infinity, so that it has as many cuts as cells.
-        ends = [(column, math.inf, True) for column in columns.values()]
-        cuts = sorted({*ends, *[test[:3] for test in tests.values()]})
+        ends: list[tuple[int, Any, bool]] = [(column, math.inf, True) for column in columns.values()]
+        cuts: list[tuple[int, Any, bool]] = sorted({*ends, *[test[:3] for test in tests.values()]})
         number = {cut: k for k, cut in enumerate(cuts)}
         self.atoms = {node: (number[test[:3]], test[3]) for node, test in tests.items()}
         self.columns = np.array([cut[0] for cut in cuts])
         self.last = np.array([[number[end]] for end in ends])
         self.first = np.concatenate([[[0]], self.last[:-1] + 1])
         table = np.array([_floats(level, strict) for _, level, strict in cuts])
-        self.outer_bottom, self.outer_top, self.cell_top, above = table.T
-        self.cell_bottom = np.roll(np.where(np.isin(np.arange(len(cuts)), self.last), -np.inf, above), 1)
+        self.outer_bottom, self.outer_top, self.cell_top, self._passing = table.T
+        self.cell_bottom = np.roll(
+            np.where(np.isin(np.arange(len(cuts)), self.last), -np.inf, self._passing), 1
+        )
+
+    def ranges(self, lower: Array, upper: Array) -> tuple[Array, Array]:
+        """The first and the last cell between these floats."""
+        first = self._cells(np.fmax(lower, -np.inf))
+        return first, first if lower is upper else self._cells(upper)
+
+    def _cells(self, floats: Array) -> Array:
+        spans = zip(self.first[:, 0], self.last[:, 0], floats)
+        return np.array(
+            [start + np.searchsorted(self._passing[start:end], row, "right") for start, end, row in spans]
+        )
 
     def known(self, atom: Node, first: Array, last: Array) -> tuple[Array, Array]:
         """Whether the atom holds in all, and in any, of the cells from `first` to `last`."""

@@ -22,7 +22,7 @@ _SMOOTH = {*_CURVATURE, Op.POW, Op.EXP, Op.SOFTPLUS, Op.LOG, Op.SQRT, Op.INV}
 class Envelope:
     """value − Σ slope·argument lies in `remainder`, at least on the side that was asked for."""
 
-    slopes: Sequence[Array | None]
+    slopes: Sequence[Array]  # None for an argument that is not used
     remainder: Bounds
     looseness: Array
     shares: Sequence[Array]  # of each argument in the looseness

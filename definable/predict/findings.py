@@ -80,7 +80,7 @@ class Findings:
             return
         near = Rows.of(objects([value for move in moves for value in move]).reshape(len(index), -1))
         inexact = np.zeros(near.floats.shape, bool) if near.slack is None else near.slack != 0
-        left = inexact.any(axis=1)
+        left: Array = inexact.any(axis=1)
         self._keep(index[~left], near.floats[~left])
         changed = inexact & (near.floats != self.rows.floats[index])
         for toward in (near.floats, np.inf, -np.inf):

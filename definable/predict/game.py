@@ -52,7 +52,7 @@ class Game:
 
     @cached_property
     def _cost(self) -> Terms | None:
-        return self.region.cost and Terms([self.region.cost.term], self.inputs, self.moved)
+        return Terms([self.region.cost.term], self.inputs, self.moved) if self.region.cost else None
 
     def costs(self, rows: Rows, points: Rows) -> Array:
         """Close to the cost of each move, or nan if the neighborhood has no cost."""

@@ -12,10 +12,12 @@ from definable.predict.affine import Layer, stacked
 from definable.predict.boxes import Boxes, Columnar, Frame
 from definable.predict.check import Check
 from definable.predict.cuts import Cuts
+from definable.predict.forest import Forest
 from definable.predict.game import Game
 from definable.predict.program import Program, Values, variable_values
 from definable.predict.relaxation import relax
 from definable.predict.rounding import Array, Bounds
+from definable.predict.tidy import requirements
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, Node, Op
 from definable.syntax.walk import fold, free_variables
@@ -43,13 +45,18 @@ class Goal:
         self.game, self.accepting = game, accepting
         region = game.region
         self.halfspace = game.as_halfspace(accepting)
-        self.cuts = Cuts(build.TRUE if self.halfspace else accepting, game.moved)
+        parts = requirements(accepting)
+        self.forest = Forest.of(parts[0], game.moved) if len(parts) == 1 else None
+        self.cuts = (
+            self.forest.cuts if self.forest else Cuts(build.TRUE if self.halfspace else accepting, game.moved)
+        )
+        self.trend = self.forest.trend() if self.forest and len(self.forest) > 1 else None
         self.is_stepwise = not self.halfspace and not _reads_values(accepting, self.cuts)
         general = region.cost is not None and region.cost.atom in region.rest
         self.rest = build.and_(*region.rest, game.within_cap if general else build.TRUE)
         self.score = None if self.halfspace or self.is_stepwise else _score(accepting)
         self._rest_score = _score(self.rest) if region.rest else None
-        self._formulas = [self.rest] if self.halfspace else [accepting, self.rest]
+        self._formulas = [self.rest] if self.halfspace or self.forest else [accepting, self.rest]
         self.program = Program(*self._formulas, *filter(None, (self.score, self._rest_score)))
         mentioned = free_variables(build.and_(accepting, self.rest), BOUND)
         self.relevant = np.array([[variable in mentioned] for variable in game.moved])
@@ -68,9 +75,11 @@ class Goal:
         return Program(self.accepting) if self.game.region.rest else self.program
 
     def surely_scores(self, points: Array) -> Array:
-        """Whether intervals show the score to be above 0 at points that are given one a column."""
-        assert self.score is not None
+        """Whether a quick look shows the hypothesis to hold at points that are given one a column."""
+        if self.forest:
+            return self.forest.verdicts(*self.cuts.ranges(points, points))[0]
         given = variable_values(self.game.moved, (points, points))
+        assert self.score is not None
         return self._score_program.run(given, points.shape[1])[self.score][0] > 0
 
     def outlook(self, boxes: Boxes, frame: Frame, caps: Array) -> Outlook:
@@ -82,7 +91,9 @@ class Goal:
             gradients[0] += self.halfspace.weights[:, None]
             offsets[0][:] = self.halfspace.offset[1]
         blame = np.zeros(boxes.lower.shape)
-        tests = _live_tests(self.program, values, self.accepting) if self.is_stepwise else {}
+        tests = (
+            _live_tests(self.program, values, self.accepting) if self.is_stepwise and not self.forest else {}
+        )
         if self.score is not None:
             relaxation = relax(self.program, values, self.score, moved, count)
             gradients[0], offsets[0], tests = relaxation.gradient, relaxation.offset, relaxation.blame
@@ -92,10 +103,20 @@ class Goal:
             gradients.append(relaxation.gradient)
             offsets.append(relaxation.offset)
         possible = reduce(np.logical_and, [values[f][1] for f in self._formulas], np.ones(count, bool))
-        return Outlook(possible, np.array(gradients), np.array(offsets), blame, *self._best_cut(tests, count))
+        if self.forest:
+            may_hold, cut, undecided = self.open_tests(boxes)
+            possible, cut_blame = possible & may_hold, undecided * 1.0
+        else:
+            cut, cut_blame = self._best_cut(tests, count)
+        if self.trend is not None:
+            gradients[0] += self.trend[:, None]
+        return Outlook(possible, np.array(gradients), np.array(offsets), blame, cut, cut_blame)
 
     def open_tests(self, boxes: Boxes) -> tuple[Array, Array, Array]:
-        """For a stepwise hypothesis alone: whether it may hold, a test to decide, and whether there is one."""
+        """For a stepwise hypothesis: whether it may hold, a test to decide, and whether there is one."""
+        if self.forest:
+            first, last = self.cuts.ranges(boxes.lower, boxes.upper)
+            return self.forest.open_tests(np.maximum(first, boxes.first), np.minimum(last, boxes.last))
         program = self._accepting_program
         values = self._values(program, boxes, {})
         cut, priority = self._best_cut(_live_tests(program, values, self.accepting), len(boxes))

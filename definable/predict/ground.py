@@ -76,7 +76,7 @@ def _from_running_sums(region: Region, atom: Node) -> Ground | None:
             return None
         inner = form_of(term.args[0])
         bins = frozenset(region.columns[v] for v in inner.weights if v in region.columns)
-        unit = inner.weights[region.moved[min(bins)]] if bins else 0
+        unit = inner.weights[region.moved[min(bins)]] if bins else Fraction(0)
         steps = {v: sign * unit for j in bins for v, sign in ((region.moved[j], 1), (region.inputs[j], -1))}
         if not bins or inner.offset or inner.weights != steps or not bins < set(columns):
             return None
@@ -91,7 +91,7 @@ def _from_running_sums(region: Region, atom: Node) -> Ground | None:
 
 
 def _from_plan(region: Region, quantifier: Node) -> Ground | None:
-    """∃ flows ≥ 0, each in one sum that equals an x_i and in one that equals an x′_j, within a linear budget."""
+    """∃ flows ≥ 0 within a linear budget, each in one sum that is an x_i and in one that is an x′_j."""
     flows = set(quantifier.variables)
     sides = {
         variable: (side, j)
@@ -99,7 +99,8 @@ def _from_plan(region: Region, quantifier: Node) -> Ground | None:
         for j, variable in enumerate(row)
     }
     ends: tuple[dict[Node, int], dict[Node, int]] = {}, {}
-    non_negative, limits = set(), []
+    non_negative: set[Node] = set()
+    limits = []
     for part in requirements(quantifier.body):
         if part.op not in ATOMS or part.op is Op.GT:
             return None

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ def _fold(lower: Callable[..., Array], upper: Callable[..., Array]) -> Callable[
     return lambda *args: (reduce(lower, [a[0] for a in args]), reduce(upper, [a[1] for a in args]))
 
 
-_RULES: dict[Op, Callable[..., Bounds]] = {
+_RULES: dict[Op, Any] = {
     Op.MUL: lambda *factors: reduce(times, factors),
     Op.INV: _inverse,
     Op.SQRT: lambda term: _increasing(np.sqrt, _non_negative(term)),

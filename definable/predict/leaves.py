@@ -14,6 +14,8 @@ from definable.predict.rounding import Array, down, up
 from definable.predict.splitting import halves_at_cuts
 
 _MOST_BOXES = 1024
+_MOST_TREES = 8
+_STEPS_A_ROUND = 200
 _MOST_WORK = 100_000  # operations of the program, over all rounds of splitting
 
 
@@ -21,13 +23,13 @@ class Leaves:
     @staticmethod
     def of(goal: Goal, geometry: Geometry) -> Leaves | None:
         """Split the whole space at the threshold tests, unless that gives too many boxes, as for a forest."""
-        if not goal.is_stepwise or not goal.cuts.atoms:
+        if not goal.is_stepwise or not goal.cuts.atoms or (goal.forest and len(goal.forest) > _MOST_TREES):
             return None
         cuts, width = goal.cuts, len(goal.game.moved)
         anywhere, none = np.full((width, 1), np.inf), np.zeros((0, 1), bool)
         boxes = Boxes(np.zeros(1, int), np.zeros(1, int), -anywhere, anywhere, cuts.first, cuts.last, none)
         found: list[Boxes] = []
-        for _ in range(_MOST_WORK // len(goal.program.steps)):
+        for _ in range(_MOST_WORK // (len(goal.program.steps) + _STEPS_A_ROUND)):
             possible, cut, undecided = goal.open_tests(boxes)
             found.append(boxes.take(possible & ~undecided))
             boxes = halves_at_cuts(cuts, boxes.take(possible & undecided), cut[possible & undecided])
@@ -67,7 +69,7 @@ class Leaves:
         return up(radius if self._norm.power is None else radius**self._norm.p, POWER_ERROR)
 
     def _least_costs(self, frame: Frame, roots: Boxes) -> Array:
-        """Lower bounds in the terms of `Norm.weights`, one row a leaf. They are nan for a leaf out of bounds."""
+        """Lower bounds in the terms of `Norm.weights`, one row a leaf; nan for a leaf out of bounds."""
         costs, norm, (x_lower, x_upper) = np.zeros((len(self.boxes), len(roots))), self._norm, frame.ends
         places = {} if norm is None else {column: place for place, column in enumerate(norm.scales)}
         for cost, lower, upper in zip(costs, self.boxes.lower.T, self.boxes.upper.T):

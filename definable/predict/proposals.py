@@ -1,4 +1,4 @@
-"""Promising float points in boxes. Nothing here needs to be right: every point is checked before it counts."""
+"""Promising float points in boxes. Nothing here needs to be right: every point is checked later."""
 
 from __future__ import annotations
 
@@ -10,8 +10,6 @@ from definable.predict.norms import Norm
 from definable.predict.rounding import Array
 
 _NEARLY_WHOLE = 1e-7
-_GRID = 2.0**16
-_SNAP = 2.0**-30
 
 
 class Proposer:
@@ -127,10 +125,3 @@ class Proposer:
 def _rounding(norm: Norm, x: Array) -> Array:
     """The size against which the norm of a step from x is rounded."""
     return np.maximum(norm.float_scales, norm.down_scales)[:, 0] @ np.abs(x[norm.columns])
-
-
-def snapped(points: Array, x: Array) -> tuple[Array, Array]:
-    """Round numbers next to the points, and for which points there are any. On a tie only they can win."""
-    rounded = np.where(points == x, x, np.round(points * _GRID) / _GRID)
-    distance = np.abs(rounded - points)
-    return rounded, (distance <= _SNAP * (1 + np.abs(points))).all(axis=0) & distance.any(axis=0)

@@ -149,7 +149,7 @@ class Region:
             return None
         term = build.max_(*[limit.term for limit in limits])
         norm = self._norms.read(term)
-        return norm and Limit(build.le(term, widest.budget), term, widest.budget, norm)
+        return Limit(build.le(term, widest.budget), term, widest.budget, norm) if norm else None
 
     def _add_limit(self, limit: Limit) -> None:
         norm = limit.norm

@@ -52,7 +52,7 @@ class Schedule:
     def __init__(self, game: Game) -> None:
         self.game = game
         formula = closed_form(game)
-        self.closed_form = formula and Check(formula, game.inputs)
+        self.closed_form = Check(formula, game.inputs) if formula else None
         self._eliminated: Check | None = None
 
     @property

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from definable.budget import Budget
 from definable.predict.ascent import Slope, highest, out_of_reach
+from definable.predict.bidding import Bidding
 from definable.predict.boxes import Boxes, Frame, Geometry
 from definable.predict.check import NO
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.goal import Goal, Outlook
 from definable.predict.leaves import Leaves
-from definable.predict.proposals import Proposer, snapped
+from definable.predict.proposals import Proposer
 from definable.predict.rounding import ROUNDING, Array, up
 from definable.predict.rows import Rows, batches
 from definable.predict.splitting import split
@@ -23,7 +24,6 @@ from definable.syntax.nodes import Node
 
 _CELLS = 2**16  # boxes times columns in one step
 _FRAME_CELLS = 2**19
-_BISECTIONS = 12
 
 
 @dataclass
@@ -101,28 +101,30 @@ class Search:
             return [], boxes.owner
         balls = self._geometry.balls(frame, caps)
         proposer = Proposer(self._geometry, boxes, frame, balls, outlook.gradients[0], allowed[:, alive])
-        won = self._propose(findings, proposer, frame, outlook, caps)
+        won = Bidding(findings, self._goal, frame).run(proposer, outlook.offsets[0], caps)
         # A box that gave a cheaper move is looked at again under the new cap.
         again = won & (findings.cost[frame.index] <= caps) & findings.improving
+        repeated = replace(boxes, depth=boxes.depth + 1).take(again)
         left = ~again & findings.is_open(frame.index) & ~self._rejected_throughout(boxes, outlook)
         if not left.any():
-            return [boxes.take(again)], boxes.owner[:0]
+            return [repeated], boxes.owner[:0]
         unsettled = boxes.take(left)
         rounding = proposer.misfit[:, left], proposer.unrounded[:, left]
         halves, stuck = split(self._goal, unsettled, frame.take(left), outlook.take(left), *rounding)
-        return [halves, boxes.take(again)], unsettled.owner[stuck]
+        return [halves, repeated], unsettled.owner[stuck]
 
     def _bound(self, boxes: Boxes, frame: Frame, caps: Array, outlook: Outlook) -> tuple[Array, Array]:
         """Which boxes may hold a winning move, and the columns that a good move in each changes."""
         balls, (x_lower, x_upper) = self._geometry.balls(frame, caps), frame.ends
         lowest, farthest = boxes.lower - x_upper, boxes.upper - x_lower
-        alive, supports = outlook.possible.copy(), []
+        alive = outlook.possible.copy()
+        supports: list[Array] = []
         for gradient, offset in zip(outlook.gradients, outlook.offsets):
             self._level_one_hots(gradient, offset, boxes, frame)
             slope = Slope.of(gradient, lowest, farthest)
             if balls and not supports:
                 alive &= ~out_of_reach(slope, balls)
-            if self._goal.is_stepwise and not supports:
+            if self._goal.is_stepwise and self._goal.trend is None and not supports:
                 supports.append(np.ones(gradient.shape, bool))
                 continue
             gain, allowed = highest(slope, balls, self._region.changes, boxes.forced)
@@ -147,54 +149,10 @@ class Search:
             gradient[group] -= level
             offset += level + 2 * ROUNDING * (np.abs(weights).max(axis=0) + np.abs(level) + np.abs(offset))
 
-    def _propose(
-        self, findings: Findings, proposer: Proposer, frame: Frame, outlook: Outlook, caps: Array
-    ) -> Array:
-        won = np.zeros(len(frame.index), bool)
-
-        def offer(points: Array, chosen: Array) -> Array:
-            if chosen.any():
-                chosen[chosen] = findings.offer(frame.index[chosen], points.T[chosen])
-            return chosen
-
-        def offer_both(points: Array) -> Array:
-            """Round numbers make the better answer, but take longer to check."""
-            tidier, close = snapped(points, frame.x)
-            new = offer(tidier, close & ~won) if findings.wants_points else offer(points, ~won)
-            return new | (
-                offer(points, ~won & ~new) if findings.wants_points else offer(tidier, close & ~won & ~new)
-            )
-
-        cheap = None
-        if findings.wants_points and not self._goal.is_stepwise:
-            cheap = proposer.cheapest(outlook.offsets[0])
-            won |= offer_both(cheap)
-            won &= ~(findings.cost[frame.index] > caps)
-            if won.all():
-                return won
-        bold = proposer.nearest() if self._goal.is_stepwise else proposer.boldest()
-        new = offer_both(bold)
-        won |= new
-        if cheap is not None and self._goal.score is not None and new.any():
-            findings.offer(frame.index[new], self._bisected(cheap[:, new], bold[:, new]).T)
-        if self._region.rest:
-            won |= offer(proposer.middle(), ~won)
-        return won
-
-    def _bisected(self, rejected: Array, accepted: Array) -> Array:
-        """An accepted point on each segment, close to where the score passes 0."""
-        fixed = self._region.integers
-        rejected[fixed] = accepted[fixed]
-        for _ in range(_BISECTIONS):
-            middle = 0.5 * rejected + 0.5 * accepted
-            good = self._goal.surely_scores(middle)
-            rejected, accepted = np.where(good, rejected, middle), np.where(good, middle, accepted)
-        return accepted
-
     def _rejected_throughout(self, boxes: Boxes, outlook: Outlook) -> Array:
-        """Where a forest's vote is one number on the box, and exact arithmetic finds it too low."""
+        """Where the hypothesis has one value on the box, and only exact arithmetic shows it to be false."""
         rejected = np.zeros(len(boxes), bool)
-        if self._goal.is_stepwise and self._goal.cuts.atoms:
+        if self._goal.is_stepwise and self._goal.cuts.atoms and not self._goal.forest:
             bottom, top = self._geometry.cell(boxes)
             lower, upper = np.maximum(boxes.lower, bottom), np.minimum(boxes.upper, top)
             chosen = (outlook.cut_blame == 0) & (lower <= upper).all(axis=0)

@@ -85,10 +85,10 @@ def _halves(
 ) -> tuple[Boxes, Boxes]:
     at = column, np.arange(len(boxes))
     lower, upper = boxes.lower[at], boxes.upper[at]
-    top = bottom = np.where(np.isnan(place), _middle(lower, upper, frame.x[at]), place)
+    top: Array = np.where(np.isnan(place), _middle(lower, upper, frame.x[at]), place)
     whole = np.isin(column, goal.game.region.integers) & (np.abs(top) < 2.0**52)
     top = np.where(whole, np.minimum(np.floor(top), upper - 1), top)
-    bottom = np.where(whole, top + 1, bottom)
+    bottom = np.where(whole, top + 1, top)
     left, right = _twins(boxes)
     if by_change.any():  # on the left the column stays, and on the right it counts as changed
         x_lower, x_upper = frame.ends

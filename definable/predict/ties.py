@@ -1,4 +1,4 @@
-"""The cheapest move to a halfspace within a box and a ball, in rational arithmetic, for rows that floats leave."""
+"""The cheapest move to a halfspace within a box and a ball, exactly, for the rows that floats leave."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Ties:
         region = game.region
         if game.halfspace is None or not region.is_convex or split_form(game.halfspace.form)[1].weights:
             return None
-        norm = region.cost and region.cost.norm
+        norm = region.cost.norm if region.cost else None
         if any(region.cost is None or ball.atom is not region.cost.atom for ball in region.balls):
             return None
         if norm is None:

@@ -1,6 +1,6 @@
-"""A halfspace against a KL ball, by convex duality: the cheapest move is a tilt of the row with one parameter.
+"""A halfspace against a KL ball, by convex duality: the cheapest move is a tilt of the row.
 
-With a_i = w_i + (the rest of the score)/total, a move q is accepted only if Σ a_i·q_i ≥ 0. Then for any t ≥ 0,
+With a_i = w_i + (the rest of the score)/total, a move q is accepted only if Σ a_i·q_i ≥ 0. Then for t ≥ 0,
 with P = Σ p_i and T = Σ q_i,
 
     KL(p ‖ q) ≥ Σ p_i·log(1 − t·a_i) + P·log(P/T)   if all t·a_i < 1, and
@@ -14,6 +14,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -125,7 +126,7 @@ class Tilting:
         left = np.flatnonzero(~findings.offer(index, balanced))
         moves, near = [], rows.moved_to(points)
         for place in left.tolist():
-            move = list(near.point(place))
+            move: list[Any] = list(near.point(place))
             factor = totals[place] / sum(move[j] for j in columns)
             moves.append([value * factor if j in columns else value for j, value in enumerate(move)])
         findings.offer_exact(index[left], moves)

@@ -12,6 +12,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 from definable.predict.affine import Form
 from definable.predict.check import NO, YES, Check
@@ -43,7 +44,7 @@ class Transport:
         if game.halfspace is None or split_form(game.halfspace.form)[1].weights:
             return None
         ground = read_ground(game)
-        return ground and Transport(game, ground)
+        return Transport(game, ground) if ground else None
 
     def __init__(self, game: Game, ground: Ground) -> None:
         assert game.halfspace is not None
@@ -77,7 +78,7 @@ class Transport:
     def _dual(self, price: Fraction) -> Node:
         surplus = dict.fromkeys(self._ground.distances, Fraction(0))
         for step in self._steps:
-            surplus[step.origin] += max(step.gain - price * step.cost, 0)
+            surplus[step.origin] += max(step.gain - price * step.cost, Fraction(0))
         terms = [build.mul(build.num(amount), self._game.inputs[j]) for j, amount in surplus.items()]
         return build.add(self._score, build.mul(build.num(price), self._ground.budget), *terms)
 
@@ -99,7 +100,7 @@ class Transport:
             findings.set_cheapest(row, move, float(cost))
 
     def _cheapest(
-        self, row: Sequence[Fraction], need: Fraction, budget: Fraction
+        self, row: Sequence[Any], need: Fraction, budget: Fraction
     ) -> tuple[list[Fraction], Fraction]:
         """For a row that can win."""
         move, spent = list(row), Fraction(0)

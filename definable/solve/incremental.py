@@ -1,4 +1,4 @@
-"""The worker behind `rows.satisfy_rows`. A linear formula is given to z3 once, and each row is pushed on it."""
+"""The worker behind `rows.satisfy_rows`. z3 gets a linear formula once, and each row is pushed on it."""
 
 from __future__ import annotations
 

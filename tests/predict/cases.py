@@ -78,8 +78,10 @@ LINEAR_NEIGHBORHOODS = {
     "priced changes": f"{CHANGES} <= 2 and norm([1, 1, 2]*(x' - x), 1) <= 3 and abs(x' - x) <= 3/2",
     "one hot": "x'[1] in {0, 1} and x'[2] in {0, 1} and x'[1] + x'[2] = 1 and norm(x' - x, 1) <= 3",
     "one way cost": "sum(relu(x' - x)) + 2*sum(relu(x - x')) <= 2",
-    "free way down": "relu(x'[1] - x[1]) + max(x'[2] - x[2], 3*(x[2] - x'[2])) <= 2 and x'[3] = x[3] and x' >= -3",
-    "linear cost": "dot([1, 2, -1], x' - x) <= 2 and x'[1] >= x[1] and x'[2] >= x[2] and x[3] - 1 <= x'[3] <= x[3]",
+    "free way down": "relu(x'[1] - x[1]) + max(x'[2] - x[2], 3*(x[2] - x'[2])) <= 2"
+    " and x'[3] = x[3] and x' >= -3",
+    "linear cost": "dot([1, 2, -1], x' - x) <= 2 and x'[1] >= x[1] and x'[2] >= x[2]"
+    " and x[3] - 1 <= x'[3] <= x[3]",
     "curved cost": "sum(max(abs(x' - x), 3*abs(x' - x) - 1)) <= 2",
     "linked": "norm(x' - x, inf) <= 1 and x'[1] + x'[2] <= 1",
     "two balls": "norm(x' - x, 1) <= 2 and abs(x'[1] - x[1]) + 2*abs(x'[2] - x[2]) <= 2",

@@ -32,7 +32,8 @@ def test_quadratics_in_the_plane(seed):
     assert cases.verdicts(model, X) == [cases.z3_can_win(model.definition, row) for row in X]
 
 
-PLAN = """exists f[3, 3]: f >= 0 and all(sum(f[i]) = x[i] and sum(f[j, i] for j in 1..3) = x'[i] for i in 1..3)
+PLAN = """exists f[3, 3]: f >= 0
+    and all(sum(f[i]) = x[i] and sum(f[j, i] for j in 1..3) = x'[i] for i in 1..3)
     and sum([[0, 1, 3], [2, 0, 0], [1/2, 1, 0]]*f) <= 3/2"""
 LINE = "x' >= 0 and sum(x') = sum(x) and abs(x'[1] - x[1]) + 2*abs(x'[1] + x'[2] - x[1] - x[2]) <= 3/2"
 
