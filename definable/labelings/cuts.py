@@ -169,10 +169,16 @@ def _rounded(values: list[Any]) -> list[fmpq]:
         allowed = max(abs(ball.mid()) for ball in balls) / 2**100
         if not all(ball.is_finite() and ball.rad() < allowed for ball in balls):
             raise _NotLinear
-        parts = [ball.mid().man_exp() for ball in balls]
-    if any(abs(exponent) > _LARGEST_EXPONENT for _, exponent in parts):
+        middles = [ball.mid() for ball in balls]
+    if any(abs(middle.man_exp()[1]) > _LARGEST_EXPONENT for middle in middles):
         raise _NotLinear
-    return [mantissa * fmpq(2) ** int(exponent) for mantissa, exponent in parts]
+    return list(map(exact_rational, middles))
+
+
+def exact_rational(point: Any) -> fmpq:
+    """A ball of radius 0 as a rational."""
+    mantissa, exponent = point.man_exp()
+    return mantissa * fmpq(2) ** int(exponent)
 
 
 def _truths(atom: Node, points: Sequence[Point], budget: Budget) -> Array:

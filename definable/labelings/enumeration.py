@@ -5,6 +5,7 @@ from __future__ import annotations
 from definable.budget import Budget
 from definable.errors import GaveUp
 from definable.labelings.arrangement import is_worth_listing, list_cells
+from definable.labelings.curves import sweep_curves
 from definable.labelings.exact import Rows, without_quantifiers
 from definable.labelings.found import EVERYTHING, Found, Listed
 from definable.labelings.lifted import lift
@@ -54,6 +55,8 @@ def _by_structure(
         return Listed.of({}, len(rows), EVERYTHING, Reason("nothing was searched"), budget)
     if lifted is not None and is_worth_listing(lifted):
         return list_cells(lifted, budget)
+    if (swept := sweep_curves(definition, rows, budget)) is not None:
+        return swept
     if (renaming := find_renaming(definition)) is not None:
         return Renamed.of(_by_structure(renaming.renamed, rows, budget, n_jobs), renaming, rows)
     return search_and_prove(WitnessFinder(original or definition, budget, definition), rows, budget, n_jobs)

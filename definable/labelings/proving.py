@@ -28,6 +28,7 @@ Outcome = tuple[Verdict, tuple[bool | None, ...]]
 
 _SAMPLES = 8_192
 _BATCH = 16
+_SUSPECT_EFFORT = 3_000
 _SAMPLING_SHARE = 0.4
 _IDLE_ROUNDS = 12  # each doubles the time for a question
 _GRACE_SECONDS = 0.1
@@ -151,7 +152,7 @@ class _Proof:
                 break
             if _matches(made, start):
                 continue
-            suspects = known.suspects(start, [len(start) - 1] if start else [])
+            suspects = known.suspects(start, [len(start) - 1] if start else [], _SUSPECT_EFFORT)
             rows, labels = sum(1 << place for place in suspects or ()), _bits(start)
             # When a few rows were too hard, all of them may be easier.
             for guess in ((rows, labels & rows), ((1 << len(start)) - 1, labels)):

@@ -143,6 +143,24 @@ def test_a_parameter_inside_one_function_is_renamed(text, same_as):
         )
 
 
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(
+    "test", ["(x - a)^2 + (y - b)^2 <= 1", "(x - a)*(y - b) > 1", "a*b*x + a^2 >= y + b"]
+)
+def test_curves_in_the_plane_agree_with_the_solver(test, seed):
+    rng, text = random.Random(seed), f"input x, y param a, b hypothesis: {test}"
+    rows = [[Fraction(rng.randint(-1 - seed, 1 + seed), 1 + seed // 2) for _ in "xy"] for _ in range(4)]
+    found = labelings(text, rows)
+    assert list(found) == list(labelings(text, rows, engine="z3"))
+    assert_witnessed(found)
+
+
+def test_unit_disks_that_all_cross_are_swept():
+    rows = [[x / 2, y / 2] for x, y in scattered(25)]
+    found = labelings("input x[2] param c[2] hypothesis: norm(x - c, 2) <= 1", rows)
+    assert "swept" in found.reason.claim and 500 < len(found) <= 25 * 24 + 2
+
+
 def test_thin_cells_get_witnesses():
     rows = [[0, 0], [1, 1], [2, 2 + Fraction(1, 10**40)], [10**20, 3]]
     found = labelings(PLANE, rows)

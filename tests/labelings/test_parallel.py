@@ -19,7 +19,7 @@ ROWS = [[Fraction(i * i % 11, 6), Fraction(5 * i % 9, 5)] for i in range(9)]
 
 
 def listing(**options):
-    found = UNIT_DISKS.labelings(ROWS, time=TIME, **options)
+    found = UNIT_DISKS.labelings(ROWS, time=TIME, engine="search", **options)
     assert found.complete
     return list(found)
 
