@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -151,6 +152,8 @@ class _Reader:
         if text not in self._known:
             if len(text) > MOST_VALUE_CHARACTERS:
                 raise LimitError(f"a number is longer than the limit of {MOST_VALUE_CHARACTERS:,} characters")
+            if re.search(r"\bfor\b", text):
+                raise LimitError("a number in a certificate cannot hold a loop: write it out")
             self._known[text] = read_value(text)
         return self._known[text]
 

@@ -26,7 +26,8 @@ _PROMISING = 0.6  # the share of labelings from which moving the points is worth
 _ROUNDING_BITS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
 _PROOF_SECONDS = 4.0  # so that the checker, which does less, is well inside its default time
 _SOLVER_SECONDS = 0.5
-_SCREENED = 8
+_SCREENED, _PROOF_TURNS = 8, 5
+_MOST_READ = 5  # points, in a set whose labelings a person may read through
 _MOST_ARMS = 32
 _ROUNDED_AT_ONCE = 64
 
@@ -119,22 +120,23 @@ def _roundings(trial: Trial, problem: Problem, budget: Budget) -> Iterator[Trial
 def _proved(trial: Trial, points: tuple[Row, ...], attempt: Attempt, budget: Budget) -> tuple[Labeling, ...]:
     """Every labeling, or none."""
     problem, wanted = attempt.problem, every_labeling(len(points))
+    if problem.decides_ties and trial.seen and len(points) <= _MOST_READ:
+        trial.shorten()
     solved = _by_solver(trial.missing, points, problem, budget)
     if len(solved) < trial.lack:
         return ()
     budget = budget.part(at_most=_PROOF_SECONDS)
     proved = proved_labelings(problem.definition, points, solved, budget)
     # A few labelings go first, so that a hopeless trial is dropped cheaply.
-    for count in (_SCREENED, None, None, None, None):
+    for turn in range(_PROOF_TURNS):
         left = [labels for labels in trial.seen if labels not in proved]
-        batch = left[:: max(1, len(left) // count)] if count else left
-        proved |= _confirmed(trial, batch, points, attempt, budget)
+        batch = left if turn else left[:: max(1, len(left) // _SCREENED)]
+        proved |= _confirmed(trial, batch, points, attempt, turn > 1 or not problem.decides_ties, budget)
         if len(proved) == len(wanted):
             break
         failed = [labels for labels in batch if labels not in proved]
-        if 2 * len(failed) > len(batch) >= _SCREENED or (
-            attempt.guide.ignores_moves and failed == batch != []
-        ):
+        mostly = 2 * len(failed) > len(batch) >= _SCREENED and not problem.decides_ties
+        if mostly or (attempt.guide.ignores_moves and failed == batch != []):
             return ()
         for labels in failed:
             del trial.seen[labels]
@@ -149,9 +151,12 @@ def _proved(trial: Trial, points: tuple[Row, ...], attempt: Attempt, budget: Bud
 
 
 def _confirmed(
-    trial: Trial, batch: list[Labels], points: tuple[Row, ...], attempt: Attempt, budget: Budget
+    trial: Trial, batch: list[Labels], points: tuple[Row, ...], attempt: Attempt, robust: bool, budget: Budget
 ) -> dict[Labels, Labeling]:
-    """The labelings of the batch whose floats can be rounded to parameters that are proved to give them."""
+    """The labelings of the batch whose floats can be rounded to parameters that are proved to give them.
+
+    Unless `robust`, the rounding may put points on a boundary, which gives the shortest numbers.
+    """
     problem, guide = attempt.problem, attempt.guide
     if not batch:
         return {}
@@ -167,7 +172,7 @@ def _confirmed(
     tight = np.flatnonzero(np.isnan(rows).any(axis=1))
     for part in slices(len(tight), _ROUNDED_AT_ONCE if guide.proxy.bound else 16 * _ROUNDED_AT_ONCE):
         budget.check()
-        rows[tight[part]] = trial.simplest([batch[place] for place in tight[part]], robust=True)
+        rows[tight[part]] = trial.simplest([batch[place] for place in tight[part]], robust)
     exact = zip(batch, map(trial.proxy.space.exact, rows))
     proposals = {labels: values for labels, values in exact if values is not None}
     return proved_labelings(problem.definition, points, proposals, budget, thorough=not guide.ignores_moves)

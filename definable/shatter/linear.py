@@ -82,13 +82,15 @@ def _scores(
         held = [a for declaration in chosen for a in declaration.variables(PARAM)]
         if len(definition.parameters) - len(held) < least:
             return
-        for value in _FIXED_VALUES[: None if held else 1]:
+        # Unequal values make the hidden units of a network independent.
+        mixed = [Fraction(n, 4) for n in np.random.default_rng(0).integers(-8, 9, len(held)).tolist()]
+        for values in dict.fromkeys([tuple(mixed), *[(value,) * len(held) for value in _FIXED_VALUES]]):
             budget.check()
-            constants = bind(held, [value] * len(held))
+            constants = bind(held, values)
             if substitute(definition.parameter_domain, constants) is build.TRUE and (
                 score := linear_score(substitute(test, constants))
             ):
-                yield dict.fromkeys(held, value), score
+                yield dict(zip(held, values)), score
 
 
 def _proposals(

@@ -12,11 +12,12 @@ from definable.certificates.rank import existential_claim
 from definable.labelings.equations import solve_equations
 from definable.labelings.exact import without_quantifiers
 from definable.labelings.proxy import Proxy
+from definable.logic.strategic import label_formula
 from definable.shatter.corners import corners
 from definable.shatter.region import Region
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import INPUT, Op, postorder
+from definable.syntax.nodes import INPUT, QUANTIFIER, TRANSCENDENTAL, Op, postorder
 from definable.syntax.walk import free_variables, substitute
 
 
@@ -35,6 +36,7 @@ class Problem:
         self.formula, self.definition, self.region = empty.formula, empty.definition, region
         self.claim = existential_claim(self.definition)
         self.has_quantifiers = self.claim is None or bool(self.claim.variables)
+        self.decides_ties = not label_formula(self.definition).flags & (QUANTIFIER | TRANSCENDENTAL)
         self.simplified = steering = self.definition
         proxy = Proxy(steering)
         if proxy.bound and (options := corners(Claim(steering, True))):

@@ -92,9 +92,12 @@ class Shattering(Shown):
                 Paragraph(f"Unknown: no shattered set of size {self.wanted} was found in the time.")
             )
         if not self.size:
-            return blocks or [
-                Paragraph(f"No point {'is' if self.is_largest else 'was found to be'} shattered.")
-            ]
+            none = (
+                "No point is shattered."
+                if self.is_largest
+                else "Only the empty set is proved to be shattered."
+            )
+            return blocks or [Paragraph(none)]
         blocks.append(Paragraph(self.reason.claim + " No larger set is shattered." * self.is_largest))
         names = _cut([x.name for x in self.proof.definition.inputs])
         points = [

@@ -189,6 +189,8 @@ class _Search:
     def _try_otherwise(self, problem: Problem, size: int, turn: int) -> bool:
         if turn == (0 if problem.has_quantifiers else 1) and size < _WORTH_A_RANK and self._try_rank(size):
             self._list_rank()
+            if self.best.kind == "rank":
+                self._try(problem, self._size, [Plan(0, GIVEN, 1.0)])
             return True
         if not turn and problem.has_quantifiers:
             # On few points some parameters are left loose, and moves exploit them. A full simplex pins them.

@@ -103,6 +103,14 @@ class Trial(Explorer):
         bred[summed, free] = (a + b - both)[summed, free]
         return bred
 
+    def shorten(self) -> None:
+        """Prefer small whole numbers, halves and quarters, for the labelings that a sample of them gives."""
+        population, known = self.population(1_024), self.seen
+        population = population[np.argsort(np.abs(population).sum(axis=1), kind="stable")]
+        self.seen = {}
+        self._record(np.concatenate([self._space.rounded(population, bits) for bits in (0, 1, 2, 3)]))
+        self.seen = known | self.seen
+
     def some_missing(self, count: int) -> list[Labels]:
         missing = self.missing
         return [missing[place] for place in self._rng.permutation(len(missing))[:count]]

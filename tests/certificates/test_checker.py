@@ -132,8 +132,9 @@ def test_dependent_points_are_proved_dependent():
         (["points"], [["0"]] * 40),
         (["points", 0], ["1e999999999"]),
         (["points", 0], ["9" * 100_000]),
+        (["points", 0], ["sum(sqrt(i) for i in 1..1000000)"]),
     ],
-    ids=["array", "tower", "brackets", "long", "points", "exponent", "digits"],
+    ids=["array", "tower", "brackets", "long", "points", "exponent", "digits", "loop"],
 )
 def test_what_is_past_a_limit_is_refused(path, value):
     with pytest.raises(LimitError):
