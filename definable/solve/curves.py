@@ -15,7 +15,7 @@ from definable.syntax.build import ONE, TRUE, ZERO, add, and_, eq, ge, gt, impli
 from definable.syntax.nodes import Node, Op
 
 _S_SHAPED = (Op.SIGMOID, Op.TANH, Op.ERF, Op.ATAN)  # convex below 0 and concave above
-_RANGES = {
+_RANGES: dict[Op, tuple[int | Fraction, int | Fraction | None]] = {
     Op.EXP: (0, None),
     Op.SOFTPLUS: (0, None),
     Op.SIGMOID: (0, 1),

@@ -200,7 +200,7 @@ UNSTRUCTURED = [
 def test_the_median_bound_is_at_most_half_the_published_one(source):
     definitions = map(corpus_definition, TAME) if source == "corpus" else map(read, UNSTRUCTURED)
     ratios = []
-    for prepared in map(prepare, definitions):
-        if published := goldberg_jerrum(prepared):
-            ratios.append(numbers(prepared)["Goldberg–Jerrum"] / published)
+    for definition in definitions:
+        if published := goldberg_jerrum(prepare(definition)):
+            ratios.append(numbers(definition)["Goldberg–Jerrum"] / published)
     assert len(ratios) > 10 and max(ratios) < 1 and statistics.median(ratios) <= 0.5
