@@ -42,6 +42,7 @@ class Score:
     test: Node  # C, over `value`
     offset: Node  # g₀
     features: dict[Node, Node]  # gⱼ for each parameter
+    is_curved: bool  # it also has a part such as ‖c‖², which a bias must cancel
 
 
 def existential_claim(definition: Definition) -> Claim | None:
@@ -69,7 +70,7 @@ def linear_score(formula: Node) -> Score | None:
     if parts and not (has_bias and all(part.constant for part in parts.values())):
         return None
     features = {a: feature.to_node() for a, feature in linear.items()}
-    return Score(term, value, substitute(formula, {node: stand_in}), offset.to_node(), features)
+    return Score(term, value, substitute(formula, {node: stand_in}), offset.to_node(), features, bool(parts))
 
 
 def _without_radius(formula: Node) -> Node:

@@ -30,7 +30,8 @@ def listed(certificate: Certificate, budget: Budget) -> Certificate | None:
     free = [definition.parameters[place] for place in certificate.free]
     fixed = {a: value for a, value in bind(definition.parameters, base.parameters).items() if a not in free}
     score = linear_score(substitute(claim.split()[1], fixed))
-    assert score is not None
+    if score is None or score.is_curved:
+        return None
     rows = _middles(certificate, claim, budget)
     matrix = fmpq_mat([[_near(score.features[a], row) for a in free] for row in rows])
     if not matrix.det():
