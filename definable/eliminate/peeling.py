@@ -39,7 +39,7 @@ from definable.eliminate.terms import (
     reciprocal,
 )
 from definable.syntax import build
-from definable.syntax.nodes import BRANCHES, Node, Op
+from definable.syntax.nodes import BRANCHES, PFAFFIANS, Node, Op
 
 _HALF = Fraction(1, 2)
 WITHOUT_INVERSE = (Op.ERF, Op.ATAN)  # increasing, but the language has no name for their inverses
@@ -93,7 +93,23 @@ def _exceeds(function: Node, z: Poly, strict: bool, facts: Facts) -> Formula | N
     return None
 
 
+def _compared_arguments(p: Poly, facts: Facts) -> Poly | None:
+    """s − t, if `p` is f(s) − f(t) for a strictly increasing f."""
+    if len(p.terms) != 2 or len(functions := p.generators) != 2:
+        return None
+    first, second = functions  # `p` is normalized, so the first has the plus sign
+    if p != Poly.generator(first) - Poly.generator(second) or first.op is not second.op:
+        return None
+    if first.op not in PFAFFIANS:
+        outside = {Op.SQRT: LT, Op.LOG: LE}.get(first.op)
+        if outside is None or any(facts.term_signs(f.args[0]) & outside for f in functions):
+            return None
+    return poly_of(first.args[0]) - poly_of(second.args[0])
+
+
 def _peeled_test(given: Test, variables: Collection[Node], facts: Facts) -> Formula:
+    if (difference := _compared_arguments(given.poly, facts)) is not None:
+        return test(difference, given.signs)
     if (found := isolated(given, variables, facts)) is None:
         return given
     function, z, signs = found

@@ -22,6 +22,7 @@ from definable.eliminate import (
 )
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import (
+    EQ,
     FALSE,
     Block,
     Formula,
@@ -36,6 +37,7 @@ from definable.eliminate.formulas import (
     subformulas,
     substituted,
 )
+from definable.eliminate.norms import constant_row
 from definable.eliminate.problem import Problem, Rule, Step
 from definable.eliminate.simplify import simplified
 from definable.eliminate.virtual import virtual_steps
@@ -91,6 +93,7 @@ class Search:
             inner = facts.assuming(part if formula.is_and else negation(part) for part in formula.parts)
             return join(formula.is_and, (self.eliminated(part, inner) for part in formula.parts))
         assert isinstance(formula, Block)
+        formula = _with_parametrisations(formula)
         body = self.eliminated(formula.body, facts)
         if formula.is_exists:
             return self._exists(formula.variables, body, facts)
@@ -201,6 +204,27 @@ class Search:
             return None
         self.taken += first[1]
         return first[0]
+
+
+def _with_parametrisations(block: Block) -> Block:
+    """In ∃y (… ∧ ∃t: y = f(t)) with fewer t than y, it is y that should go first: make them one block."""
+
+    def gives_variables(part: Formula) -> bool:
+        return isinstance(part, Test) and part.signs == EQ and bool(constant_row(part.poly, block.variables))
+
+    variables, parts = list(block.variables), []
+    for part in operands(block.body):
+        if (
+            isinstance(part, Block)
+            and block.is_exists
+            and part.is_exists
+            and len(part.variables) < len(block.variables)
+            and any(map(gives_variables, operands(part.body)))
+        ):
+            variables += part.variables
+            part = part.body
+        parts.append(part)
+    return block if len(variables) == len(block.variables) else Block(True, tuple(variables), both(*parts))
 
 
 def _first_step(rules: Sequence[Rule], problem: Problem) -> Step | None:

@@ -201,8 +201,8 @@ def power(base: Poly, exponent: Node) -> Poly:
         if factors and all(count % order == 0 for _, count in factors):
             roots = [raised(absolute(factor), count // order) for factor, count in factors]
             return math.prod(roots, start=power(Poly.number(abs(scale)), exponent))
-        if not factors and (root := _rational_root(scale, order)) is not None:
-            return Poly.number(root)
+        if scale != 1 and (root := _rational_root(scale, order)) is not None:
+            return power(base * (1 / scale), exponent) * root
     return poly_of(build.real_power(base.to_node(), exponent))
 
 

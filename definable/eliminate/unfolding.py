@@ -33,6 +33,7 @@ from definable.syntax.nodes import BRANCHES, Node, Op
 
 _MOST_CASES = 600
 _MOST_SUMMED = 6
+_OPENED = BRANCHES | {Op.SQRT, Op.INV}
 
 
 def unfolded(formula: Formula, variables: Collection[Node], facts: Facts, budget: Budget) -> Formula:
@@ -79,16 +80,16 @@ def open_polyhedra(problem: Problem) -> Step | None:
 
 
 def open_branches(problem: Problem) -> Step | None:
-    """Cases for abs, min, max and if, so that the rules for balls and polyhedra can take each case."""
+    """Cases for branches, roots and division, so that the rules for balls and polyhedra can take each."""
     chosen = [
         given
         for given in problem.tests
-        if any(function.op in BRANCHES for function in functions_of(given.poly, problem.unknowns))
+        if any(function.op in _OPENED for function in functions_of(given.poly, problem.unknowns))
     ]
     opened = unfolded(both(*chosen), problem.unknowns, problem.facts, problem.budget)
     if len(problem.variables) < 2 or opened == both(*chosen):
         return None
-    theorem = "Each of abs, min, max and if equals one of its options."
+    theorem = "A branch equals one of its options; once signs are known, roots square out and divisors clear."
     return Step("splitting into cases", theorem, both(*problem.without(chosen), opened))
 
 

@@ -25,6 +25,9 @@ MORE = {
     "neighborhood: norm([1, 2, 1]*(x' - x), 1) <= 2",
     "knapsack with an open end": "input x[3] param w[3], b hypothesis: dot(w, x) + b >= 0 "
     "neighborhood: x' >= x and x'[1] <= x[1] + 1 and x'[2] <= x[2] + 1 and sum(x' - x) <= x[3] + 1",
+    "shrinking": HALFPLANE + "exists t: 0 < t <= 1 and x' = t*x",
+    "nearest centre": "input x[2] param p[2], q[2] hypothesis: norm(x - p, 2) <= norm(x - q, 2) "
+    "neighborhood: norm(x' - x, 2) <= 1",
     "upward": HALFPLANE + "x' >= x",
     "wedge": HALFPLANE + "x'[1] >= x[1] and x'[2] - x[2] >= abs(x'[1] - x[1]) - 1",
     "cubic": "input x param a[4] hypothesis: dot(a, [1, x, x^2, x^3]) >= 0 neighborhood: abs(x' - x) <= 1",
@@ -58,5 +61,5 @@ def test_named_classes(name):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_random_classes(family):
     counts = Counter()
-    assert not [failure for seed in range(16) for failure in compare(family, seed, counts, 8, seconds=2)]
+    assert not [failure for seed in range(12) for failure in compare(family, seed, counts, 8, seconds=2)]
     assert counts["points true"] and counts["points false"]

@@ -84,6 +84,8 @@ LINE = "input x param a, b hypothesis: "
         PLANE + "dot(w, x) >= b neighborhood: erf(norm(x' - x, 2)/sqrt(8)) <= 1/4",
         PLANE + "sigmoid(dot(w, x)) >= b neighborhood: norm(x' - x, 1) <= 1",
         LINE + "a <= x <= b neighborhood: atan(abs(x' - x)) < 1/2",
+        PLANE + "norm(x - w, 2) < norm(x - b, 2) neighborhood: norm(x' - x, 2) <= 1/4",
+        LINE + "tanh(a*x) >= tanh(x + b) neighborhood: abs(x' - x) <= 1/2",
         LINE + "a*x >= b neighborhood: abs(log(x') - log(x)) <= 1/2",
         LINE + "x + exp(x) >= a + b neighborhood: abs(x' - x) <= 1",
         LINE + "floor(x) > a and floor(x) <= b + 2 neighborhood: abs(x' - x) <= 1",
