@@ -37,7 +37,7 @@ def balls(rng):
         theirs, by_hand = timed(lambda q=dual: X @ w - 2 + 0.5 * np.linalg.norm(w, q) >= 0, 7)
         assert (ours == theirs).all()
         print(
-            f"halfspace, l{p} ball: {seconds:.4f} s; numpy {by_hand:.4f} s; {seconds / by_hand:.2f} times as long"
+            f"halfspace, l{p}: {seconds:.4f} s; numpy {by_hand:.4f} s; {seconds / by_hand:.2f} times as long"
         )
 
 

@@ -6,6 +6,7 @@ import argparse
 import csv
 import io
 import json
+import math
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -77,7 +78,7 @@ def _csv(response: BestResponse, predictor: Predictor) -> str:
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(["label", "status", "cost", *[f"{name}'" for name in response.columns]])
     for status, cost, point in zip(
-        response.status.tolist(), response.cost.tolist(), as_text(response, predictor)
+        response.status.tolist(), response.cost.tolist(), as_text(response, predictor).tolist()
     ):
-        writer.writerow([_LABELS[status], status, f"{cost:.9g}" if cost == cost else "", *point])
+        writer.writerow([_LABELS[status], status, f"{cost:.9g}" if math.isfinite(cost) else "", *point])
     return output.getvalue()

@@ -38,8 +38,8 @@ class Bidding:
 
     def _offer(self, points: Array, chosen: Array) -> Array:
         won = chosen.copy()
-        if self._goal.forest and won.any():  # its vote is quicker to take than the whole check
-            won[won] = self._goal.surely_scores(points[:, won])
+        if (self._goal.forest or self._findings.improving) and won.any():  # quicker than the whole check
+            won[won] = self._goal.glance(points[:, won])[1]
         if won.any():
             won[won] = self._findings.offer(self._frame.index[won], points.T[won])
         return won
@@ -61,6 +61,6 @@ class Bidding:
         rejected[whole] = accepted[whole]
         for _ in range(_BISECTIONS):
             middle = np.where(rejected == accepted, accepted, 0.5 * rejected + 0.5 * accepted)
-            good = self._goal.surely_scores(middle)
+            good = self._goal.glance(middle)[0]
             rejected, accepted = np.where(good, rejected, middle), np.where(good, middle, accepted)
         return accepted

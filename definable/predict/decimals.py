@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -10,34 +11,64 @@ from definable.algebra.reals import Value
 from definable.language.values import value_text
 from definable.predict.predictor import Predictor
 from definable.predict.response import BestResponse
+from definable.predict.rounding import ROUNDING, TINY, Array
 from definable.predict.rows import Rows, objects
 
-_DIGITS = (11, 17)  # tried in turn for the coordinates that change
+_SHORT, _FULL = 10, 17  # digits, tried in turn for the coordinates that change
 _LONGEST = 60  # a longer decimal is written as a fraction
 
 
-def as_text(response: BestResponse, predictor: Predictor) -> list[list[str]]:
-    points = [list(response.point(row)) for row in range(len(response))]
-    changed = response.points != response.origins.floats
-    left = np.flatnonzero((response.status == "moved") & changed.any(axis=1))
-    for digits in _DIGITS:
-        if not len(left):
-            break
-        shorter = objects([value for row in left for value in points[row]]).reshape(len(left), -1)
-        nearby = response.points[left][changed[left]].tolist()
-        shorter[changed[left]] = [
-            Fraction(f"{value:.{digits}g}") if np.isfinite(value) else 0 for value in nearby
-        ]
-        won = predictor.are_winning(response.origins[left], Rows.of(shorter))
-        for row, point in zip(left[won], shorter[won]):
-            points[row] = list(point)
-        left = left[~won]
-    return [list(map(decimal_text, point)) for point in points]
+def as_text(response: BestResponse, predictor: Predictor) -> Array:
+    """One string for each coordinate."""
+    origins, points = response.origins, response.points
+    text = np.empty(points.shape, dtype=object)
+    moved = response.status == "moved"
+    changed = (points != origins.floats) & moved[:, None]
+    text[~changed] = _texts(origins, ~changed)
+    left = moved & np.isfinite(points).all(axis=1)
+    for digits, nearby in ((_SHORT, _outward(points, origins.floats)), (_FULL, points)):
+        cells = changed & left[:, None]
+        text[cells] = [f"{value:.{digits}g}" for value in nearby[cells].tolist()]
+        won = predictor.are_winning(origins[left], _read_back(origins[left], text[left], changed[left]))
+        done = np.flatnonzero(left)[won]
+        moved[done] = left[done] = False
+    for row in np.flatnonzero(moved).tolist():
+        text[row] = list(map(decimal_text, response.point(row)))
+    return text
+
+
+def _texts(rows: Rows, cells: Array) -> list[str]:
+    if rows.values is not None:
+        return list(map(decimal_text, rows.values[cells]))
+    floats = rows.floats[cells].tolist()
+    known = {value: decimal_text(Fraction(value)) for value in set(floats)}
+    return [known[value] for value in floats]
+
+
+def _outward(points: Array, origins: Array) -> Array:
+    """Rounded away from the row, which keeps a cheapest move accepted."""
+    with np.errstate(all="ignore"):
+        unit = 10.0 ** (np.floor(np.log10(np.abs(points))) + 1 - _SHORT)
+        steps = np.where(points > origins, np.ceil(points / unit - 0.01), np.floor(points / unit + 0.01))
+        return np.where(np.isfinite(steps * unit), steps * unit, points)
+
+
+def _read_back(origins: Rows, text: Array, changed: Array) -> Rows:
+    floats = origins.floats.copy()
+    values = np.empty(floats.shape, dtype=object) if origins.values is None else origins.values.copy()
+    slack = np.zeros(floats.shape) if origins.slack is None else origins.slack.copy()
+    floats[changed] = list(map(float, text[changed]))
+    values[changed] = objects([Fraction(Decimal(cell)) for cell in text[changed]])
+    slack[changed] = np.abs(floats[changed]) * ROUNDING + TINY
+    return Rows(floats, values, slack)
 
 
 def decimal_text(value: Value) -> str:
     """Exactly this value: as a decimal if it has a short one."""
-    if not isinstance(value, Fraction) or 10**_LONGEST % value.denominator:
+    if not isinstance(value, Fraction):
         return value_text(value)
-    whole, part = divmod(abs(value.numerator) * (10**_LONGEST // value.denominator), 10**_LONGEST)
-    return f"{'-' * (value.numerator < 0)}{whole}.{part:0{_LONGEST}d}".rstrip("0").rstrip(".")
+    factor, remainder = divmod(10**_LONGEST, value.denominator)
+    if remainder or abs(value.numerator) > 10**_LONGEST:
+        return value_text(value)
+    digits = str(abs(value.numerator) * factor).zfill(_LONGEST + 1)
+    return f"{'-' * (value.numerator < 0)}{digits[:-_LONGEST]}.{digits[-_LONGEST:]}".rstrip("0").rstrip(".")

@@ -58,6 +58,7 @@ class Forest:
         self._column, self._roots = cuts.columns[self._cut], np.array(roots)
         self._levels = [np.flatnonzero(heights == height) for height in range(1, heights.max() + 1)]
         self._top = max(map(len, values)) + 1
+        self.node_count = len(rows)
         self._store(values)
 
     def __len__(self) -> int:
@@ -101,7 +102,7 @@ class Forest:
         """Whether the test may hold, the cut to decide next, and whether the verdict can still change."""
         parts = [
             self._extreme_ranks(first[:, batch], last[:, batch])
-            for batch in batches(first.shape[1], max(16, _CELLS // len(self._cut)))
+            for batch in batches(first.shape[1], max(16, _CELLS // self.node_count))
         ]
         lowest, highest = np.concatenate([np.empty((2, len(self), 0), int), *parts], axis=2)
         surely, possibly = self._decide(lowest, highest)

@@ -66,21 +66,15 @@ class Goal:
         return Check(self.accepting, self.game.moved)
 
     @cached_property
-    def _score_program(self) -> Program:
-        assert self.score is not None
-        return Program(self.score)
-
-    @cached_property
     def _accepting_program(self) -> Program:
-        return Program(self.accepting) if self.game.region.rest else self.program
+        return Program(self.accepting)
 
-    def surely_scores(self, points: Array) -> Array:
-        """Whether a quick look shows the hypothesis to hold at points that are given one a column."""
+    def glance(self, points: Array) -> Bounds:
+        """Whether the hypothesis surely holds, and whether it may, at points that are given one a column."""
         if self.forest:
-            return self.forest.verdicts(*self.cuts.ranges(points, points))[0]
+            return self.forest.verdicts(*self.cuts.ranges(points, points))
         given = variable_values(self.game.moved, (points, points))
-        assert self.score is not None
-        return self._score_program.run(given, points.shape[1])[self.score][0] > 0
+        return self._accepting_program.run(given, points.shape[1])[self.accepting]
 
     def outlook(self, boxes: Boxes, frame: Frame, caps: Array) -> Outlook:
         count, moved = len(boxes), self.game.moved

@@ -16,19 +16,19 @@ from definable.logic.evaluate import bind
 from definable.parallel import job_count
 from definable.predict.check import OPEN, YES, Check
 from definable.predict.findings import Findings
-from definable.predict.game import Game
+from definable.predict.model import Model
 from definable.predict.response import STATUSES, BestResponse
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows
-from definable.predict.schedule import Schedule, solver_seconds
+from definable.predict.schedule import solver_seconds
 from definable.predict.solving import Solver
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import Node
 from definable.syntax.walk import substitute
 from definable.tables.points import check_domain, ordered_array
 
 _ACCEPTED, _MOVED, _IMPOSSIBLE, _UNKNOWN = range(len(STATUSES))
+_COMPILE_SHARE, _COMPILE_SECONDS = 0.25, 5.0
 
 
 class Predictor:
@@ -36,6 +36,7 @@ class Predictor:
 
     def __init__(self, definition: Definition, values: Sequence[Value]) -> None:
         self.definition, self.values = definition, tuple(values)
+        self._compiled: tuple[Model, float] | None = None  # with the seconds that it was allowed
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self.definition, self.values)
@@ -53,23 +54,30 @@ class Predictor:
     def verdicts(self, X: Any, budget: Budget, n_jobs: int | None = None) -> Array:
         """1 for accepted, 0 for proved not to be, -1 for unknown."""
         job_count(n_jobs)  # a bad value is an error even if no row needs the solver
-        if (verdicts := self._at_a_glance(X)) is not None:
+        model = self.model(budget)
+        if (verdicts := self._at_a_glance(model, X)) is not None:
             return verdicts
         rows = self._rows(X, budget)
-        if self._schedule is None:
-            return self._stays(rows, budget, n_jobs)
-        return self._schedule.verdicts(rows, budget, n_jobs)
+        if model.schedule is None:
+            return _stays(model, rows, budget, n_jobs)
+        closed_form = model.schedule.closed_form
+        if closed_form:
+            verdicts = closed_form.verdicts(rows)
+        else:
+            verdicts = np.where(model.stays.verdicts(rows) == YES, YES, OPEN).astype(np.int8)
+        if len(left := np.flatnonzero(verdicts == OPEN)):
+            verdicts[left] = model.schedule.verdicts(rows[left], budget, n_jobs)
+        return verdicts
 
     def best_response(self, X: Any, budget: Budget, n_jobs: int | None = None) -> BestResponse:
         job_count(n_jobs)
-        rows = self._rows(X, budget)
-        staying = self._stays(rows, budget if self._schedule is None else budget.part(0.5), n_jobs)
+        rows, model = self._rows(X, budget), self.model(budget)
+        staying = _stays(model, rows, budget.part(0.5) if model.schedule else budget, n_jobs)
         codes = np.array([_IMPOSSIBLE, _ACCEPTED, _UNKNOWN])[staying]
         points, cost, cheapest = rows.floats.copy(), np.where(staying == YES, 0.0, np.nan), staying == YES
         exact, reasons = {}, []
-        if self._schedule is not None:
-            index = np.flatnonzero(staying != YES)
-            found = self._schedule.responses(rows[index], budget, n_jobs)
+        if model.schedule and len(index := np.flatnonzero(staying != YES)):
+            found = model.schedule.responses(rows[index], budget, n_jobs)
             codes[index] = np.array([_IMPOSSIBLE, _MOVED, _UNKNOWN])[found.verdicts]
             points[index], cost[index], cheapest[index] = found.points, found.cost, found.cheapest
             exact = {int(index[place]): move for place, move in _exact_moves(found).items()}
@@ -80,40 +88,34 @@ class Predictor:
 
     def are_winning(self, rows: Rows, moves: Rows) -> Array:
         """Whether evaluation proves each move to be allowed and accepted."""
-        assert self._schedule is not None
-        return self._schedule.game.wins.verdicts(rows, moves) == YES
+        schedule = self.model(Budget(0)).schedule
+        return schedule.game.wins.verdicts(rows, moves) == YES if schedule else np.zeros(len(rows), bool)
 
-    @cached_property
-    def _filled_in(self) -> Definition:
-        hypothesis = substitute(self.definition.hypothesis, bind(self.definition.parameters, self.values))
-        return replace(
-            self.definition, parameter_declarations=(), parameter_domain=build.TRUE, hypothesis=hypothesis
-        )
-
-    @cached_property
-    def _schedule(self) -> Schedule | None:
-        return None if self.definition.neighborhood is None else Schedule(Game(self._filled_in))
+    def model(self, budget: Budget) -> Model:
+        """It is compiled again only if a quantifier stayed, and there is now much more time."""
+        share = budget.part(_COMPILE_SHARE, _COMPILE_SECONDS)
+        seconds = share.left
+        if self._compiled is None or (not self._compiled[0].is_final and seconds > 2 * self._compiled[1]):
+            hypothesis = substitute(self.definition.hypothesis, bind(self.definition.parameters, self.values))
+            filled_in = replace(
+                self.definition, parameter_declarations=(), parameter_domain=build.TRUE, hypothesis=hypothesis
+            )
+            self._compiled = Model(filled_in, share), seconds
+        return self._compiled[0]
 
     @cached_property
     def _domain(self) -> Check:
         return Check(self.definition.input_domain, self.definition.inputs)
 
-    @cached_property
-    def _staying(self) -> tuple[Node, Check]:
-        definition = self._filled_in
-        allowed = build.TRUE if self._schedule is None else self._schedule.may_stay
-        formula = build.and_(definition.hypothesis, allowed)
-        return formula, Check(formula, definition.inputs)
-
-    def _at_a_glance(self, X: Any) -> Array | None:
+    def _at_a_glance(self, model: Model, X: Any) -> Array | None:
         """Looking for nan first would take as long as a linear model's labels do."""
         is_plain = (
             type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (len(self.definition.inputs),)
         )
         if not is_plain or self.definition.input_domain is not build.TRUE:
             return None
-        check = self._staying[1] if self._schedule is None else self._schedule.closed_form
-        return check and check.at_a_glance(X)
+        check = model.schedule.closed_form if model.schedule else model.stays
+        return check.at_a_glance(X) if check else None
 
     def _rows(self, X: Any, budget: Budget) -> Rows:
         rows = Rows.of(ordered_array(self.definition, X))
@@ -122,17 +124,16 @@ class Predictor:
                 check_domain(self.definition, [rows.point(row)], budget, [row])
         return rows
 
-    def _stays(self, rows: Rows, budget: Budget, n_jobs: int | None) -> Array:
-        """Whether each row is accepted where it is, and may stay there."""
-        formula, check = self._staying
-        verdicts = check.verdicts(rows)
-        for seconds in solver_seconds(budget):
-            if not len(left := np.flatnonzero(verdicts == OPEN)):
-                break
-            verdicts[left] = Solver(seconds, budget, n_jobs).truths(
-                formula, self.definition.inputs, rows[left]
-            )
-        return verdicts
+
+def _stays(model: Model, rows: Rows, budget: Budget, n_jobs: int | None) -> Array:
+    verdicts = model.stays.verdicts(rows)
+    for seconds in solver_seconds(budget):
+        if not len(left := np.flatnonzero(verdicts == OPEN)):
+            break
+        verdicts[left] = Solver(seconds, budget, n_jobs).truths(
+            model.staying, model.definition.inputs, rows[left]
+        )
+    return verdicts
 
 
 def _exact_moves(findings: Findings) -> dict[int, tuple[Value, ...]]:

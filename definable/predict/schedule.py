@@ -12,7 +12,7 @@ import numpy as np
 from definable.budget import Budget
 from definable.eliminate.engine import eliminate_class
 from definable.logic.strategic import staying_put
-from definable.predict.check import NO, OPEN, YES, Check
+from definable.predict.check import NO, YES, Check
 from definable.predict.closed_form import closed_form
 from definable.predict.cuts import threshold
 from definable.predict.findings import Findings
@@ -63,12 +63,7 @@ class Schedule:
         return formula
 
     def verdicts(self, rows: Rows, budget: Budget, n_jobs: int | None) -> Array:
-        if self.closed_form is None:
-            return self._decided(Findings(self.game, rows, wants_points=False), budget, n_jobs).verdicts
-        verdicts = self.closed_form.verdicts(rows)
-        if len(left := np.flatnonzero(verdicts == OPEN)):
-            verdicts[left] = self._decided(Findings(self.game, rows[left], False), budget, n_jobs).verdicts
-        return verdicts
+        return self._decided(Findings(self.game, rows, wants_points=False), budget, n_jobs).verdicts
 
     def responses(self, rows: Rows, budget: Budget, n_jobs: int | None) -> Findings:
         findings = Findings(self.game, rows, wants_points=True)

@@ -23,6 +23,7 @@ from definable.predict.splitting import split
 from definable.syntax.nodes import Node
 
 _CELLS = 2**16  # boxes times columns in one step
+_FOREST_CELLS = 2**25  # boxes times nodes, so that a step ends soon after the deadline
 _FRAME_CELLS = 2**19
 
 
@@ -40,10 +41,12 @@ class Search:
         self._geometry = Geometry(game.region, self._goal.cuts)
         self._leaves = Leaves.of(self._goal, self._geometry)
         self._batch = max(1, min(self._goal.program.batch, _CELLS // len(game.inputs)))
+        if self._goal.forest:
+            self._batch = min(self._batch, 1 + _FOREST_CELLS // self._goal.forest.node_count)
 
     def run(self, findings: Findings, index: Array, effort: int, budget: Budget) -> Outcome:
         """Look at up to `effort` boxes a row."""
-        if self._goal.halfspace and self._region.is_convex:
+        if (self._goal.halfspace or self._leaves) and self._region.is_convex:
             budget = Budget()  # no box is ever split, so this is a closed form
         outcome = Outcome(np.zeros(len(index), bool), np.ones(len(index), bool))
         with np.errstate(all="ignore"):

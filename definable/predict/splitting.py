@@ -18,39 +18,53 @@ _NEARLY_WHOLE = 1e-6
 def split(
     goal: Goal, boxes: Boxes, frame: Frame, outlook: Outlook, misfit: Array, unrounded: Array
 ) -> tuple[Boxes, Array]:
-    """The halves, and which boxes are not worth splitting."""
+    """The halves, and which boxes are not worth splitting. The last two are the `Proposer`'s."""
+    choice = _Choice(boxes, outlook)
     region = goal.game.region
-    widths = boxes.upper - boxes.lower
-    size = np.fmin(np.abs(boxes.lower) + np.abs(boxes.upper), 1e300)
-    wide = widths > _THINNEST * size + 2.0**-80
-    blame = np.where(wide, np.fmax(outlook.blame, 0.0), 0.0)
-    column, most = blame.argmax(axis=0), blame.max(axis=0)
-    by_cut = (outlook.cut_blame > 0) & (outlook.cut_blame >= most)
-    # The discrete parts of the region get every other turn while the score's bound is still loose.
-    idle = most <= 0
-    turn = ~by_cut & (idle | (boxes.depth % 2 == 1))
-    place = np.full(len(boxes), np.nan)
-    by_change = np.zeros(len(boxes), bool)
     if region.changes:
-        contested, candidate = _contested(goal, boxes, frame, outlook)
-        by_change = turn & contested
-        column, idle, turn = np.where(by_change, candidate, column), idle & ~by_change, turn & ~by_change
-    if whole := region.integers:
-        misfit = np.where(wide[whole] & (misfit > _NEARLY_WHOLE), misfit, 0.0)
-        chosen, worst = turn & misfit.any(axis=0), misfit.argmax(axis=0)
-        column = np.where(chosen, np.array(whole)[worst], column)
-        place, idle = np.where(chosen, unrounded[worst, np.arange(len(boxes))], place), idle & ~chosen
-    if region.rest or whole:
+        choice.by_change = choice.take(*_contested(goal, boxes, frame, outlook))
+    if region.integers:
+        choice.take_misfits(region.integers, misfit, unrounded)
+    if region.rest or region.integers:
         eligible = goal.relevant & bool(region.rest)
-        eligible[whole] = True
-        scaled = np.where(wide & eligible, widths, 0.0)
-        chosen = (idle | (turn & np.isnan(place) & bool(region.rest))) & ~by_cut & scaled.any(axis=0)
-        column, idle = np.where(chosen, scaled.argmax(axis=0), column), idle & ~chosen
-    stuck = idle & ~by_cut
+        eligible[region.integers] = True
+        widths = np.where(choice.wide & eligible, boxes.upper - boxes.lower, 0.0)
+        choice.take(widths.any(axis=0) & (choice.idle | bool(region.rest)), widths.argmax(axis=0))
+    by_cut = choice.by_cut
     parts = [halves_at_cuts(goal.cuts, boxes.take(by_cut), outlook.cut[by_cut])] if by_cut.any() else []
-    others = np.flatnonzero(~by_cut & ~stuck)
-    chosen = by_change[others], column[others], place[others]
-    return Boxes.joined([*parts, *_halves(goal, boxes.take(others), frame.take(others), *chosen)]), stuck
+    others = np.flatnonzero(~by_cut & ~choice.idle)
+    chosen = choice.by_change[others], choice.column[others], choice.place[others]
+    return Boxes.joined(
+        [*parts, *_halves(goal, boxes.take(others), frame.take(others), *chosen)]
+    ), choice.idle
+
+
+class _Choice:
+    """The hypothesis chooses first. The region's constraints get every other turn, and any that it leaves."""
+
+    def __init__(self, boxes: Boxes, outlook: Outlook) -> None:
+        size = np.fmin(np.abs(boxes.lower) + np.abs(boxes.upper), 1e300)
+        self.wide = boxes.upper - boxes.lower > _THINNEST * size + 2.0**-80
+        blame = np.where(self.wide, np.fmax(outlook.blame, 0.0), 0.0)
+        self.column, most = blame.argmax(axis=0), blame.max(axis=0)
+        self.place = np.full(len(boxes), np.nan)  # nan for the middle
+        self.by_cut = (outlook.cut_blame > 0) & (outlook.cut_blame >= most)
+        self.by_change = np.zeros(len(boxes), bool)
+        self.idle = ~self.by_cut & (most <= 0)  # nothing is chosen yet
+        self._open = self.idle | (~self.by_cut & (boxes.depth % 2 == 1))
+
+    def take(self, wanted: Array, column: Array) -> Array:
+        """Returns the boxes whose turn was still free."""
+        taken = self._open & wanted
+        self.column = np.where(taken, column, self.column)
+        self.idle, self._open = self.idle & ~taken, self._open & ~taken
+        return taken
+
+    def take_misfits(self, whole: list[int], misfit: Array, unrounded: Array) -> None:
+        misfit = np.where(self.wide[whole] & (misfit > _NEARLY_WHOLE), misfit, 0.0)
+        worst = misfit.argmax(axis=0)
+        taken = self.take(misfit.any(axis=0), np.array(whole)[worst])
+        self.place = np.where(taken, unrounded[worst, np.arange(len(worst))], self.place)
 
 
 def halves_at_cuts(cuts: Cuts, boxes: Boxes, cut: Array) -> Boxes:

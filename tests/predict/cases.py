@@ -94,6 +94,41 @@ ROUND_NEIGHBORHOODS = {
 }
 
 
+CONSTRAINTS = [
+    "norm([{a}, {b}, 1]*(x' - x), 1) {le} {r}",
+    "norm([{a}, 1, {b}]*(x' - x), inf) {le} {r}",
+    "{a}*abs(x'[{i}] - x[{i}]) + abs(x[{j}] - x'[{j}]) - {r} {le} 0",
+    "abs(x'[{i}] - x[{i}]) {le} x[{j}]",
+    "max(abs(x'[{i}] - x[{i}]), abs(x'[{j}] - x[{j}])) {le} x[1] + 1",
+    "{a}*relu(x'[{i}] - x[{i}]) - min(x'[{j}] - x[{j}], 0) {le} {r}",
+    "{a}*(x'[{i}] - x[{i}]) - {b}*(x'[{j}] - x[{j}]) {le} {r}",
+    "abs(x'[{i}] - x[{i}]) >= 1/2",
+    "x[{i}] {le} x'[{i}]",
+    "x'[{i}] {le} x[{i}]",
+    "x'[{i}] = x[{i}]",
+    "x'[{i}] = x[{j}] + 1/3",
+    "-{a} {le} x'[{i}] {le} {r}",
+    "x'[{i}] in {{-1..2}}",
+    "x'[{i}] in {{-1/2, 1, 3}}",
+    "x'[{i}] in {{0, 1}} and x'[{j}] in {{0, 1}} and x'[{i}] + x'[{j}] = 1",
+    "x'[{i}] + x'[{j}] = x[{i}] + x[{j}]",
+    "sum(if x'[k] != x[k] then {a} else 0 for k in 1..3) {le} {r}",
+    "sum(if x'[k] = x[k] then 1 else 0 for k in 1..3) >= {a}",
+    "(x'[{i}] = x[{i}] or x'[{j}] = x[{j}])",
+    "x[{i}] {le} 2",
+]
+
+
+def mixture(rng):
+    """Any few constraints, within a box that keeps the search short."""
+    parts = ["-5 <= x' <= 6"]
+    for template in rng.choice(CONSTRAINTS, rng.integers(1, 5)):
+        (i, j, _), (a, b) = rng.permutation(3) + 1, rng.integers(1, 4, 2)
+        radius, le = rng.choice(["1", "2", "5/2", "7/3", "0"]), rng.choice(["<=", "<=", "<"])
+        parts.append(f"({template.format(i=i, j=j, a=a, b=b, r=radius, le=le)})")
+    return " and ".join(parts)
+
+
 def rows(rng, count, exact=False):
     """Small whole numbers, which often tie; floats a last bit away from them; and arbitrary floats."""
     X = rng.integers(-2, 4, (count, 3)).astype(float)
@@ -129,7 +164,7 @@ def assert_agrees_with_z3(model, X):
     response = respond(model, X)
     assert np.isin(response.status, ["accepted", "moved"]).tolist() == expected
     assert "unknown" not in response.status
-    cost = model._schedule.game.region.cost
+    cost = model.model(Budget(0)).schedule.game.region.cost
     for row in np.flatnonzero(response.status == "moved").tolist():
         assert wins(definition, X[row], response.exact.get(row, response.points[row]))
         if cost:

@@ -22,6 +22,15 @@ def test_labels_moves_and_costs_agree(hypothesis, neighborhood):
     cases.assert_agrees_with_z3(model, cases.rows(rng, 12, exact=seed % 4 == 3))
 
 
+@pytest.mark.parametrize("seed", range(28))
+def test_mixtures_of_constraints(seed):
+    rng = np.random.default_rng(seed)
+    hypothesis = list(cases.HYPOTHESES.values())[seed % len(cases.HYPOTHESES)](rng)
+    cases.assert_agrees_with_z3(
+        cases.predictor(hypothesis, cases.mixture(rng)), cases.rows(rng, 8, seed % 3 == 2)
+    )
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_quadratics_in_the_plane(seed):
     rng = np.random.default_rng(seed)

@@ -13,6 +13,7 @@ import pytest
 import definable
 from definable.budget import Budget
 from definable.cli.main import main
+from definable.syntax.nodes import QUANTIFIER
 from tests.predict import cases
 
 FILE = """input income, debt
@@ -23,7 +24,7 @@ neighborhood: norm([income' - income, debt' - debt], 2) <= 1
 PARAMETERS = {"w": [3, 4], "b": -7}
 ROWS = [[0, 0], [1, 1], [1, 0], [2, -1]]
 STATUSES = ["impossible", "accepted", "moved", "moved"]
-HARD = "exists y: forall z: x[1]*z^2 + y*z + x[2] > y - x[3] or z > x[3]"
+HARD = "exists y, z: y^5 + x[1]*y*z^3 + z^5 = x[2] and y^3*z + z^3 + y >= x[3]"
 
 
 @pytest.fixture
@@ -93,10 +94,18 @@ def test_an_undecided_row_is_never_guessed():
     assert cases.verdicts(model, X) == [1, 0, 1]
 
 
+def test_quantifiers_inside_the_formulas_are_eliminated():
+    robust = "forall y[3]: norm(y - x, inf) <= 1 -> sum(y) >= 0"
+    model = cases.predictor(robust, "exists t: 0 <= t <= 1 and x' = x + t*[1, 1, 0]")
+    X = np.random.default_rng(0).integers(-3, 4, (2_000, 3))
+    assert cases.verdicts(model, X) == (X.sum(axis=1) >= 1).tolist()
+    assert not model.model(Budget(0)).schedule.game.winning.flags & QUANTIFIER
+
+
 def test_several_jobs_give_the_same_labels():
-    model = cases.predictor("exists y: y > x[1] and y < x[2] and 2*y = x[3]")
+    model = cases.predictor("exists y: floor(y) = y and y > x[1] and y < x[2] and 2*y >= x[3]")
     X = np.random.default_rng(0).integers(-3, 4, (150, 3))
-    expected = (2 * X[:, 0] < X[:, 2]) & (X[:, 2] < 2 * X[:, 1])
+    expected = (X[:, 1] - 1 > X[:, 0]) & (2 * (X[:, 1] - 1) >= X[:, 2])
     for n_jobs in (1, 2):
         assert (
             pickle.loads(pickle.dumps(model)).predict(X, Budget(cases.PATIENCE), n_jobs) == expected
