@@ -32,6 +32,7 @@ from definable.syntax.nodes import PARAM, QUANTIFIER, Node
 from definable.syntax.walk import conjuncts
 
 PROVED, OPEN, REFUTED = 1, 0, -1
+_MOST_CUT_VARIABLES = 5  # beyond this, cutting boxes in halves seldom ends
 
 
 class Claim:
@@ -128,7 +129,10 @@ class LabelCheck:
         for label, opposite in zip((True, False), self.claims):
             if opposite.is_existential and opposite.variables and len(cases := self.open_cases(label)):
                 program = BoxProgram(with_implied(opposite.matrix))
-                covered = program.refutes(self.box(cases), opposite.variables, len(cases), budget, cut)
+                few = len(opposite.variables) <= _MOST_CUT_VARIABLES
+                covered = program.refutes(
+                    self.box(cases), opposite.variables, len(cases), budget, cut and few
+                )
                 self.verdicts[tuple(cases[covered].T)] = PROVED
 
     def try_solver(self, budget: Budget) -> None:

@@ -27,7 +27,6 @@ from definable.syntax.walk import substitute
 
 _SOLVER_SECONDS = 1.0  # for one label
 _FEW_VARIABLES = 2  # a cover by boxes is small, and needs no storing
-_CUT_VARIABLES = 5  # beyond this, cutting boxes in halves seldom ends
 _PRECISION = 64
 
 
@@ -63,7 +62,7 @@ def proved_labelings(
         _try_corners(check, claim, budget)
     check.verdicts[(check.verdicts == REFUTED).any(axis=1)] = REFUTED
     bound = max(len(claim.variables) for claim in check.claims)
-    if bound <= (_CUT_VARIABLES if thorough else _FEW_VARIABLES + 1):
+    if thorough or bound <= _FEW_VARIABLES + 1:
         check.try_covers(budget)
     quick = bound <= _FEW_VARIABLES and not check.claims[1].formula.flags & TRANSCENDENTAL
     for which, place in np.argwhere(check.verdicts == OPEN).tolist() if thorough or quick else ():

@@ -3,7 +3,6 @@
 import itertools
 import random
 
-import joblib
 import pytest
 
 from definable.budget import Budget
@@ -15,6 +14,7 @@ from definable.logic.evaluate import holds
 from definable.logic.strategic import label_formula
 from definable.shatter.search import find_shattered
 from definable.solve.decide import truth_at
+from tests.support.cluster import on_dask
 from tests.support.corpus import TAME, corpus_definition
 from tests.support.random_formulas import ALGEBRAIC, random_file
 
@@ -140,18 +140,6 @@ def small_cubes(**options):
 def test_two_cores_and_dask_give_the_same_certificate():
     expected = small_cubes()
     assert small_cubes(n_jobs=2) == expected
-    distributed = pytest.importorskip("distributed")
-    options = {
-        "n_workers": 1,
-        "threads_per_worker": 2,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with (
-        distributed.LocalCluster(**options, scheduler_port=0) as cluster,
-        distributed.Client(cluster) as client,
-        distributed.get_task_stream(client) as tasks,
-        joblib.parallel_config(backend="dask"),
-    ):
+    with on_dask() as tasks:
         spread = small_cubes()
     assert tasks.data and spread == expected
