@@ -29,9 +29,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     result = load_class(args).shatter(args.size, time=args.time, n_jobs=args.jobs)
-    print_result(result, args)
-    if args.out and result.verdict:
-        result.save(args.out)
-    elif args.out:
-        print(f"{args.out} was not written, as no set of that size was found", file=sys.stderr)
+    try:  # neither a closed pipe nor a bad path may lose the other output
+        if args.out and result.verdict:
+            result.save(args.out)
+        elif args.out:
+            print(f"{args.out} was not written, as no set of that size was found", file=sys.stderr)
+    finally:
+        print_result(result, args)
     return exit_status(result.verdict)

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 
 import definable
 from definable.certificates.checker import verify
@@ -17,6 +19,16 @@ def test_the_result(tmp_path):
     assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
     result.save(tmp_path / "c.json")
     assert verify(tmp_path / "c.json", time=120) and verify(result.to_json(), time=120)
+
+
+def test_a_closed_pipe_or_a_bad_path_does_not_lose_the_other_output(tmp_path, capsys):
+    arguments = ["shatter", "interval", "--time", "120", "--out"]
+    command = [sys.executable, "-u", "-m", "definable", *arguments, str(tmp_path / "c.json")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert verify(tmp_path / "c.json", time=120).size == 2
+    assert main([*arguments, str(tmp_path / "no" / "c.json")]) == 2
+    assert "VC ≥ 2" in capsys.readouterr().out
 
 
 def test_the_command_answers_yes_no_and_unknown(tmp_path, capsys):
