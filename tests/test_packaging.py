@@ -1,0 +1,27 @@
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import definable
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "definable").rglob("*.py")}
+    assert set(listed) == found | {"definable.examples", "definable.grammars"}
+
+
+def test_every_public_name_exists():
+    assert all(getattr(definable, name) is not None for name in dir(definable))
+
+
+def test_a_quick_bound_loads_no_heavy_library():
+    script = (
+        "import sys; from definable.cli.main import main; main(['bound', 'halfspace-l2', '--time', '0']);"
+        "sys.exit(sorted({'numpy', 'scipy', 'sympy', 'z3'} & set(sys.modules)) or 0)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
+    assert (result.returncode, result.stderr) == (0, "")
