@@ -12,6 +12,7 @@ _HOMES = {
     "HypothesisClass": "classes.hypothesis_class",
     "Hypothesis": "classes.hypothesis",
     "SignMatrix": "matrices.sign_matrix",
+    "verify": "certificates.checker",
     "halfspaces": "make.scores",
     "polynomials": "make.scores",
     "networks": "make.scores",
