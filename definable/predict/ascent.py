@@ -16,7 +16,7 @@ from definable.predict.norms import Norm
 from definable.predict.region import Changes
 from definable.predict.rounding import ROUNDING, TINY, Array, down, up
 
-POWER_ERROR = 2.0**-36  # of t^p for p ≤ 32 and any float t, with p itself rounded
+POWER_ERROR = 2.0**-36  # of c·t^p for p ≤ 1000, with c and p themselves rounded
 _SUPPORT_ROUNDS = 3
 
 Ball = tuple[Norm, Array]  # with a radius for each box

@@ -12,11 +12,12 @@ import numpy as np
 from definable.algebra.reals import to_node
 from definable.logic.evaluate import approximate, exact_value, holds
 from definable.predict.affine import form_of
-from definable.predict.rounding import Array
+from definable.predict.rounding import Array, enclose
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
-_LARGEST_POWER = 32
+_LARGEST_POWER = 1000
+_ACCURACY = 2.0**-49  # of the floats that stand for a norm's numbers
 WIDEST_RANGE = 2.0**200  # of a weight, or its inverse
 
 
@@ -91,6 +92,9 @@ class NormReader:
         if norm is None or not 1 / _LARGEST_POWER <= norm.float_degree <= _LARGEST_POWER:
             return None
         if norm.power is not None and not 1 / _LARGEST_POWER <= norm.p <= _LARGEST_POWER:
+            return None
+        constants = [*norm.scales.values(), norm.degree, norm.power or build.ONE]
+        if not all(upper - lower <= _ACCURACY * lower for lower, upper in map(enclose, constants)):
             return None
         numbers = np.concatenate([norm.weights, norm.float_scales])
         return norm if ((numbers > 1 / WIDEST_RANGE) & (numbers < WIDEST_RANGE)).all() else None

@@ -130,7 +130,8 @@ class Region:
             moved_across = moving.scaled(-1).to_node()
             if budget.flags & BOUND or budget is build.ZERO or self._norms.read(moved_across):
                 budget, term = fixed.to_node(), moved_across
-        if atom.op is Op.EQ or not term.flags & INPUT:
+        asks_for_a_move = budget.op is Op.NUM and budget.value < 0
+        if atom.op is Op.EQ or asks_for_a_move or not term.flags & INPUT:
             return None
         return Limit(atom, term, budget, self._norms.read(term))
 

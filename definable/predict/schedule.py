@@ -15,6 +15,7 @@ from definable.logic.strategic import staying_put
 from definable.predict.check import NO, YES, Check
 from definable.predict.closed_form import closed_form
 from definable.predict.cuts import threshold
+from definable.predict.ellipsoid import Ellipsoid
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.rounding import Array
@@ -91,8 +92,8 @@ class Schedule:
         return [Search(self.game, part) for part in (parts if apart else [accepting])]
 
     @cached_property
-    def _duality(self) -> Tilting | Transport | None:
-        return Tilting.of(self.game) or Transport.of(self.game)
+    def _duality(self) -> Tilting | Transport | Ellipsoid | None:
+        return Tilting.of(self.game) or Transport.of(self.game) or Ellipsoid.of(self.game)
 
     @cached_property
     def _ties(self) -> Ties | None:
@@ -102,7 +103,7 @@ class Schedule:
         if self._duality and findings.rows.is_rational:
             with findings.credit(_DUALITY), contextlib.suppress(NotRational):
                 self._duality.run(findings)
-        hopeful = np.full(len(findings.rows), not self._duality)  # more effort may settle these
+        hopeful = np.ones(len(findings.rows), bool)  # more effort may settle these
         solver_share = 1.0
         for turn, seconds in enumerate(solver_seconds(budget)):
             started = time.monotonic()

@@ -24,6 +24,7 @@ from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import map_atoms
 
 _MOST_PROBES = 60
+_LARGEST_CAP = 1e300
 _ROOM = Fraction(1, 2**36)
 
 
@@ -85,15 +86,16 @@ class Solver:
 
     def _cheapen(self, findings: Findings, index: Array) -> None:
         """Bisect on the cost. Only a refutation at a row's cap is taken as proof."""
-        floors = np.minimum(0.0, 2 * findings.cost[index])
+        cost = findings.game.region.cost
+        floors = np.full(len(index), 0.0 if cost and cost.norm else -np.inf)
         for probe in range(_MOST_PROBES):
             caps = findings.caps(index)
-            floors = np.where(floors > findings.cost[index], caps - 2 * np.abs(caps), floors)
             final = (caps - floors <= TOLERANCE * np.abs(caps)) | (probe == 0)
-            asked = np.where(final, caps, (floors + caps) / 2)
+            lower = np.where(np.isinf(floors), caps - np.abs(caps) - 4.0**probe / 1000, (floors + caps) / 2)
+            asked = np.where(final, caps, lower)
             verdicts = self._moves(findings, findings.game.winning, index, asked)
             findings.exclude(index[final & (verdicts == NO)])
-            going = (verdicts == YES) | ((verdicts == NO) & ~final)
+            going = ((verdicts == YES) | ((verdicts == NO) & ~final)) & (np.abs(asked) < _LARGEST_CAP)
             index, floors = index[going], np.where(verdicts == NO, asked, floors)[going]
             if not len(index):
                 return

@@ -90,6 +90,7 @@ ROUND_NEIGHBORHOODS = {
     "ball": "norm(x' - x, 2) <= 1",
     "squared ball": "dot(x' - x, x' - x) <= 2",
     "cut ball": "norm([1, 2, 1]*(x' - x), 2) <= 2 and x'[1] >= x[1] and x' <= 2",
+    "ellipsoid": "(x'[1] - x[1] + x'[2] - x[2])^2 + 3*(x'[2] - x[2])^2 <= 2 and x'[3] = x[3]",
     "cylinder": "(x'[1] - x[1])^2 + (x'[2] - x[2])^2 <= 1 and abs(x'[3] - x[3]) <= 1/2",
 }
 
@@ -169,7 +170,9 @@ def assert_agrees_with_z3(model, X):
         assert wins(definition, X[row], response.exact.get(row, response.points[row]))
         if cost:
             assert response.cheapest[row]
-            cheaper = Fraction(response.cost[row] * (1 - 1.01 * response.tolerance) - 2e-9)
+            cheaper = Fraction(
+                response.cost[row] - 1.01 * response.tolerance * abs(response.cost[row]) - 2e-9
+            )
             assert not z3_can_win(definition, X[row], build.le(cost.term, build.num(cheaper)))
     return response
 

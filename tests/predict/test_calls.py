@@ -171,3 +171,34 @@ def test_parameters_come_from_a_file_and_are_exact(command, tmp_path):
 def test_bad_parameters_are_explained(command, given):
     status, output, errors = command(*(["--params", given] if given else []))
     assert (status, output) == (2, "") and errors.startswith("error: ")
+
+
+def test_a_mahalanobis_cost_needs_no_search():
+    rng = np.random.default_rng(0)
+    root, w, X = (
+        rng.integers(-3, 4, (6, 6)) + 5 * np.eye(6, dtype=int),
+        rng.integers(-3, 4, 6),
+        rng.normal(size=(300, 6)),
+    )
+    model = cases.predictor(f"dot({w.tolist()}, x) >= 1", f"norm({root.tolist()} @ (x' - x), 2) <= 2", "x[6]")
+    least = np.maximum(1 - X @ w, 0) / np.linalg.norm(np.linalg.solve(root.T, w))
+    response = model.best_response(X, Budget(0))
+    assert ((response.status == "impossible") == (least > 2)).all() and response.counts["moved"] > 10
+    assert response.cost[least <= 2] == pytest.approx(least[least <= 2]) and not response.unproved
+
+
+def test_a_quadratic_cost_that_is_not_definite_is_not_taken_for_one():
+    model = cases.predictor("x[1] >= 9", "(x'[1] - x[1])^2 - (x'[2] - x[2])^2 <= 1", "x[2]")
+    assert cases.verdicts(model, [[0, 0]]) == [1]
+
+
+@pytest.mark.parametrize("p", ["1", "11/10", "sqrt(2)", "3", "50", "inf"])
+def test_every_norm_against_its_dual(p):
+    X, w = np.random.default_rng(0).normal(size=(200, 3)), np.array([1, -2, 0.5])
+    power = {"11/10": 1.1, "sqrt(2)": 2**0.5}.get(p) or float(p)
+    dual = np.inf if power == 1 else 1 / (1 - 1 / power)
+    least = np.maximum(1 - X @ w, 0) / np.linalg.norm(w / [1, 2, 3], dual)
+    model = cases.predictor(f"dot({w.tolist()}, x) >= 1", f"norm([1, 2, 3]*(x' - x), {p}) <= 1 and x' <= 99")
+    response = model.best_response(X, Budget(0))
+    assert ((response.status == "impossible") == (least > 1)).all() and not response.unproved
+    assert response.cost[least <= 1] == pytest.approx(least[least <= 1])
