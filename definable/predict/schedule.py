@@ -34,6 +34,7 @@ _FIRST_EFFORT, _EFFORT_GROWTH = 64, 8  # boxes a row
 _FIRST_SECONDS, _SECONDS_GROWTH = 0.25, 4  # of the solver, for one row
 _ROUNDS = 10
 _QUICK_SEARCH = 0.15  # seconds; a search that took less goes on without waking the solver
+_GOOD_PROGRESS = 0.5  # as does one that left less than this share of its rows
 _SOLVER_START = 1.0  # seconds; less than this would go on starting its process
 _ROWS_FOR_ELIMINATION, _ELIMINATION_SECONDS = 32, 1.5
 
@@ -104,11 +105,13 @@ class Schedule:
             with findings.credit(_DUALITY), contextlib.suppress(NotRational):
                 self._duality.run(findings)
         hopeful = np.ones(len(findings.rows), bool)  # more effort may settle these
-        solver_share = 1.0
+        effort, solver_share = _FIRST_EFFORT, 1.0
         for turn, seconds in enumerate(solver_seconds(budget)):
-            started = time.monotonic()
+            started, before = time.monotonic(), np.count_nonzero(findings.is_open())
+            searching = budget.part(0.8)
             with findings.credit(_SEARCH):
-                self._search(findings, hopeful, _FIRST_EFFORT * _EFFORT_GROWTH**turn, budget.part(0.8))
+                self._search(findings, hopeful, effort, searching)
+            effort *= 1 if searching.expired else _EFFORT_GROWTH
             if turn == 0 and self._ties:
                 with findings.credit(_TIES):
                     self._ties.run(findings)
@@ -116,7 +119,7 @@ class Schedule:
             if not len(index):
                 break
             going_on = hopeful[index].any()
-            if going_on and took < _QUICK_SEARCH:
+            if going_on and (took < _QUICK_SEARCH or len(index) < _GOOD_PROGRESS * before):
                 continue
             with findings.credit(_ELIMINATION):
                 self._by_elimination(findings, index, budget)
