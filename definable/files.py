@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 
 from definable import limits
@@ -10,8 +11,23 @@ from definable.errors import InputError, LimitError
 
 PathLike = str | os.PathLike[str]
 
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """With control characters other than line breaks spelled out, so that a terminal does not obey them."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):  # `open` would take a number for a descriptor
+        raise InputError(f"expected the path of a file, not {type(path).__name__}")
+    if "\0" in str(path) or not str(path):
+        raise InputError(f"{path!r:.60} is not the path of a file")
+
 
 def read_text(path: PathLike, most_bytes: int = limits.TABLE_BYTES) -> str:
+    _check_path(path)
     try:
         with open(path, encoding="utf-8-sig") as file:
             too_long = os.fstat(file.fileno()).st_size > most_bytes
@@ -27,6 +43,7 @@ def read_text(path: PathLike, most_bytes: int = limits.TABLE_BYTES) -> str:
 
 def write_text(path: PathLike, text: str) -> None:
     """Write all of `text` or nothing: a failure or Ctrl-C leaves an old file whole."""
+    _check_path(path)
     given = Path(path)
     try:
         if given.exists() and not given.is_file():  # a pipe or a device must not be replaced

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import faulthandler
 import os
 import pickle
 import queue
@@ -19,9 +20,12 @@ from typing import IO, Any
 
 from definable.budget import Budget
 from definable.errors import GaveUp
+from definable.limits import ONE_THREAD
 
 _POLL_SECONDS = 0.05  # how soon Ctrl-C is noticed
 _IDLE_SECONDS = 3.0  # how long an unused worker is kept for the next call
+_GRACE_SECONDS = 1.0  # past its deadline, after which a worker ends itself
+_YEAR = 365 * 86_400
 _START = "import sys; sys.path[:] = sys.argv[1:]; from definable.isolation import serve; serve()"
 
 Target = str | Callable[..., Any]
@@ -41,7 +45,7 @@ def stream(target: Target, *args: Any, budget: Budget) -> Generator[Any, None, N
     budget.check()
     worker, finished = _pool.take(), False
     try:
-        worker.send((target, args))
+        worker.send((target, args, budget.left))
         while not finished:
             kind, payload = worker.receive(budget)
             finished = kind != "item"
@@ -79,6 +83,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
+            env={**ONE_THREAD, **os.environ},
         )
         self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -176,7 +181,9 @@ def serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     while True:
         try:
-            target, args = pickle.loads(requests.get())
+            target, args, seconds = pickle.loads(requests.get())
+            # If the parent is killed while flint holds the interpreter's lock, only this watchdog can act.
+            faulthandler.dump_traceback_later(min(seconds + _GRACE_SECONDS, _YEAR), exit=True)
             result = (pkgutil.resolve_name(target) if isinstance(target, str) else target)(*args)
             for item in result if isinstance(result, Generator) else [result]:
                 _write(replies, ("item", item))
@@ -185,3 +192,4 @@ def serve() -> None:
             _write(replies, ("error", GaveUp("the worker process ran out of memory")))
         except Exception as error:
             _write(replies, ("error", error))
+        faulthandler.cancel_dump_traceback_later()

@@ -3,14 +3,23 @@
 import sys
 
 FORMULA_BYTES = 10_000_000
+TOKENS = 1_000_000  # names, numbers and signs in a formula file
 TABLE_BYTES = 200_000_000
+TABLE_LINES = 2_000_000
+POINT_CELLS = 10_000_000
+SIGN_CELLS = 31_000_000  # the largest matrix, with its names
 NESTING = 1_000  # of brackets, and of expressions with their definitions written out
 ARRAY_SIZE = 1_000_000  # scalars in one array, and in all declarations together
+ARRAY_AXES = 32
+OPERANDS = 2_000_000  # of one sum, product, maximum or conjunction
 LOOP_LENGTH = 1_000_000  # of one loop, or of nested loops multiplied
 OPERATIONS = 5_000_000  # scalar operations in a formula, with its loops carried out
 WRITTEN_OUT = 1_000_000_000  # symbols in a `def`, with the definitions that it uses written out
 EXPONENT = 10_000
 DIGITS = 4_000  # of a numerator or a denominator
+
+# BLAS reserves tens of megabytes of address space for each core as soon as it is loaded.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 SHALLOW = 40  # nesting that fits in Python's default stack
 _FRAMES_A_LEVEL = 20
@@ -18,6 +27,6 @@ _FRAMES_A_LEVEL = 20
 
 def make_room(depth: int) -> None:
     """Let recursive passes descend `depth` levels. Shallow formulas never touch the interpreter's limit."""
-    frames = 1_000 + _FRAMES_A_LEVEL * min(depth, NESTING)
+    frames = 1_000 + _FRAMES_A_LEVEL * min(depth, 2 * NESTING)  # normal forms are deeper than their files
     if sys.getrecursionlimit() < frames:
         sys.setrecursionlimit(frames)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import importlib
 import io
+import json
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 
-from definable.cli.options import BAD_INPUT, UNDECIDED
+from definable.cli.options import ANSWERED, BAD_INPUT, UNDECIDED, discard_output, note
 from definable.errors import DefinableError, InputError
+from definable.limits import ONE_THREAD
 
 COMMANDS = {
     "bound": "proved VC bounds and sample sizes",
@@ -25,6 +28,17 @@ COMMANDS = {
     "explain": "the derivation of the bounds, step by step",
     "matrix": "the invariants of a sign matrix",
     "examples": "list the bundled formula files, or print one",
+}
+_NO_ANSWER: dict[str, dict[str, object]] = {  # the JSON of a command that was stopped before it had a result
+    "bound": {
+        "vc": {"lower": 0, "upper": None},
+        "routes": [],
+        "samples": {"realizable": None, "agnostic": None},
+    },
+    "check": {"status": "unknown", "parameters": None},
+    "labelings": {"count": 0, "complete": False, "labelings": []},
+    "shatter": {"size": 0, "points": [], "labelings": []},
+    "verify": {"valid": None},
 }
 _EXIT_STATUS = "Exit status: 0 answered, 1 proved no, 2 bad input, 3 undecided."
 
@@ -42,40 +56,73 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = importlib.import_module(f"definable.cli.{name}")
             module.configure(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, command=name)
     return parser
 
 
-def _run(arguments: Sequence[str]) -> int:
-    parser = _parser(arguments[0] if arguments else None)
-    args = parser.parse_args(arguments)
-    if args.version:
-        from importlib.metadata import version
-
-        print(f"definable {version('definable-classes')}")
-        return 0
-    if "run" not in args:
-        parser.print_help(sys.stderr)
+def _run(args: argparse.Namespace) -> int:
+    """No failure may end in status 1, which is a proof of "no"."""
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        note(error, "error")
         return BAD_INPUT
-    status: int = args.run(args)
-    sys.stdout.flush()
-    return status
+    except BrokenPipeError:
+        discard_output()
+        return ANSWERED
+    except (Exception, KeyboardInterrupt) as error:
+        if sys.flags.dev_mode and not isinstance(error, DefinableError):
+            raise
+        cause = _cause(error)
+    note(cause, "error")
+    if args.json:
+        with contextlib.suppress(OSError):
+            print(json.dumps({**_NO_ANSWER.get(args.command, {}), "error": cause}), flush=True)
+    return UNDECIDED
+
+
+def _cause(error: BaseException) -> str:
+    match error:
+        case DefinableError() | OSError():
+            return str(error)
+        case KeyboardInterrupt():
+            return "interrupted"
+        case MemoryError():
+            return "out of memory"
+    return f"an internal fault, {error!r:.200}: run again with PYTHONDEVMODE=1 to see where, and report it"
+
+
+def _fit_memory_cap() -> None:
+    """Under `ulimit -v`, BLAS could not even be loaded on a machine with many cores."""
+    if sys.platform != "win32":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            os.environ.update({**ONE_THREAD, **os.environ})
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _fit_memory_cap()
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"note: {message}", file=sys.stderr)
-            return _run(sys.argv[1:] if arguments is None else arguments)
-    except DefinableError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return BAD_INPUT if isinstance(error, InputError) else UNDECIDED
-    except (KeyboardInterrupt, MemoryError) as error:
-        print("error: out of memory" if isinstance(error, MemoryError) else "interrupted", file=sys.stderr)
+        parser = _parser(arguments[0] if arguments else None)
+    except KeyboardInterrupt:
+        note("interrupted", "error")
         return UNDECIDED
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    args = parser.parse_args(arguments)
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"definable {version('definable-classes')}")
+        return ANSWERED
+    if "run" not in args:
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(message)
+        return _run(args)

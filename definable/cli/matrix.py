@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 
-from definable.cli.options import ANSWERED, add_json, add_time, print_result
+from definable.cli.options import ANSWERED, add_json, add_time, note, print_result
 from definable.document.text import to_text
 from definable.errors import InputError
 from definable.files import write_text
@@ -61,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     if args.make is None:
         entries, skipped = read_signs(args.table, args.header, args.row_names)
         if skipped:
-            print(f"note: not read as signs: {'; '.join(skipped)}", file=sys.stderr)
+            note(f"not read as signs: {'; '.join(skipped)}")
         matrix = SignMatrix.from_signs(entries)
     else:
         matrix = make(args.make)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 from definable.budget import DEFAULT_SECONDS
 from definable.errors import InputError
+from definable.files import printable
 
 if TYPE_CHECKING:
     from definable.classes.hypothesis_class import HypothesisClass
@@ -62,7 +65,20 @@ def load_class(args: argparse.Namespace) -> HypothesisClass:
 
 def print_result(result: Any, args: argparse.Namespace) -> None:
     """A result with `to_json` and a text form."""
-    print(json.dumps(result.to_json(), indent=2, ensure_ascii=False) if args.json else result)
+    text = json.dumps(result.to_json(), indent=2, ensure_ascii=False) if args.json else printable(str(result))
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # the exit status must still tell the answer
+        discard_output()
+
+
+def note(message: object, kind: str = "note") -> None:
+    print(printable(f"{kind}: {message}"), file=sys.stderr)
+
+
+def discard_output() -> None:
+    """For when the reader, such as `head`, has seen enough."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def exit_status(verdict: bool | None) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import unicodedata
 from collections import ChainMap
 from collections.abc import Callable, Mapping
@@ -13,10 +14,11 @@ from lark import Token, Tree
 
 from definable import limits
 from definable.algebra.reals import parse_rational
-from definable.errors import InputError
+from definable.errors import InputError, LimitError
 from definable.language import arrays, functions
 from definable.language.arrays import Array
-from definable.language.source import PastLimit, Place, Problem, Source
+from definable.language.source import PastLimit, Place, Problem, Source, name_of
+from definable.language.work import OPERANDS_AN_OPERATION, STEP_COST, check_joining, check_work
 from definable.syntax import build
 from definable.syntax.definition import Declaration
 from definable.syntax.keywords import FUNCTIONS, KEYWORDS
@@ -29,7 +31,7 @@ _RELATIONS: dict[str, Callable[[Node, Node], Node]] = {
     "<": build.lt,
     ">": build.gt,
 }
-_STEP_COST = 2  # reading a piece of syntax takes about as long as this many scalar operations
+_LARGEST_COMPARED = 256  # a larger argument is remembered by identity: hashing it at each call would be slow
 
 Scope = Mapping[str, Any]  # a name's array or Function
 
@@ -39,15 +41,7 @@ class Function:
     arguments: list[str]
     body: Tree[Token]
     scope: Scope
-    results: dict[tuple[Array, ...], Array] = field(default_factory=dict)
-
-
-def name_of(token: Token) -> str:
-    return (
-        str(token)
-        if token.isascii()
-        else unicodedata.normalize("NFC", token).replace("′", "'").replace("’", "'")
-    )
+    results: dict[tuple[Any, ...], tuple[Array, list[Array]]] = field(default_factory=dict)
 
 
 class Expressions:
@@ -64,6 +58,7 @@ class Expressions:
         self._depth += 1
         try:
             if self._depth > limits.SHALLOW:
+                _check_depth(self._depth)
                 limits.make_room(self._depth)
             result = getattr(self, f"_on_{tree.data}")(scope, *tree.children)
             self._check(result, tree.data in ("name", "index"))
@@ -74,19 +69,17 @@ class Expressions:
             self._depth -= 1
 
     def _check(self, result: Array, looked_up: bool) -> None:
-        work, depth = _STEP_COST, self._depth
+        work, depth = STEP_COST, 0
         for node in [] if looked_up else arrays.flat(result):
             functions.check_digits(node)
-            work += 1 + len(node.args) // 4
+            work += 1 + len(node.args) // OPERANDS_AN_OPERATION
             depth = max(depth, node.depth)
-        if depth > limits.NESTING:
-            raise PastLimit(f"this is nested deeper than the limit of {limits.NESTING:,}")
+        _check_depth(depth)
         self._spend(work)
 
     def _spend(self, work: int) -> None:
         self._work += work
-        if self._work > limits.OPERATIONS:
-            raise PastLimit(f"the formula takes more than the limit of {limits.OPERATIONS:,} operations")
+        check_work(self._work)
 
     def term(self, tree: Tree[Token], scope: Scope) -> Array:
         value = self.value(tree, scope)
@@ -108,22 +101,19 @@ class Expressions:
 
     def declaration(self, tree: Any, scope: Scope) -> Declaration:
         token, *sizes = tree.children
+        if len(sizes) > limits.ARRAY_AXES:
+            message = f"`{token}` has more than the limit of {limits.ARRAY_AXES} indices"
+            raise self.source.error(token, message, LimitError)
         shape = tuple(self._whole(size, scope, "a size") for size in sizes)
         if shape and min(shape) < 1:
             raise self.source.error(token, f"each size of `{token}` must be at least 1")
         declaration = Declaration(self.new_name(token), shape)
-        self.located(token, arrays.check_size, declaration.size)
-        self.located(token, self._spend, declaration.size)
+        self.source.located(token, arrays.check_size, declaration.size)
+        self.source.located(token, self._spend, declaration.size)
         return declaration
 
-    def located(self, place: Place, function: Callable[..., Any], *args: Any) -> Any:
-        try:
-            return function(*args)
-        except Problem as problem:
-            raise self.source.error(place, str(problem), problem.kind) from None
-
     def _whole(self, tree: Tree[Token], scope: Scope, what: str) -> int:
-        return self.located(tree, functions.whole_number, self.value(tree, scope), what)
+        return self.source.located(tree, functions.whole_number, self.value(tree, scope), what)
 
     def unknown(self, token: Token, known: Scope) -> InputError:
         name = name_of(token)
@@ -181,12 +171,11 @@ class Expressions:
         if not isinstance(callee, Function):
             raise Problem(f"`{token}` is not a function: write `{token}*(...)` or `{token}[...]`")
         functions.check_count(token, args, len(callee.arguments))
-        key = tuple(args)
+        key = tuple([id(arg) if arrays.size(arg) > _LARGEST_COMPARED else arg for arg in args])
         if key not in callee.results:
-            callee.results[key] = self.value(
-                callee.body, _inside(callee.scope, dict(zip(callee.arguments, args)))
-            )
-        return callee.results[key]
+            inner = _inside(callee.scope, dict(zip(callee.arguments, args)))
+            callee.results[key] = self.value(callee.body, inner), args  # kept, so that no id is used again
+        return callee.results[key][0]
 
     def _on_reduce(self, scope: Scope, token: Token, loop: Any) -> Array:
         if token not in functions.REDUCTIONS:
@@ -238,8 +227,13 @@ class Expressions:
         return value if sign == "+" else arrays.by_element(build.neg, value)
 
     def _on_sum(self, scope: Scope, first: Any, *rest: Any) -> Array:
-        terms = [self._on_sign(scope, sign, tree) for sign, tree in zip(rest[::2], rest[1::2])]
-        return self.located(rest[0], arrays.by_element, functions.total, self.term(first, scope), *terms)
+        terms = [self.term(tree, scope) for tree in (first, *rest[1::2])]
+        negated = [place for place, sign in enumerate(rest[::2], 1) if sign != "+"]
+        self._spend(sum(arrays.size(terms[place]) - 1 for place in negated))
+        for place in negated:
+            terms[place] = arrays.by_element(build.neg, terms[place])
+        check_joining(Op.ADD, terms)
+        return self.source.located(rest[0], arrays.by_element, functions.total, *terms)
 
     def _on_product(self, scope: Scope, first: Any, *rest: Any) -> Array:
         factors = [self.term(first, scope)]
@@ -249,16 +243,20 @@ class Expressions:
                 left = self._multiplied(symbol, factors)
                 self._spend(arrays.product_cost(left, value))
                 self._note_zeros(left, value)
-                factors = [self.located(symbol, arrays.matrix_product, left, value)]
+                factors = [self.source.located(symbol, arrays.matrix_product, left, value)]
+            elif symbol == "/":
+                self._spend(arrays.size(value) - 1)
+                factors.append(arrays.by_element(build.inv, value))
             else:
-                factors.append(arrays.by_element(build.inv, value) if symbol == "/" else value)
+                factors.append(value)
         return self._multiplied(rest[0], factors)
 
     def _multiplied(self, place: Place, factors: list[Array]) -> Array:
         if len(factors) == 1:
             return factors[0]
+        check_joining(Op.MUL, factors)
         self._note_zeros(*factors)
-        return self.located(place, arrays.by_element, functions.product, *factors)
+        return self.source.located(place, arrays.by_element, functions.product, *factors)
 
     def _note_zeros(self, *factors: Array) -> None:
         nodes = [node for factor in factors for node in arrays.flat(factor)]
@@ -267,14 +265,15 @@ class Expressions:
 
     def _on_power(self, scope: Scope, base: Any, symbol: Token, exponent: Any) -> Array:
         operands = self.term(base, scope), self.term(exponent, scope)
-        return self.located(symbol, arrays.by_element, functions.power, *operands)
+        return self.source.located(symbol, arrays.by_element, functions.power, *operands)
 
     def _on_comparison(self, scope: Scope, *parts: Any) -> Node:
         sides = [self.term(tree, scope) for tree in parts[::2]]
+        self._spend(sum(max(map(arrays.size, pair)) - 1 for pair in itertools.pairwise(sides)))
         links = []
         for symbol, left, right in zip(parts[1::2], sides, sides[1:]):
             link = build.and_(
-                *arrays.flat(self.located(symbol, arrays.by_element, _RELATIONS[symbol], left, right))
+                *arrays.flat(self.source.located(symbol, arrays.by_element, _RELATIONS[symbol], left, right))
             )
             links.append(build.not_(link) if symbol in ("!=", "≠") else link)
         return build.and_(*links)
@@ -284,8 +283,9 @@ class Expressions:
         options: list[Array] = []
         for member in members:
             is_range = member.data == "range"
-            options += map(build.num, self._range(member, scope)) if is_range else [self.term(member, scope)]
-        self._spend(len(options) * arrays.size(value))
+            added = self._range(member, scope) if is_range else [self.term(member, scope)]
+            self._spend(len(added) * max(arrays.size(value), 1 if is_range else arrays.size(added[0])))
+            options += map(build.num, added) if is_range else added
         if any(isinstance(option, tuple) for option in options):
             return build.or_(
                 *[build.and_(*arrays.flat(arrays.by_element(build.eq, value, o))) for o in options]
@@ -298,10 +298,10 @@ class Expressions:
         return build.not_(self.formula(tree, scope))
 
     def _on_conjunction(self, scope: Scope, *trees: Any) -> Node:
-        return build.and_(*[self.formula(tree, scope) for tree in trees])
+        return functions.reduce("all", [self.formula(tree, scope) for tree in trees])
 
     def _on_disjunction(self, scope: Scope, *trees: Any) -> Node:
-        return build.or_(*[self.formula(tree, scope) for tree in trees])
+        return functions.reduce("any", [self.formula(tree, scope) for tree in trees])
 
     def _on_implies(self, scope: Scope, left: Any, _: Token, right: Any) -> Node:
         premise = self.formula(left, scope)
@@ -334,6 +334,11 @@ class Expressions:
         op = Op.EXISTS if token in ("exists", "∃") else Op.FORALL
         scalars = [variable for array in bound.values() for variable in arrays.flat(array)]
         return build.quantify(op, scalars, self.formula(body, _inside(scope, bound)))
+
+
+def _check_depth(depth: int) -> None:
+    if depth > limits.NESTING:
+        raise PastLimit(f"this is nested deeper than the limit of {limits.NESTING:,}")
 
 
 def _inside(scope: Scope, local: dict[str, Array]) -> Scope:

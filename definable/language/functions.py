@@ -14,6 +14,7 @@ from definable.algebra.reals import to_node
 from definable.language import arrays
 from definable.language.arrays import Array
 from definable.language.source import PastLimit, Problem
+from definable.language.work import check_joining
 from definable.logic.evaluate import ball_value, holds, rational_value
 from definable.syntax import build
 from definable.syntax.keywords import UNARY_FUNCTIONS
@@ -57,13 +58,13 @@ def total(*terms: Node) -> Node:
     return build.add(*[term for term in terms if term.op is not Op.NUM], build.num(constant))
 
 
-REDUCTIONS: dict[str, Callable[..., Node]] = {
-    "sum": total,
-    "prod": product,
-    "max": build.max_,
-    "min": build.min_,
-    "all": build.and_,
-    "any": build.or_,
+REDUCTIONS: dict[str, tuple[Op, Callable[..., Node]]] = {
+    "sum": (Op.ADD, total),
+    "prod": (Op.MUL, product),
+    "max": (Op.MAX, build.max_),
+    "min": (Op.MIN, build.min_),
+    "all": (Op.AND, build.and_),
+    "any": (Op.OR, build.or_),
 }
 
 
@@ -112,7 +113,9 @@ def reduce(name: str, items: list[Array]) -> Array:
             raise Problem(f"`{name}` cannot take {arrays.describe(item)}: {cure}")
     if not items and name in ("max", "min"):
         raise Problem(f"`{name}` of nothing has no value: the range or vector is empty")
-    return arrays.by_element(REDUCTIONS[name], *items)
+    op, join = REDUCTIONS[name]
+    check_joining(op, items)
+    return arrays.by_element(join, *items)
 
 
 def call(name: str, args: list[Array]) -> Array:
@@ -130,7 +133,8 @@ def call(name: str, args: list[Array]) -> Array:
         raise Problem(
             f"`dot` needs two vectors of one length, not {' and '.join(map(arrays.describe, args))}"
         )
-    return build.dot(*map(arrays.flat, args))
+    check_joining(Op.MUL, args)
+    return reduce("sum", arrays.flat(arrays.by_element(build.mul, *args)))
 
 
 def check_count(name: str, args: list[Array], wanted: int) -> None:

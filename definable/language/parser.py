@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import re
 from functools import cache
 
@@ -15,6 +16,7 @@ from definable.language.bundled import data_folder
 from definable.language.source import Source
 from definable.syntax.keywords import FUNCTIONS, KEYWORDS, STATEMENTS
 
+_TOKEN = re.compile(r"\w+(?:\.\w+)?'?|[<>=!]=|\S")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _STRAY = {
     "&": "write `and`",
@@ -44,6 +46,7 @@ def _parser() -> Lark:
 def parse_tree(source: Source, start: str = "start") -> Tree[Token]:
     if len(source.text) > limits.FORMULA_BYTES:
         raise LimitError(f"{source.name} is longer than the limit of {limits.FORMULA_BYTES:,} characters")
+    _check_length(source)
     _check_brackets(source)
     try:
         return _parser().parse(source.text, start=start)
@@ -54,6 +57,16 @@ def parse_tree(source: Source, start: str = "start") -> Tree[Token]:
         raise source.error(error.pos_in_stream or 0, f"unexpected character {shown}: {advice}") from None
     except UnexpectedToken as error:
         raise _explained(source, error) from None
+
+
+def _check_length(source: Source) -> None:
+    if len(source.text) > limits.TOKENS:
+        tokens = _TOKEN.finditer(re.sub(r"#[^\n]*", "", source.text))
+        if next(itertools.islice(tokens, limits.TOKENS, None), None):
+            raise LimitError(
+                f"{source.name} has more than the limit of {limits.TOKENS:,} names, numbers and signs: "
+                "write repeated parts with vectors, loops or `def`"
+            )
 
 
 def _check_brackets(source: Source) -> None:

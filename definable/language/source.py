@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from lark import Token, Tree
 
@@ -28,6 +32,12 @@ class Source:
     text: str
     name: str
 
+    def located(self, place: Place, function: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return function(*args)
+        except Problem as problem:
+            raise self.error(place, str(problem), problem.kind) from None
+
     def error(self, place: Place, message: str, kind: type[InputError] = InputError) -> InputError:
         offset = _offset(place)
         start = self.text.rfind("\n", 0, offset) + 1
@@ -36,7 +46,16 @@ class Source:
         hidden = max(0, column - _CONTEXT)
         shown = "".join(char if char.isprintable() else " " for char in line[hidden:]).rstrip()
         caret = " " * (column - hidden) + "^"
+        message = re.sub(r"(\w{60})\w+", r"\1…", message)
         return kind(f"{self.name}:{number}:{column + 1}: {message}\n    {shown}\n    {caret}")
+
+
+def name_of(token: Token) -> str:
+    return (
+        str(token)
+        if token.isascii()
+        else unicodedata.normalize("NFC", token).replace("′", "'").replace("’", "'")
+    )
 
 
 def _offset(place: Place) -> int:

@@ -12,11 +12,13 @@ from lark import Token, Tree
 from definable import limits
 from definable.algebra.reals import exact_number
 from definable.errors import InputError, LimitError
+from definable.files import printable
 from definable.language import arrays
 from definable.language.arrays import Array
-from definable.language.expressions import Expressions, Function, name_of
+from definable.language.expressions import Expressions, Function
 from definable.language.parser import parse_tree
-from definable.language.source import Problem, Source
+from definable.language.source import Problem, Source, name_of
+from definable.language.work import Forecast
 from definable.syntax import build
 from definable.syntax.definition import Declaration, Definition
 from definable.syntax.keywords import KEYWORDS
@@ -42,6 +44,11 @@ def read_constant(text: str, name: str = "<term>", scope: Mapping[str, Any] | No
     return Expressions(source).term(parse_tree(source, "expr"), scope or {})
 
 
+def _whole_number(given: Any) -> Node | None:
+    is_whole = type(given) is int or (isinstance(given, str) and re.fullmatch("[0-9]{1,18}", given))
+    return build.num(int(given)) if is_whole else None
+
+
 class _Statements:
     def __init__(self, source: Source, overrides: dict[str, Any]) -> None:
         self._source = source
@@ -56,8 +63,10 @@ class _Statements:
         self._scalars = 0
 
     def read(self) -> Definition:
-        statement: Any
-        for statement in parse_tree(self._source).children:
+        statements: list[Any] = parse_tree(self._source).children
+        whole = {name: _whole_number(value) for name, value in self._overrides.items()}
+        Forecast(self._source, Expressions(self._source).value).check(statements, whole)
+        for statement in statements:
             getattr(self, f"_on_{statement.data}")(*statement.children)
         for name in self._overrides.keys() - self._constants.keys():
             close = difflib.get_close_matches(name, self._constants, n=1)
@@ -78,7 +87,7 @@ class _Statements:
             self._formulas["neighborhood"][1] if "neighborhood" in self._formulas else None,
             build.and_(*self._domains[INPUT]),
             build.and_(*self._domains[PARAM]),
-            title.group(1).strip() if title else "",
+            printable(title.group(1).replace("\t", " ").strip()) if title else "",
         )
         if definition.neighborhood is not None:
             self._check_moves(definition, *self._formulas["neighborhood"])
@@ -135,7 +144,7 @@ class _Statements:
             name = self._new_name(tree.children[0])
             declaration = self._expressions.declaration(tree, self._scope)
             self._scalars += declaration.size
-            self._expressions.located(tree, arrays.check_size, self._scalars)
+            self._source.located(tree, arrays.check_size, self._scalars)
             self._declarations[role].append(declaration)
             self._scope[name] = arrays.frozen(declaration.nest(declaration.variables(role)))
             if role == INPUT:

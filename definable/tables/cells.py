@@ -8,7 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from definable.errors import InputError
+from definable import limits
+from definable.errors import InputError, LimitError
 from definable.files import PathLike, read_text
 
 _SEPARATORS = "\t;|,"  # a comma comes last: beside any other, it is a decimal comma
@@ -32,8 +33,14 @@ class Sheet:
     separator: str | None  # None if there is none, and each row is one cell
 
 
-def read_cells(path: PathLike) -> Sheet:
-    return split_cells(read_text(path), str(path))
+def read_cells(path: PathLike, most_cells: int) -> Sheet:
+    text = read_text(path)
+    lines = text.count("\n")
+    if lines > limits.TABLE_LINES or lines + text.count(_separator(text) or " ") > most_cells:
+        raise LimitError(
+            f"{path} is past the limit of {limits.TABLE_LINES:,} lines or {most_cells:,} cells: split it"
+        )
+    return split_cells(text, str(path))
 
 
 def split_cells(text: str, name: str) -> Sheet:

@@ -19,6 +19,8 @@ def input_names(columns: Iterable[object]) -> list[str]:
         name = re.sub(r"\W+", "_", unicodedata.normalize("NFC", str(column)).strip())
         name = name if name and name == column else name.strip("_") or "column"
         name = f"_{name}" if name[0].isdecimal() else name
+        if name in names and f"{name}_" in names:  # ever more underscores would take cubic time
+            name = f"{name}_{len(names) + 1}"
         while name in KEYWORDS or name in names:
             name += "_"
         names[name] = None

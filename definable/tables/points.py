@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from definable import limits
 from definable.algebra.reals import Value, exact_number
 from definable.budget import Budget
 from definable.errors import InputError, Undecided
@@ -50,7 +51,7 @@ class PointTable:
 
 def read_table(definition: Definition, path: PathLike, labels: bool = False) -> PointTable:
     """With `labels`, the table must have them. A column that is not used gets a warning that names it."""
-    layout = find_layout(definition, read_cells(path), labels)
+    layout = find_layout(definition, read_cells(path, limits.POINT_CELLS), labels)
     for note in layout.notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     numerals = Numerals(row.cells[column] for row in layout.rows for column in layout.inputs)
@@ -191,7 +192,7 @@ def check_domain(
     budget: Budget,
     numbers: Sequence[int] | None = None,
 ) -> None:
-    """Refuse a row outside the input domain. `numbers` gives the rows' places, from 0, if they are a selection."""
+    """Refuse a row outside the input domain. `numbers` gives the places, from 0, of selected rows."""
     domain = definition.input_domain
     if domain is TRUE:
         return

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from definable import limits
 from definable.errors import InputError
 from definable.files import PathLike
 from definable.tables.cells import Row, Sheet, read_cells
@@ -33,7 +34,7 @@ def to_csv(entries: NDArray[np.int8]) -> str:
 
 
 def read_signs(path: PathLike, header: bool | None = None, row_names: bool | None = None) -> SignTable:
-    sheet = read_cells(path)
+    sheet = read_cells(path, limits.SIGN_CELLS)
     try:
         return _parse(sheet, header, row_names)
     except InputError as error:
