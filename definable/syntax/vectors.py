@@ -33,7 +33,7 @@ class Vectors:
             positions.setdefault(found[0], []).append(found[1])
         complete = {
             pattern
-            for pattern, _, length in set(filter(None, patterns))
+            for pattern, length in {(found[0], found[2]) for found in patterns if found}
             if len(positions[pattern]) == length == len(set(positions[pattern]))
         }
         result: list[Any] = []
