@@ -96,6 +96,12 @@ def upper_report(definition: Definition, budget: Budget) -> Report:
     return with_elimination(report_on(prepare(definition)), budget.part(_ELIMINATION))
 
 
+def most_labelings(definition: Definition, count: int, budget: Budget) -> int:
+    """A proved bound on the number of labelings of `count` points."""
+    bound = upper_report(definition, budget).growth_bound
+    return bound.at(count) if bound else 1 << count
+
+
 def shatter_within_bounds(
     definition: Definition, size: int | None, budget: Budget, n_jobs: int | None = None
 ) -> Shattering:

@@ -105,12 +105,13 @@ class HypothesisClass(Shown):
         self, X: Any, *, time: float = DEFAULT_SECONDS, engine: str = "auto", n_jobs: int | None = None
     ) -> Labelings:
         """The labelings that the class realizes on the rows of `X`."""
+        from definable.bounds.schedule import most_labelings
         from definable.labelings.enumeration import all_labelings
         from definable.tables.points import read_rows
 
         rows = read_rows(self.definition, X)
         with searching(time) as budget:
-            return all_labelings(self.definition, rows, budget, engine=engine, n_jobs=n_jobs)
+            return all_labelings(self.definition, rows, budget, engine, n_jobs, most_labelings)
 
     def shatter(
         self, size: int | None = None, *, time: float = DEFAULT_SECONDS, n_jobs: int | None = None

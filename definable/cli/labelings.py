@@ -7,6 +7,7 @@ import json
 import math
 import sys
 
+from definable.bounds.schedule import most_labelings
 from definable.budget import Budget, searching
 from definable.cli.check import add_engine
 from definable.cli.options import (
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     definition = load_class(args).definition
     rows = read_table(definition, args.points).rows
     with searching(args.time) as budget:
-        result = all_labelings(definition, rows, budget, args.engine, args.jobs)
+        result = all_labelings(definition, rows, budget, args.engine, args.jobs, most_labelings)
     # Witnesses for a whole list are part of printing it. A list that was cut short must end on time.
     printing = Budget(math.inf if result.complete else budget.left + _LAST_WITNESS_SECONDS)
     if args.out and result.complete:

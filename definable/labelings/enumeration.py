@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from definable.budget import Budget
 from definable.errors import GaveUp
 from definable.labelings.arrangement import is_worth_listing, list_cells
+from definable.labelings.ceiling import GrowthBound, candidates
 from definable.labelings.curves import sweep_curves
 from definable.labelings.exact import Rows, without_quantifiers
 from definable.labelings.found import EVERYTHING, Found, Listed
@@ -21,13 +24,21 @@ from definable.reason import Reason
 from definable.syntax.definition import Definition
 from definable.tables.points import check_domain
 
-_PART_SHARE = 0.45
+_PART_SHARE, _WIDENING_SHARE = 0.45, 0.2
 
 
 def all_labelings(
-    definition: Definition, rows: Rows, budget: Budget, engine: str = "auto", n_jobs: int | None = None
+    definition: Definition,
+    rows: Rows,
+    budget: Budget,
+    engine: str = "auto",
+    n_jobs: int | None = None,
+    at_most: GrowthBound | None = None,
 ) -> Labelings:
-    """`engine` is "auto", "search" (no arrangement and no product), or "z3" (the solver alone)."""
+    """`engine` is "auto", "search" (no arrangement and no product), or "z3" (the solver alone).
+
+    `at_most` is asked for a proved count only when a search is hard. A list of that length is complete.
+    """
     require_engine(engine)
     job_count(n_jobs)
     check_domain(definition, rows, budget)
@@ -37,26 +48,36 @@ def all_labelings(
     elif engine == "search":
         found = search_and_prove(WitnessFinder(definition, budget), rows, budget, n_jobs)
     else:
-        found = _by_structure(without_quantifiers(definition, budget), rows, budget, n_jobs, definition)
+        found = _Lister(rows, n_jobs, at_most).listed(
+            without_quantifiers(definition, budget), budget, definition
+        )
     return Labelings(definition, [tuple(row) for row in rows], found)
 
 
-def _by_structure(
-    definition: Definition, rows: Rows, budget: Budget, n_jobs: int | None, original: Definition | None = None
-) -> Found:
-    try:
-        budget.check()
-        if (parts := split(definition)) is not None:
-            left = _by_structure(parts.left, rows, budget.part(_PART_SHARE), n_jobs)
-            right = _by_structure(parts.right, rows, budget.part(2 * _PART_SHARE), n_jobs)
-            return combine(parts, left, right, len(rows), budget)
-        lifted = lift(definition, rows, budget, original)
-    except GaveUp:
-        return Listed.of({}, len(rows), EVERYTHING, Reason("nothing was searched"), budget)
-    if lifted is not None and is_worth_listing(lifted):
-        return list_cells(lifted, budget)
-    if (swept := sweep_curves(definition, rows, budget)) is not None:
-        return swept
-    if (renaming := find_renaming(definition)) is not None:
-        return Renamed.of(_by_structure(renaming.renamed, rows, budget, n_jobs), renaming, rows)
-    return search_and_prove(WitnessFinder(original or definition, budget, definition), rows, budget, n_jobs)
+@dataclass(frozen=True)
+class _Lister:
+    rows: Rows
+    n_jobs: int | None
+    at_most: GrowthBound | None
+
+    def listed(self, definition: Definition, budget: Budget, original: Definition | None = None) -> Found:
+        """By the first method that the structure of the class allows."""
+        rows = self.rows
+        try:
+            budget.check()
+            if (parts := split(definition)) is not None:
+                left = self.listed(parts.left, budget.part(_PART_SHARE))
+                right = self.listed(parts.right, budget.part(2 * _PART_SHARE))
+                return combine(parts, left, right, len(rows), budget)
+            lifted = lift(definition, rows, budget, original)
+        except GaveUp:
+            return Listed.of({}, len(rows), EVERYTHING, Reason("nothing was searched"), budget)
+        if lifted is not None and is_worth_listing(lifted):
+            return list_cells(lifted, budget)
+        if (swept := sweep_curves(definition, rows, budget)) is not None:
+            return swept
+        if (renaming := find_renaming(definition)) is not None:
+            return Renamed.of(self.listed(renaming.renamed, budget), renaming, rows)
+        within = candidates(definition, rows, budget.part(_WIDENING_SHARE))
+        finder = WitnessFinder(original or definition, budget, definition)
+        return search_and_prove(finder, rows, budget, self.n_jobs, within, self.at_most)

@@ -24,30 +24,30 @@ class Explorer:
     """`seen` maps each labeling that floats have given to coordinates that give it. Nothing is proved."""
 
     def __init__(self, proxy: Proxy, rows: Rows, budget: Budget, seed: int = 0) -> None:
-        self._rng = np.random.default_rng(seed)
-        self._space = proxy.space
-        self._landscape = Landscape(proxy, rows, self._rng, budget)
-        self._width = max(1, len(self._space.parameters))
+        self.rng = np.random.default_rng(seed)
+        self.space = proxy.space
+        self.landscape = Landscape(proxy, rows, self.rng, budget)
+        self._width = max(1, len(self.space.parameters))
         self.seen: dict[Labels, Floats] = {}
 
     def sample(self, count: int) -> int:
         """Try about `count` coordinates, half of them near known ones. Returns how many labelings are new."""
-        count = max(8, min(count, _MOST_ENTRIES // (self._landscape.cost * self._width))) // 2
-        return self._record(self._draw(count)) + (self._record(self._walk(count)) if self.seen else 0)
+        count = max(8, min(count, _MOST_ENTRIES // (self.landscape.cost * self._width))) // 2
+        return self.record(self.draw(count)) + (self.record(self.walk(count)) if self.seen else 0)
 
-    def _draw(self, count: int) -> Floats:
-        return self._space.draw(count, self._landscape.data, self._rng)
+    def draw(self, count: int) -> Floats:
+        return self.space.draw(count, self.landscape.data, self.rng)
 
-    def _walk(self, count: int) -> Floats:
-        rng, known, free = self._rng, np.array(list(self.seen.values())), self._space.continuous
+    def walk(self, count: int) -> Floats:
+        rng, known, free = self.rng, np.array(list(self.seen.values())), self.space.continuous
         here, there, other = (known[rng.integers(len(known), size=count)] for _ in range(3))
         noise = rng.normal(size=here.shape) * (rng.random(here.shape) < rng.choice([0.4, 1], (count, 1)))
         steps = np.where(rng.random((count, 1)) < 0.5, noise * np.abs(here), there - other)
         here[:, free] += (steps * np.exp(rng.uniform(-5, 1, (count, 1))))[:, free]
-        return self._space.with_choices(here, 0.1, rng)
+        return self.space.with_choices(here, 0.1, rng)
 
-    def _record(self, points: Floats) -> int:
-        labels, before = self._landscape.labels(points), len(self.seen)
+    def record(self, points: Floats) -> int:
+        labels, before = self.landscape.labels(points), len(self.seen)
         allowed = np.flatnonzero(labels[:, -1] & (np.abs(points) < 1e100).all(axis=1))
         packed = np.ascontiguousarray(np.packbits(labels[allowed], axis=1))
         firsts = allowed[np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True)[1]]
@@ -58,12 +58,12 @@ class Explorer:
     def labels_at(self, values: Values) -> Labels:
         """The labels that floats give for exact parameters."""
         point = np.array([[approximate(value) for value in values]])
-        return tuple(self._landscape.labels(point)[0, :-1].tolist())
+        return tuple(self.landscape.labels(point)[0, :-1].tolist())
 
     def pursue(self, wanted: Sequence[Labels], starts: int, budget: Budget) -> None:
         """Descend towards each wanted labeling from several starts: near misses, and random ones."""
         missing = [labels for labels in wanted if labels not in self.seen]
-        cost = (self._landscape.cost + self._width) * (self._width + 4)
+        cost = (self.landscape.cost + self._width) * (self._width + 4)
         if cost > 10 * _MOST_ENTRIES:
             return
         starts = max(1, min(starts, _ENTRIES_A_BATCH // cost))
@@ -74,18 +74,18 @@ class Explorer:
             batch = np.array([(*labels, True) for labels in missing[first : first + step]])
             owners = np.repeat(np.arange(len(batch)), starts)
             points, _ = descend(
-                self._landscape, self._starts(batch, starts), batch[owners], owners, _DESCENT_STEPS, budget
+                self.landscape, self.starts(batch, starts), batch[owners], owners, _DESCENT_STEPS, budget
             )
-            self._record(points)
+            self.record(points)
 
-    def _starts(self, wanted: Floats, each: int) -> Floats:
-        drawn = self._draw(len(wanted) * each).reshape(len(wanted), each, -1)
+    def starts(self, wanted: Floats, each: int) -> Floats:
+        drawn = self.draw(len(wanted) * each).reshape(len(wanted), each, -1)
         if self.seen:
             known = list(self.seen.items())
-            known = [known[place] for place in self._rng.permutation(len(known))[:_MOST_COMPARED]]
+            known = [known[place] for place in self.rng.permutation(len(known))[:_MOST_COMPARED]]
             signs = 2 * np.array([labels for labels, _ in known], np.float32) - 1
             likeness = (2 * wanted[:, :-1].astype(np.float32) - 1) @ signs.T
-            likeness += 3 * self._rng.random(likeness.shape, np.float32)
+            likeness += 3 * self.rng.random(likeness.shape, np.float32)
             nearest = np.argsort(-likeness, axis=1)[:, : (each + 1) // 2]
             drawn[:, : nearest.shape[1]] = np.array([point for _, point in known])[nearest]
         return drawn.reshape(len(wanted) * each, -1)
@@ -100,8 +100,8 @@ class Explorer:
         needed = 0.5 * self._slack(points, signs) if robust else None
         left = np.arange(len(points))
         for bits in _PRECISIONS:
-            rounded = self._space.rounded(points[left], bits)
-            kept = (self._landscape.labels(rounded) == wanted[left]).all(axis=1)
+            rounded = self.space.rounded(points[left], bits)
+            kept = (self.landscape.labels(rounded) == wanted[left]).all(axis=1)
             if needed is not None:
                 kept &= self._slack(rounded, signs[left]) >= needed[left]
             points[left[kept]] = rounded[kept]
@@ -110,20 +110,20 @@ class Explorer:
         return points
 
     def _slack(self, points: Floats, signs: Floats) -> Floats:
-        return (self._landscape.margins(points) * signs)[:, :-1].min(axis=1, initial=np.inf)
+        return (self.landscape.margins(points) * signs)[:, :-1].min(axis=1, initial=np.inf)
 
     def _centred(self, points: Floats, signs: Floats) -> Floats:
         """Nearby points with the same labels and more room, measured against the size of all margins."""
 
         def room(candidates: Floats) -> Floats:
-            margins = self._landscape.margins(candidates) * signs
+            margins = self.landscape.margins(candidates) * signs
             sizes = np.abs(np.nan_to_num(margins[:, :-1], posinf=0, neginf=0)).sum(axis=1) + 1e-9
             return np.where(margins[:, -1] >= 0, margins[:, :-1].min(axis=1, initial=np.inf) / sizes, -np.inf)
 
-        best, free = room(points), self._space.continuous
+        best, free = room(points), self.space.continuous
         for scale in np.tile([0.3, 0.1, 0.03, 0.003], 8):
             moved = points.copy()
-            moved[:, free] *= 1 + scale * self._rng.normal(size=(len(points), len(free)))
+            moved[:, free] *= 1 + scale * self.rng.normal(size=(len(points), len(free)))
             reached = room(moved)
             points, best = np.where((reached > best)[:, None], moved, points), np.fmax(reached, best)
         return points

@@ -12,6 +12,7 @@ import operator
 from collections.abc import Iterator, Sequence
 
 from definable.budget import Budget
+from definable.labelings.ceiling import Candidates, GrowthBound
 from definable.labelings.conflicts import Known
 from definable.labelings.exact import Labeler, Labels, Rows, Values
 from definable.labelings.found import EVERYTHING, Listed
@@ -21,9 +22,10 @@ from definable.labelings.witnesses import WitnessFinder, WitnessSearch
 from definable.parallel import map_jobs
 from definable.reason import Reason
 from definable.syntax.definition import Definition
+from definable.syntax.nodes import TRANSCENDENTAL
 
 Guess = tuple[int, int]  # as bits, the first row lowest: which rows, and their labels
-Batch = tuple[Definition, Rows, list[Guess], float]
+Batch = tuple[Definition, Definition | None, Rows, list[Guess], float]
 Outcome = tuple[Verdict, tuple[bool | None, ...]]
 
 _SAMPLES = 8_192
@@ -33,25 +35,34 @@ _SAMPLING_SHARE = 0.4
 _IDLE_ROUNDS = 12  # each doubles the time for a question
 _GRACE_SECONDS = 0.1
 _MOST_FAILURES = 3  # in a row of questions, before floats get another turn
+_BOUNDING_SHARE, _BOUNDING_SECONDS = 0.2, 2.0
 _PURSUIT_SECONDS, _MOST_PURSUED = 0.5, 2_000
 
 
-def search_and_prove(finder: WitnessFinder, rows: Rows, budget: Budget, n_jobs: int | None) -> Listed:
+def search_and_prove(
+    finder: WitnessFinder,
+    rows: Rows,
+    budget: Budget,
+    n_jobs: int | None,
+    within: Candidates | None = None,
+    at_most: GrowthBound | None = None,
+) -> Listed:
+    """`at_most` is called once, and only if the solver leaves a question undecided or is expected to."""
     search = finder.on(rows, budget)
-    proof = _Proof(search)
+    proof = _Proof(search, within)
     idle = 0
     while not budget.expired and idle < _IDLE_ROUNDS and proof.open:
         budget.note(f"{len(search.found):,} labelings so far")
         _sample(search, budget.part(_SAMPLING_SHARE), 1 + idle)
-        if proof.is_hard:
+        if proof.is_hard or within:
             proof.narrow(budget)
-            _pursue(search, proof.open, budget.part(_SAMPLING_SHARE, _PURSUIT_SECONDS))
+            _pursue(search, proof.missing(budget), budget.part(_SAMPLING_SHARE, _PURSUIT_SECONDS))
+        if at_most and proof.is_hard and proof.open and proof.most is None:
+            proof.most = at_most(
+                finder.definition, len(rows), budget.part(_BOUNDING_SHARE, _BOUNDING_SECONDS)
+            )
         idle += not proof.advance(budget, n_jobs)
-    reason = Reason(
-        f"{len(search.found):,} labelings have witnesses that were checked exactly, and the solver proved "
-        f"{proof.conflicts:,} conflicts that rule out {'some' if proof.open else 'all'} of the others"
-    )
-    return Listed.of(search.found, len(rows), proof.open, reason, budget)
+    return Listed.of(search.found, len(rows), proof.open, proof.reason, budget)
 
 
 def _sample(search: WitnessSearch, budget: Budget, patience: int) -> None:
@@ -63,14 +74,7 @@ def _sample(search: WitnessSearch, budget: Budget, patience: int) -> None:
         patience -= len(search.found) == before
 
 
-def _pursue(search: WitnessSearch, starts: Sequence[Labels], budget: Budget) -> None:
-    """Descend towards the labelings that differ from a known one only at the end of an open start."""
-    left, sizes, wanted = set(starts), sorted(set(map(len, starts)) - {0}), []
-    for labels in search.found:
-        flipped = ((*labels[: size - 1], not labels[size - 1]) for size in sizes)
-        wanted += [start + labels[len(start) :] for start in flipped if start in left]
-        if budget.expired or len(wanted) > _MOST_PURSUED:
-            break
+def _pursue(search: WitnessSearch, wanted: Sequence[Labels], budget: Budget) -> None:
     search.confirm(search.propose(wanted, budget.part(0.7), effort=2), budget)
 
 
@@ -91,14 +95,43 @@ def _departures(labelings: list[Labels]) -> Iterator[Labels]:
 
 
 class _Proof:
-    def __init__(self, search: WitnessSearch) -> None:
-        self._search = search
+    def __init__(self, search: WitnessSearch, within: Candidates | None) -> None:
+        self._search, self._within = search, within
         self._proved: dict[int, list[Guess]] = {}  # conflicts, by their last row
         self._failed: set[Guess] = set()
         self._seconds = FIRST_SLICE_SECONDS
         self.open: Sequence[Labels] = EVERYTHING
         self.conflicts = 0
-        self.is_hard = not search.finder.proxy.is_faithful  # the solver is expected to leave some undecided
+        self.most: int | None = None  # a proved bound on the number of labelings
+        # Whether the solver is expected to leave some questions undecided.
+        self.is_hard = not search.finder.proxy.is_faithful or bool(
+            search.finder.definition.hypothesis.flags & TRANSCENDENTAL
+        )
+
+    @property
+    def reason(self) -> Reason:
+        found = f"{len(self._search.found):,} labelings have witnesses that were checked exactly"
+        if len(self._search.found) == self.most:
+            return Reason(f"{found}, and the proved bound on the growth function allows no more")
+        others = "the others that a wider class allows" if self._within else "the others"
+        return Reason(
+            f"{found}, and the solver proved {self.conflicts:,} conflicts "
+            f"that rule out {'some' if self.open else 'all'} of {others}",
+            steps=(self._within.relaxation.reason,) if self._within else (),
+        )
+
+    def missing(self, budget: Budget) -> list[Labels]:
+        """Labelings with an open start: candidates, or else known ones with the start's last label turned."""
+        left, sizes, wanted = set(self.open), sorted(set(map(len, self.open))), []
+        for labels in self._within.labelings if self._within else self._search.found:
+            if self._within:
+                wanted += [labels] * any(labels[:size] in left for size in sizes)
+            else:
+                flipped = ((*labels[: size - 1], not labels[size - 1]) for size in sizes if size)
+                wanted += [start + labels[len(start) :] for start in flipped if start in left]
+            if budget.expired or len(wanted) > _MOST_PURSUED:
+                break
+        return wanted
 
     def advance(self, budget: Budget, n_jobs: int | None) -> bool:
         """One round of questions. Returns whether any new one was asked."""
@@ -106,12 +139,14 @@ class _Proof:
         self.narrow(budget)
         guesses = self._guesses(budget)
         chunks = [guesses[start : start + _BATCH] for start in range(0, len(guesses), _BATCH)]
-        batches = [(search.finder.definition, search.rows, chunk, self._seconds) for chunk in chunks]
+        relaxation = self._within and self._within.relaxation
+        wider = relaxation.tight if relaxation and relaxation.tight != relaxation.linear else None
+        batches = [(search.finder.definition, wider, search.rows, chunk, self._seconds) for chunk in chunks]
         before = self.conflicts + len(search.found)
         failed = len(self._failed)
         with contextlib.closing(map_jobs(_decide_batch, batches, budget, n_jobs)) as results:
-            for outcomes, chunk in zip(results, chunks):
-                for guess, outcome in zip(chunk, outcomes or ()):
+            for outcomes in results:
+                for guess, outcome in (outcomes or {}).items():
                     self._record(guess, *outcome)
                 if len(self._failed) >= failed + _MOST_FAILURES:
                     break
@@ -135,10 +170,13 @@ class _Proof:
     def narrow(self, budget: Budget) -> None:
         """Update `open`. If there is no time for that, the old one still covers all that is undecided."""
         remaining = []
-        for start in _departures(sorted(self._search.found)):
+        found = self._search.found
+        for start in () if len(found) == self.most else _departures(sorted(found)):
             if budget.expired:
                 return
-            if not _matches(self._proved, start):
+            if not _matches(self._proved, start) and (
+                not self._within or self._within.any_starts_with(start)
+            ):
                 remaining.append(start)
         self.open = remaining
 
@@ -169,21 +207,33 @@ def _matches(guesses: dict[int, list[Guess]], start: Labels) -> bool:
     return any(bits & rows == labels for rows, labels in guesses.get(len(start), ()))
 
 
-def _decide_batch(batch: Batch, budget: Budget) -> list[Outcome]:
-    """Outcomes for the first guesses. It stops early when they are slow, so that floats get another turn."""
-    definition, rows, guesses, seconds = batch
-    questions, labeler = Questions(definition, rows), Labeler(definition)
-    outcomes: list[Outcome] = []
-    partials = [
-        {place: bool(labels >> place & 1) for place in range(chosen.bit_length()) if chosen >> place & 1}
-        for chosen, labels in guesses
-    ]
-    with contextlib.closing(questions.decide_each(partials, seconds, budget)) as verdicts:
-        for verdict, partial in zip(verdicts, partials):
-            outcomes.append((verdict, _completed(partial, verdict.values, labeler, rows, budget)))
-            if sum(verdict.possible is None for verdict, _ in outcomes) >= _MOST_FAILURES:
-                break
+def _decide_batch(batch: Batch, budget: Budget) -> dict[Guess, Outcome]:
+    """Outcomes for some of the guesses. It stops early when they are slow, so that floats get another turn."""
+    definition, wider, rows, guesses, seconds = batch
+    outcomes: dict[Guess, Outcome] = {}
+    if wider is not None:  # it does not speak for a hypothesis that accepts nothing
+        asked = _verdicts(Questions(wider, rows), [guess for guess in guesses if guess[1]], seconds, budget)
+        outcomes = {guess: (verdict, ()) for guess, verdict in asked if verdict.possible is False}
+    left, labeler = [guess for guess in guesses if guess not in outcomes], Labeler(definition)
+    for guess, verdict in _verdicts(Questions(definition, rows), left, seconds, budget):
+        outcomes[guess] = verdict, _completed(_partial(guess), verdict.values, labeler, rows, budget)
     return outcomes
+
+
+def _verdicts(
+    questions: Questions, guesses: list[Guess], seconds: float, budget: Budget
+) -> Iterator[tuple[Guess, Verdict]]:
+    failures = 0
+    with contextlib.closing(questions.decide_each(list(map(_partial, guesses)), seconds, budget)) as verdicts:
+        for verdict, guess in zip(verdicts, guesses) if guesses else ():
+            yield guess, verdict
+            if (failures := failures + (verdict.possible is None)) >= _MOST_FAILURES:
+                return
+
+
+def _partial(guess: Guess) -> dict[int, bool]:
+    chosen, labels = guess
+    return {place: bool(labels >> place & 1) for place in range(chosen.bit_length()) if chosen >> place & 1}
 
 
 def _completed(

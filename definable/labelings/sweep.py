@@ -15,6 +15,7 @@ from fractions import Fraction
 from definable.algebra.polynomials import Poly, degree_at_most
 from definable.algebra.reals import Value
 from definable.budget import Budget
+from definable.eliminate.squares import completed
 from definable.errors import TooLarge
 from definable.labelings.exact import Labeler, Values
 from definable.logic.domains import guarded
@@ -85,17 +86,23 @@ def find_sweep(definition: Definition) -> Sweep | None:
     if definition.neighborhood is not None or any(formula.flags & QUANTIFIER for formula in formulas):
         return None
     try:
-        parts = [
-            total_negation(part.body) if part.op is Op.NOT else part
-            for part in conjuncts(negation_normal_form(guarded(build.and_(*formulas))))
-        ]
-        parts = [p for p in parts if not (p.op is Op.GE and _is_non_negative(_expanded(build.gap(p))))]
-        tests = [part for part in parts if part.flags & INPUT]
-        if len(tests) != 1 or tests[0].op not in (Op.GE, Op.GT):
-            return None
-        return _sweep(definition, build.gap(tests[0]), [part for part in parts if not part.flags & INPUT])
+        found = one_inequality(guarded(build.and_(*formulas)))
+        return found and _sweep(definition, build.gap(found[0]), found[1])
     except TooLarge:
         return None
+
+
+def one_inequality(formula: Node) -> tuple[Node, list[Node]] | None:
+    """A guarded formula as one inequality that reads the inputs, and conditions that do not."""
+    parts = [
+        total_negation(part.body) if part.op is Op.NOT else part
+        for part in conjuncts(negation_normal_form(formula))
+    ]
+    parts = [p for p in parts if not (p.op is Op.GE and _is_non_negative(_expanded(build.gap(p))))]
+    tests = [part for part in parts if part.flags & INPUT]
+    if len(tests) != 1 or tests[0].op not in (Op.GE, Op.GT):
+        return None
+    return tests[0], [part for part in parts if not part.flags & INPUT]
 
 
 def _expanded(term: Node) -> Poly:
@@ -178,13 +185,8 @@ def _is_non_negative(p: Poly) -> bool:
         return True
     if p.degree() != 2 or len(p.generators) > _MOST_SQUARED:
         return False
-    for generator in p.generators:
-        _, *higher = p.coefficients(generator)
-        if higher:
-            if len(higher) < 2 or (leading := higher[1].constant) is None or leading < 0:
-                return False
-            p = p.coefficients(generator)[0] - higher[0] * higher[0] * (1 / (4 * leading))
-    return p.constant is not None and p.constant >= 0
+    squares, rest = completed(p, p.generators)
+    return all(scale > 0 for scale, _ in squares) and rest.constant is not None and rest.constant >= 0
 
 
 def shifted_sweep(definition: Definition, budget: Budget) -> Sweep | None:
