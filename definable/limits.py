@@ -9,6 +9,7 @@ TABLE_LINES = 2_000_000
 POINT_CELLS = 10_000_000
 SIGN_CELLS = 31_000_000  # the largest matrix, with its names
 NESTING = 1_000  # of brackets, and of expressions with their definitions written out
+QUANTIFIER_NESTING = 100  # renaming bound variables apart takes time quadratic in this
 ARRAY_SIZE = 1_000_000  # scalars in one array, and in all declarations together
 ARRAY_AXES = 32
 OPERANDS = 2_000_000  # of one sum, product, maximum or conjunction

@@ -27,6 +27,7 @@ _MOST_PRODUCTS = 20_000_000
 _FLINT_FROM = 400  # products of terms
 _FLINT_GENERATORS = 64
 _MOST_BITS = 200_000
+_LARGEST_FACTORED_DEGREE = 500  # flint cannot be interrupted
 _ONE = Fraction(1)
 
 
@@ -212,6 +213,11 @@ class Poly:
             for key, part in self.collect(replacements.__contains__).items()
         )
 
+    def cleared(self, inverse: Node) -> Poly:
+        """Times the least power of d that removes the generator 1/d."""
+        divisor, coefficients = Poly.of(inverse.args[0]), self.coefficients(inverse)
+        return Poly.sum(c * divisor**power for power, c in enumerate(reversed(coefficients)))
+
     def derivative(self, generator: Node) -> Poly:
         base = Poly.generator(generator)
         return Poly.sum(
@@ -239,6 +245,8 @@ class Poly:
         generators = self.generators
         if len(generators) * len(self.terms) > _MOST_PRODUCTS // 10:
             raise TooLarge("a polynomial is too large to factor")
+        if len(self.terms) > 1 and self.degree() > _LARGEST_FACTORED_DEGREE:
+            raise TooLarge("a polynomial has too high a degree to factor")
         found = _to_flint(self, generators).factor()[1]
         factors = [(_from_flint(factor, generators).normalized(), int(times)) for factor, times in found]
         return self.leading_coefficient / math.prod(f.leading_coefficient**n for f, n in factors), factors

@@ -16,7 +16,9 @@ def exact_value(name: str, value: object) -> Fraction:
     """A float means its exact binary value."""
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) <= 2 * _DIGITS:
+    if isinstance(value, Decimal) and value.is_finite():
+        if abs(value.adjusted()) > 2 * _DIGITS:
+            raise InputError(f"{name} must be between 1e-{_DIGITS} and 1e{_DIGITS}, not {value:.3e}")
         return Fraction(value)
     if isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value):
         return Fraction(float(value))

@@ -125,4 +125,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(message)
+        warnings.filterwarnings("ignore", ".* encountered in ", RuntimeWarning)  # floats only propose
         return _run(args)

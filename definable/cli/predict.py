@@ -8,6 +8,7 @@ import io
 import json
 import math
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,7 +63,9 @@ def _parameters(given: str | None, names: Sequence[str]) -> dict[str, Any]:
     is_literal = given.lstrip().startswith(("{", "["))
     text = given if is_literal else files.read_text(given, limits.FORMULA_BYTES)
     try:
-        values = json.loads(text, parse_float=parse_rational, parse_int=parse_rational)
+        values = json.loads(
+            text, parse_float=parse_rational, parse_int=parse_rational, object_pairs_hook=_distinct
+        )
     except (json.JSONDecodeError, RecursionError) as error:
         problem = f"{error.msg} at character {error.pos + 1}" if isinstance(error, ValueError) else "too deep"
         raise InputError(f"the parameters are not valid JSON ({problem}): write {_EXAMPLE}") from None
@@ -71,6 +74,13 @@ def _parameters(given: str | None, names: Sequence[str]) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise InputError(f"give the parameters by name, as in {_EXAMPLE}")
     return values
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"the parameters give `{name:.40}` more than once: keep one value")
+    return dict(pairs)
 
 
 def _csv(response: BestResponse, predictor: Predictor) -> str:

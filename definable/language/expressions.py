@@ -22,7 +22,8 @@ from definable.language.work import OPERANDS_AN_OPERATION, STEP_COST, check_join
 from definable.syntax import build
 from definable.syntax.definition import Declaration
 from definable.syntax.keywords import FUNCTIONS, KEYWORDS
-from definable.syntax.nodes import BOUND, Node, Op
+from definable.syntax.nodes import BOUND, QUANTIFIER, QUANTIFIERS, Node, Op
+from definable.syntax.walk import fold
 
 _RELATIONS: dict[str, Callable[[Node, Node], Node]] = {
     **dict.fromkeys(("<=", "≤"), build.le),
@@ -53,6 +54,7 @@ class Expressions:
         self._depth = 0
         self._work = 0
         self._loops = 1
+        self._quantifier_depths: dict[Node, int] = {}
 
     def value(self, tree: Tree[Token], scope: Scope) -> Array:
         self._depth += 1
@@ -333,7 +335,17 @@ class Expressions:
             bound[declaration.name] = arrays.frozen(declaration.nest(variables))
         op = Op.EXISTS if token in ("exists", "∃") else Op.FORALL
         scalars = [variable for array in bound.values() for variable in arrays.flat(array)]
-        return build.quantify(op, scalars, self.formula(body, _inside(scope, bound)))
+        formula = build.quantify(op, scalars, self.formula(body, _inside(scope, bound)))
+        if _quantifier_depth(formula, self._quantifier_depths) > limits.QUANTIFIER_NESTING:
+            raise PastLimit(f"quantifiers are nested deeper than the limit of {limits.QUANTIFIER_NESTING}")
+        return formula
+
+
+def _quantifier_depth(formula: Node, known: dict[Node, int]) -> int:
+    def visit(node: Node, below: list[int]) -> int:
+        return max(below, default=0) + (node.op in QUANTIFIERS)
+
+    return fold(formula, visit, lambda node: bool(node.flags & QUANTIFIER), known)
 
 
 def _check_depth(depth: int) -> None:

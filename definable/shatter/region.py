@@ -48,7 +48,10 @@ class Region:
         self.dimension = len(self._inputs)
         plain = build.and_(*[part for part in conjuncts(self._domain) if not part.flags & QUANTIFIER])
         box = BoxProgram(plain).surround({}, self._inputs, 1, budget)
-        self.low, self.high = np.round(box.low[0], 12), np.round(box.high[0], 12)
+        self.low, self.high = (  # a side too far out for floats counts as open
+            np.round(np.where(abs(side) < 1e290, side, far), 12)
+            for side, far in ((box.low[0], -np.inf), (box.high[0], np.inf))
+        )
         self.is_bounded = bool(np.isfinite(self.high - self.low).all())
         numbers = [n.value for n in postorder(label_formula(definition), self._domain) if n.op is Op.NUM]
         known = [self.space.remember(number) for number in [*numbers[:_MOST_CONSTANTS], Fraction(1)]]

@@ -13,6 +13,7 @@ from definable.tables.numerals import is_number
 
 _LABEL_WORDS = {"+": 1, "true": 1, "yes": 1, "-": -1, "false": 0, "no": 0}
 _LABEL_COLUMNS = ("label", "labels", "y", "class", "target")  # in order of preference
+_RULE = re.compile("[-:]{3,}")  # under the header of a Markdown table
 _LATEST_HEADER = 50  # rows
 
 
@@ -32,20 +33,22 @@ def label_of(text: str) -> int | None:
 
 
 def find_layout(definition: Definition, sheet: Sheet, labels: bool) -> Layout:
-    rows = sheet.rows
+    rows = [row for row in sheet.rows if sheet.separator != "|" or not _RULE.fullmatch("".join(row.cells))]
     if sheet.separator is None and len(definition.inputs) + labels > 1:
         rows = [
             Row(row.line, re.split(r"\s+(?![^][]*\])", row.cells[0].replace("# ", "#", 1))) for row in rows
         ]
     found = _find_header(definition, sheet.name, rows)
     if found is None:
+        if sheet.separator == "," and len(definition.inputs) + labels == 1 and _mixes_decimal_commas(rows):
+            rows = _joined(rows)
         return _without_header(definition, sheet.name, rows, labels)
     position, header, inputs = found
     data = [row for row in rows[position + 1 :] if _header_cells(row) != header]
     # In a first column of names, `#12` is a name and not a comment.
     data = [row for row in data if not row.is_comment or (0 not in inputs and len(row.cells) >= len(header))]
     if len(header) == 1 and sheet.separator == ",":  # one column with decimal commas
-        data = [Row(row.line, [",".join(_trimmed(row.cells))]) for row in data]
+        data = _joined(data)
     others = {column: header[column] for column in sorted(set(range(len(header))).difference(inputs))}
     named = {loose(name): column for column, name in others.items()}
     if sum(loose(name) == ("label",) for name in others.values()) > 1:
@@ -71,6 +74,15 @@ def find_layout(definition: Definition, sheet: Sheet, labels: bool) -> Layout:
     ]
     notes = [f"these columns are not inputs, and are not used: {', '.join(unused)}"] if unused else []
     return Layout(data, inputs, label, notes)
+
+
+def _joined(rows: list[Row]) -> list[Row]:
+    return [Row(row.line, [",".join(_trimmed(row.cells))]) for row in rows]
+
+
+def _mixes_decimal_commas(rows: list[Row]) -> bool:
+    """Whether these are one column, such as `0,5` above `3`, and cannot be two."""
+    return {len(row.cells) for row in rows if _is_data(row)} == {1, 2}
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -134,6 +146,8 @@ def _without_header(definition: Definition, name: str, rows: list[Row], labels: 
     notes = ["there is no header, so the last column is taken as labels, and is not used"] * (
         has_labels > labels
     )
+    if titles := [str(row.line) for row in rows[:start] if not row.is_comment]:
+        notes.append(f"there is no header, and these lines are taken as a title: {', '.join(titles[:8])}")
     return Layout(_filled(name, data, count), list(range(width)), width if has_labels else None, notes)
 
 

@@ -6,6 +6,7 @@ Errors count rows and columns as a spreadsheet does: from 1, with titles and nam
 from __future__ import annotations
 
 import re
+import warnings
 from collections import Counter
 from typing import NamedTuple
 
@@ -44,7 +45,11 @@ def read_signs(path: PathLike, header: bool | None = None, row_names: bool | Non
 def _parse(sheet: Sheet, header: bool | None, row_names: bool | None) -> SignTable:
     rows = sheet.rows if sheet.separator else [Row(line, _words(cells)) for line, cells in sheet.rows]
     comments = {row.line for row in rows if _is_comment(row)}
-    above, body = _split_heading([row for row in rows if row.line not in comments], header)
+    rows = [row for row in rows if row.line not in comments]
+    if header is None and row_names is None and _is_numbered_frame(rows):
+        header = row_names = True
+    above, body = _split_heading(rows, header)
+    _refuse_row_of_units(above, body)
     columns = _used_columns(above, body)
     heading = above[-1].cells if above and len(above[-1].cells) > columns[-1] else None
     if row_names is None:
@@ -60,7 +65,32 @@ def _parse(sheet: Sheet, header: bool | None, row_names: bool | None) -> SignTab
     if len(columns) == 1 and any(_RUN.fullmatch(row.cells[columns[0]]) for row in body):
         body = [Row(row.line, list(row.cells[columns[0]])) for row in body]
         columns = _used_columns([], body)
-    return SignTable(_signs(body, columns), skipped)
+    entries = _signs(body, columns)
+    if header is None and not above and len(body) > 1 and body[0].cells == ["0", "1"]:
+        warnings.warn(
+            f"{sheet.name}: row {body[0].line} is read as signs; if `0,1` names the columns, use --header",
+            stacklevel=3,
+        )
+    return SignTable(entries, skipped)
+
+
+def _is_numbered_frame(rows: list[Row]) -> bool:
+    """As pandas saves a frame: an empty corner, and rows and columns numbered from 0."""
+    if len(rows) < 3 or len(rows[0].cells) < 3 or rows[0].cells[0]:
+        return False
+    across, down = rows[0].cells[1:], [row.cells[0] for row in rows[1:]]
+    return across[0] == down[0] == "0" and _counts_up(across) and _counts_up(down)
+
+
+def _refuse_row_of_units(above: list[Row], body: list[Row]) -> None:
+    """Under a header, a row of dashes in a table of numbers may mean "no unit"."""
+    if above and len(body) > 1 and set(body[0].cells) == {"-"}:
+        others = {cell for row in body[1:] for cell in row.cells}
+        if others.isdisjoint("+-") and "1" in others:
+            raise InputError(
+                f"row {body[0].line}, column 1: the dashes could be units or a concept; "
+                "remove the row, or write it with numbers like the others"
+            )
 
 
 def _words(cells: list[str]) -> list[str]:

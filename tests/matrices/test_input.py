@@ -119,7 +119,8 @@ def test_bad_tables(read, text, message):
 
 
 def test_options_settle_what_cells_cannot(read):
-    assert read("0,1\n1,0\n") == ["-+", "+-"]
+    with pytest.warns(UserWarning, match="use --header"):
+        assert read("0,1\n1,0\n") == ["-+", "+-"]
     assert read("0,1\n1,0\n", header=True) == read("Title\n0,1\n1,0\n", header=True) == ["+-"]
     assert read("a,b\n1,0\n", header=True) == ["+-"]
     assert read("0,1\n1,0\n", row_names=True) == ["+", "-"]
