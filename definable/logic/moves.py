@@ -88,7 +88,7 @@ def _offsets(variables: tuple[Node, ...]) -> list[Node]:
 
 
 def _scaled(offsets: tuple[Node, ...], formula: Node) -> OffsetSet | None:
-    """Each atom must read A(u) + c·ρ(x)^k op 0, with A positively homogeneous of degree k."""
+    """Each atom must read A(u) + c·ρ(x)^k op 0, with A positively homogeneous of degree k > 0."""
     if formula.flags & QUANTIFIER:
         return None
     scales: dict[Node, None] = {}
@@ -97,7 +97,7 @@ def _scaled(offsets: tuple[Node, ...], formula: Node) -> OffsetSet | None:
         whole = Poly.of(build.gap(atom))
         level = whole.collect(lambda generator: generator.flags & BOUND).get((), Poly({}))
         moving = (whole - level).to_node()
-        if moving.flags & INPUT or not (degree := homogeneous_degree(moving)):
+        if moving.flags & INPUT or (degree := homogeneous_degree(moving)) is None or degree <= 0:
             return None
         factor = Fraction(0)
         if level:

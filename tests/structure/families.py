@@ -170,6 +170,19 @@ def points(rng):
     )
 
 
+def curve(rng):
+    """Exponentials and powers, with factors that logarithms may take into the exponent."""
+    grown = rng.choice(["exp(b*x)", "x^b", "exp(-(x - b)^2*c)", "b^x", "sigmoid(b*x + c)"])
+    left, right = (f"{term_of(rng, PARAMETERS)}*{rng.choice(['1', term_of(rng, INPUTS)])}" for _ in range(2))
+    return f"{left} {rng.choice(COMPARISONS)} {right}*{grown}"
+
+
+def cone(rng):
+    norm = rng.choice(["a^2 + b^2", "a^2 + b^2", "a^2 + 4*b^2", "a^2 + c^2", "a^2 - b^2"])
+    unit = rng.choice(["1", "sqrt(x^2 + y^2)/2", "exp(x)", "(-1)", "x^2", "x*y"])
+    return f"a*x + b*y {rng.choice(INEQUALITIES)} sqrt({norm})*{unit}"
+
+
 def anything(rng):
     return random_formula(rng, [*INPUTS, "a", "b"], rng.choice([(), TAME]), rng.randint(0, 2))
 
@@ -251,6 +264,18 @@ def round_moves(rng):
     return f"{file(rng, goal, plain=True)}neighborhood: {moves}\n", reference
 
 
+def moved_cones(rng):
+    """A quadrant or a halfplane through 0, against moves in a disk that need not hold the point."""
+    shift, op = rng.choice(["0", "0", "1", "2"]), rng.choice([">", ">", ">="])
+    goal, reference = rng.choice(
+        [
+            ("x >= a and y >= b", f"relu(a - x - {shift})^2 + relu(b - y)^2 <= 1"),
+            (f"a*x + b*y {op} 0", f"a*(x + {shift}) + b*y + sqrt(a^2 + b^2) {op} 0"),
+        ]
+    )
+    return f"{file(rng, goal, plain=True)}neighborhood: (x' - x - {shift})^2 + (y' - y)^2 <= 1\n", reference
+
+
 def line_moves(rng):
     """Intervals and rays, against moves between two ends that need not rise, or be in order."""
     low, high = (rng.choice(["x - 1", "x", "x + 1", "2*x", "x/2", "-x", "-1", "2", "x^2"]) for _ in range(2))
@@ -298,6 +323,8 @@ FAMILIES = {
             neuron,
             ball,
             points,
+            curve,
+            cone,
             anything,
         )
     },
@@ -309,6 +336,7 @@ FAMILIES = {
             own_budgets,
             square_moves,
             round_moves,
+            moved_cones,
             line_moves,
             nested_moves,
             hull,

@@ -8,6 +8,7 @@ import pytest
 
 from definable.budget import Budget
 from definable.language.statements import read_definition
+from definable.logic.moves import offset_set
 from definable.logic.strategic import label_formula
 from definable.solve.decide import satisfy
 from definable.syntax import build
@@ -53,6 +54,37 @@ TRAPS = {
         [0, 3],
         4,
     ),
+    "a ring of moves is not convex": (
+        LINE + "a <= x <= b\nneighborhood: 1 <= (x' - x)^2 <= 4",
+        [0, "3/2", 3],
+        8,
+    ),
+    "a negative weight makes a cost concave": (
+        PLANE + "a <= x <= b\nneighborhood: y*abs(x' - x) <= -1 and abs(x' - x) <= 2 and y' = y",
+        [(0, -1), ("3/2", -1), (3, -1)],
+        8,
+    ),
+    "a feature with a pole tears an interval of moves": (
+        PLANE + "a <= 1/x <= b\nneighborhood: x <= x' <= y and y' = y",
+        [(-1, 1), ("1/2", 2), (-2, "-1/2")],
+        8,
+    ),
+    "tangents, and a case that is false": (
+        PLANE + "c > 0 and a*x + b*y >= sqrt(a^2 + b^2)",
+        [(10, 0), (-5, 9), (-5, -9)],
+        8,
+    ),
+    "a quadrant under moves that are not convex": (
+        PLANE + "x >= a and y >= b\nneighborhood: x' = x and y' = y or x' = x + 2 and y' = y - 2",
+        [(-2, 2), (-1, 1), (0, 0)],
+        8,
+    ),
+    "a quadrant under a radius that varies": (
+        "input x, y, r\nparam a, b\nhypothesis: x >= a and y >= b\n"
+        "neighborhood: (x' - x)^2 + (y' - y)^2 <= r^2 and r' = r",
+        [(0, 0, 10), (8, 8, 0), (7, 50, 0)],
+        8,
+    ),
     "three ReLUs zigzag": (LINE + "a*relu(x) + b*relu(x - 1) + c*relu(2 - x) + d >= 0", [-9, 0, 1, 2], 16),
 }
 
@@ -86,6 +118,26 @@ def test_a_logarithm_is_not_a_fresh_parameter():
 def test_no_rule_bounds_a_class_of_infinite_dimension():
     for hypothesis in ("sin(a*x) > 0", "frac(a*x) >= 1/2", "exists y: y = a*x and cos(y) > 0"):
         assert bounds_of(read_definition(LINE + hypothesis)) == {}
+
+
+@pytest.mark.parametrize(
+    ("rule", "text"),
+    [
+        ("homothets", "abs(x - a)^3 + (y - b)^4 <= c"),
+        ("homothets", "(x - a)^4 - (y - b)^4 <= c"),
+        ("tangents", "a*x + b*y >= sqrt(a^2 + b^2)*x*y"),
+        ("tangents", "a*x + b*y >= sqrt(a^2 + c^2)"),
+        ("moved cone", "a*x + b*y > 0\nneighborhood: y' = y and abs(x' - x) <= 1"),
+        ("moved cone", "a*x + b*y > 0\nneighborhood: norm([x' - x - 1, y' - y], 2) <= 1"),
+    ],
+)
+def test_a_rule_stays_silent_where_its_proof_fails(rule, text):
+    assert rule not in bounds_of(read_definition(PLANE + text))
+
+
+def test_a_scale_of_moves_is_defined_everywhere():
+    text = LINE + "a*x >= b\nneighborhood: abs(x' - x)^(-1/2) >= x^2"  # the radius 1/x^4 has a pole
+    assert offset_set(read_definition(text)) is None
 
 
 def test_there_is_no_polytope_rule_in_four_features():

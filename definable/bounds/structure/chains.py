@@ -83,7 +83,10 @@ def chains(union: Union, best: Best) -> Bound | None:
     if not count:
         return None
     theorem = "If the point that is last to enter a chain is positive, that chain excludes no point."
-    shape = f"the formula or its complement is a conjunction, with {count} chains among its parts"
+    shape = (
+        f"the formula or its complement is a conjunction with {count} chain{'s' * (count > 1)}: families of"
+        " nested sets, such as thresholds"
+    )
     if not rest:
         return Bound(Reason(f"VC ≤ {count}", theorem, (shape,)), count)
     inner = best(settled(build.and_(*rest), case.facts, conjunction.trivial - {False}))

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 
 from definable.algebra.polynomials import Monomial, Poly
 from definable.bounds.structure.cuts import cut_of, has_input, is_mixed, is_test, varying, with_tests
+from definable.bounds.structure.terms import expanded
+from definable.errors import TooLarge
 from definable.logic.signs import (
     ANY,
     NEGATIVE,
@@ -23,6 +27,7 @@ from definable.syntax.nodes import VARIABLE, Node, Op
 
 _WHEN_TRUE = {Op.GE: NON_NEGATIVE, Op.GT: POSITIVE, Op.EQ: ZERO, Op.NOT: NON_ZERO}
 _MOST_SQUARED_TERMS = 400
+_DEEPEST_ARGUMENT = 6
 
 
 class Facts:
@@ -105,9 +110,17 @@ class Facts:
         signs = POSITIVE
         for generator, exponent in monomial:
             if generator not in self._generators:
-                self._generators[generator] = possible_signs(generator, self._known) or ANY
+                self._generators[generator] = self._generator(generator)
             signs = _product(signs, self._generators[generator], exponent % 2)
         return signs
+
+    def _generator(self, term: Node) -> Signs:
+        """A fact may be about a whole radicand or divisor, such as x·x > 0."""
+        known: Mapping[Node, Signs] = self._known
+        if self._comparisons and term.op in (Op.SQRT, Op.INV) and term.depth <= _DEEPEST_ARGUMENT:
+            with suppress(TooLarge):
+                known = ChainMap({term.args[0]: self.signs(expanded(term.args[0]))}, self._known)
+        return possible_signs(term, known) or ANY
 
 
 @lru_cache(maxsize=256)

@@ -25,6 +25,7 @@ from definable.syntax.printer import brief
 from definable.syntax.walk import conjuncts
 
 _MOST_MULTIPLIED = 2_500  # terms in the product of two tests
+_MOST_LISTED = 8
 
 _DUDLEY = (
     "The sets {g_0 + f ≥ 0}, for f in a linear space of dimension r, have VC dimension at most r (Dudley)."
@@ -63,20 +64,41 @@ def _one_cut(union: Union) -> Bound:
     plain = span.dimension
     unit = next((key for key in positive if _term(key) in span), ())  # any positive function serves as 1 does
     size = span.extend([_term(unit)]).dimension
-    space = f"the tests and the positive function {brief(monomial_node(unit))} span {size} dimensions"
+    one = brief(monomial_node(unit))
+    space = f"{_features(cuts)}; with the positive function {one} the tests span {size} dimensions"
     options = [(size, _DUDLEY, space)]
     if union.only is not None and (rows_hold_unit or not union.trivial):
-        options.insert(
-            0, (rank, _DUDLEY, f"there is one cut, and its matrix of coefficients has rank {rank}")
-        )
+        options.insert(0, (rank, _DUDLEY, _weighted(cuts[0], rank)))
     if min(options)[0] >= size and (found := _fixed_sign(union, relations, unit)):
         options.append((size - 1, _ONE_SIGN, f"{space}; {found}"))
     if min(options)[0] >= plain < size and not union.trivial and (found := _strict_sign(union, relations)):
-        options.append((plain - 1, _ONE_SIGN, f"the tests span a space of dimension {plain}; {found}"))
+        options.append(
+            (plain - 1, _ONE_SIGN, f"{_features(cuts)}; the tests span {plain} dimensions; {found}")
+        )
     vc, theorem, condition = min(options, key=lambda option: option[0])
     vc = max(vc, int(bool(union.trivial) or len(cuts) > 1))
     reason = Reason(f"VC ≤ {vc}", theorem, (condition,), derived=theorem is _ONE_SIGN)
     return Bound(reason, vc, cover(size) if size else None)
+
+
+def _listed(functions: list[Poly]) -> str:
+    if len(functions) > _MOST_LISTED:
+        return f"{len(functions):,} functions of the inputs"
+    names = [brief(function.to_node()) for function in functions]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _features(cuts: list[Cut]) -> str:
+    keys = sorted(dict.fromkeys(key for cut in cuts for key in cut.columns), key=lambda key: not key)
+    return f"each test is a weighted sum of {_listed([_term(key) for key in keys])}"
+
+
+def _weighted(cut: Cut, rank: int) -> str:
+    rows = dict.fromkeys(row.normalized() for key, row in cut.rows.items() if holds_parameter(key))
+    if not rows:
+        return "there is one test, and it has no parameter"
+    listed = _listed(sorted(rows, key=lambda row: not row.flags))
+    return f"there is one test, and the parameters only set the weights of {listed}, which have rank {rank}"
 
 
 def _term(key: Monomial) -> Poly:
@@ -157,7 +179,9 @@ def _several_cuts(case: Case, trivial: frozenset[bool]) -> Iterator[Bound]:
     if (product := _as_product(case, parts, trivial)) is not None:
         bound = _one_cut(product)
         theorem = "p ≥ 0 and q ≥ 0 hold just when p·q ≥ 0 and p + q ≥ 0."
-        reason = Reason(bound.reason.claim, theorem, ("p + q has no input",), steps=(bound.reason,))
+        reason = Reason(
+            bound.reason.claim, theorem, ("p + q has no input",), steps=(bound.reason,), derived=True
+        )
         yield Bound(reason, bound.vc, bound.growth)
 
 

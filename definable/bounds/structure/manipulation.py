@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from definable.algebra.polynomials import Poly
+from definable.bounds.structure import move_reasons
 from definable.bounds.structure.chains import by_feature, one_chain
+from definable.bounds.structure.convexity import is_convex
 from definable.bounds.structure.cuts import (
     UNIT,
     cut_of,
@@ -18,7 +20,7 @@ from definable.bounds.structure.cuts import (
     make_test,
 )
 from definable.bounds.structure.hulls import convex_hull
-from definable.bounds.structure.line import words_along
+from definable.bounds.structure.line import feature_of, words_along
 from definable.bounds.structure.move_shapes import rises, with_free_radius
 from definable.bounds.structure.ridges import as_ridge, keeps_order, with_words
 from definable.bounds.structure.substitution import Normaliser, Style
@@ -33,40 +35,9 @@ from definable.syntax import build
 from definable.syntax.build import ONE, TRUE, and_
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import BOUND, INPUT, PARAM, Node, Op
-from definable.syntax.walk import conjuncts, free_variables, substitute
+from definable.syntax.walk import atoms, conjuncts, free_variables, map_atoms, substitute
 
 _LONGEST_WORD = 400
-
-_NESTED_GOAL = Reason(
-    "under manipulation a chain stays a chain",
-    "If the accepted sets are nested, so are the sets of points that can reach them.",
-)
-_NESTED_MOVES = Reason(
-    "the strategic hypotheses are nested",
-    "If the reachable sets are nested, so are the sets of points that can reach an accepted point.",
-    ("the neighborhood is one chain",),
-)
-_SHIFTED = Reason(
-    "a move shifts each linear test by a fresh parameter",
-    "If the moves are x + ρ(x)·K, then on finitely many points the best witness u ∈ K serves all of them, and"
-    " φ(a)·y + φ_0(a) ≥ 0 becomes φ(a)·x + φ_0(a) + ρ(x)·σ ≥ 0, with σ ≥ 0 if 0 ∈ K.",
-    ("the test is affine in the moved inputs", "K does not depend on the inputs or the parameters"),
-    derived=True,
-)
-_WIDENED = Reason(
-    "the moves only shift the ends of a slab, a ball or a shell",
-    "If a term maps the moves from x onto an interval whose ends rise with its value at x, they add no"
-    " change of label along that term.",
-    ("the term is linear and the moves are star-shaped, or it is a distance and they are Euclidean balls",),
-    derived=True,
-)
-_ON_THE_LINE = Reason(
-    "the moves add no change of label along the line",
-    "If each point moves in an interval whose ends do not fall as it rises, an alternating strategic labeling"
-    " gives one of the base class.",
-    ("there is one moved input", "each limit on it is a ray or an interval that rises with the input"),
-    derived=True,
-)
 
 
 def moved_form(
@@ -123,7 +94,9 @@ class _Block:
         except TooLarge:
             result = None
         if result is None and self._has_nested_moves:
-            return self._noting(_NESTED_MOVES, make_test(Op.GE, fresh_term(INPUT) + fresh_term(PARAM)))
+            return self._noting(
+                move_reasons.NESTED_MOVES, make_test(Op.GE, fresh_term(INPUT) + fresh_term(PARAM))
+            )
         return result
 
     def _of_goal(self, goal: Node) -> Node | None:
@@ -155,22 +128,43 @@ class _Block:
             return self._by_parts(goal)
         shifted = self._shifted(goal) if is_inequality(goal) else None
         if shifted is not None and self._scale == UNIT:
-            return self._noting(_SHIFTED, shifted)
+            return self._noting(move_reasons.SHIFTED, shifted)
         if (words := self._words(goal)) is not None:
-            return self._noting(_ON_THE_LINE, with_words(words, self._line))
+            return self._noting(move_reasons.ON_THE_LINE, with_words(words, self._line))
         if not has_parameter(goal):
             return make_test(Op.GE, self._features.setdefault(goal, fresh_term(INPUT)))
         if one_chain(goal, self._normaliser.facts) is not None:
-            rays = by_feature(goal, self._normaliser.facts) or []
-            chain = rays[0] if len(rays) == 1 else goal
-            feature = self._features.setdefault(chain, fresh_term(INPUT))
-            return self._noting(_NESTED_GOAL, make_test(Op.GE, feature + fresh_term(PARAM)))
+            return self._noting(move_reasons.NESTED_GOAL, self._nested(goal))
         if shifted is not None:
-            return self._noting(_SHIFTED, shifted)
+            return self._noting(move_reasons.SHIFTED, shifted)
         if goal.op is Op.OR and (parts := self._by_parts(goal)) is not None:
             return parts
-        widened = self._widened(goal)
-        return None if widened is None else self._noting(_WIDENED, widened)
+        if (widened := self._widened(goal)) is not None:
+            return self._noting(move_reasons.WIDENED, widened)
+        ends = self._by_ends(goal)
+        return None if ends is None else self._noting(move_reasons.BY_ENDS, ends)
+
+    def _by_ends(self, goal: Node) -> Node | None:
+        """Rays in one feature, or intervals if the moves map onto an interval of it."""
+        facts, along = self._normaliser.facts, feature_of(atoms(goal))
+        words = None if along is None else words_along(goal, along, facts)
+        if along is None or words is None or max(words) > _LONGEST_WORD:
+            return None
+        moving = set(filter(self._moves, along.generators))
+        is_affine = moving <= self._is_target and along.degree(moving.__contains__) == 1
+        if max(words) > 2 and not (is_affine and is_convex(self._move, facts)):
+            return None
+
+        def reached(test: Node) -> Node:
+            return self._nested(test) if has_input(test) else test
+
+        return map_atoms(with_words(words, along), reached)
+
+    def _nested(self, goal: Node) -> Node:
+        """For a goal that is one chain. Rays in the same direction share their feature."""
+        rays = by_feature(goal, self._normaliser.facts) or []
+        feature = self._features.setdefault(rays[0] if len(rays) == 1 else goal, fresh_term(INPUT))
+        return make_test(Op.GE, feature + fresh_term(PARAM))
 
     def _by_parts(self, goal: Node) -> Node | None:
         parts = [reached for part in goal.args if (reached := self._reached(part)) is not None]

@@ -31,6 +31,19 @@ def is_connected(moves: OffsetSet) -> bool:
     return True
 
 
+def surrounds_origin(moves: OffsetSet) -> bool:
+    """Whether 0 is in the interior of K: each test is continuous, and holds there with room to spare."""
+    if moves.formula.flags & QUANTIFIER or any(map(_can_jump, postorder(moves.formula))):
+        return False
+    origin = dict.fromkeys(moves.variables, build.ZERO)
+    margins = [build.gt(build.gap(atom)) for atom in atoms(moves.formula)]
+    return bool(moves.allows_staying and holds(substitute(build.and_(*margins), origin)))
+
+
+def _can_jump(node: Node) -> bool:
+    return node.op in (Op.IF, Op.FLOOR) or (node.op is Op.RPOW and not node.args[1].is_closed)
+
+
 def with_free_radius(move: Node, origins: dict[Node, Node], facts: Facts) -> Node | None:
     """The move with a fresh input |t| in place of a radius that depends on the inputs.
 

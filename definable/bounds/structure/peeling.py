@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from fractions import Fraction
 
 from definable.algebra.polynomials import Poly
-from definable.bounds.structure.cuts import fresh_term, has_input, is_mixed
+from definable.bounds.structure.cuts import fresh_term, has_input, is_mixed, make_test, slope_along
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.terms import expanded, level_of
 from definable.logic.signs import NEGATIVE, POSITIVE, possible_signs
@@ -15,6 +16,11 @@ from definable.syntax import build
 from definable.syntax.build import ONE, add, and_, atom, div, log, neg, or_, sub
 from definable.syntax.nodes import INPUT, PARAM, PFAFFIANS, Node, Op
 
+LOGARITHMS = Reason(
+    "logarithms are taken of both sides",
+    "Where g and h are positive, α·g·e^u ≥ β·h is α·e^(u + log g − log h) ≥ β.",
+    ("α and β have no input, and g and h no parameter", "each sign that g and h can take is a case"),
+)
 PEELED = Reason(
     "a monotone function is taken off a test",
     "If f is monotone, α(a)·f(t) + β(a) ≥ 0 agrees on finitely many points with s·t + c ≥ 0, where s has"
@@ -47,12 +53,18 @@ def peeled(op: Op, p: Poly, facts: Facts) -> Node | None:
         return _inverted(op, function, div(neg(level.to_node()), slope.to_node()), signs == POSITIVE)
     if (level.flags | slope.flags) & INPUT:
         return None
+    if (test := facts.simplified(make_test(op, p))) in (build.TRUE, build.FALSE):
+        return test
     if function.op in (Op.ATAN, Op.ERF) and not level:
         return atom(op, build.mul(slope.to_node(), function.args[0]))
     direction = facts.direction(slope)
+    if not direction and function.op in (Op.EXP, Op.SIGMOID, Op.SOFTPLUS):
+        direction = -facts.direction(level)  # as f > 0, the other sign of α gives a constant labeling
     inner = _argument(function, direction)
     if inner is None:
         return None
+    if op is Op.EQ and _strict_direction(function) and 0 not in signs & facts.signs(level):
+        return build.eq(inner, fresh_term(PARAM).to_node())
     if op is Op.EQ:
         return and_(build.ge(p.to_node()), build.le(p.to_node()))
     factor = build.num(direction) if direction else fresh_term(PARAM).to_node()
@@ -91,6 +103,34 @@ def _as_one_exponential(op: Op, p: Poly, mixed: list[Node], facts: Facts) -> Nod
     powers = [*key, *[(generator, -times) for generator, times in others[0][0]]]
     exponent = add(*[build.mul(build.num(times), exponents[g] or ONE) for g, times in powers])
     return atom(op, add(build.mul(factor.to_node(), build.exp(exponent)), others[0][1].to_node()))
+
+
+def with_inputs_in_exponent(op: Op, p: Poly, mixed: list[Node], facts: Facts) -> Node | None:
+    """α(a)·g(x)·e^u + β(a)·h(x) has the sign of ±α·e^(u + log|g| − log|h|) ± β, which can be peeled."""
+    if len(mixed) != 1 or mixed[0].op is not Op.EXP or len(coefficients := p.coefficients(mixed[0])) != 2:
+        return None
+    level, slope = map(_as_product, coefficients)
+    if level is None or slope is None or not (level[1].flags | slope[1].flags) & INPUT:
+        return None
+    cases = []
+    for signs in itertools.product(*[sorted(facts.signs(feature)) for _, feature in (slope, level)]):
+        (alpha, g), (beta, h) = (
+            [(factor * sign).to_node(), (feature * (sign or 1)).to_node()]
+            for (factor, feature), sign in zip((slope, level), signs)
+        )
+        region = [build.gt(feature) if sign else build.eq(feature) for feature, sign in zip((g, h), signs)]
+        power = build.exp(add(mixed[0].args[0], log(g), neg(log(h)))) if all(signs) else ONE
+        cases.append(and_(*region, atom(op, add(build.mul(alpha, power), beta))))
+    return or_(*cases)
+
+
+def _as_product(p: Poly) -> tuple[Poly, Poly] | None:
+    """α(a) and g(x), if p is their product."""
+    groups = p.collect(has_input)
+    if len(factors := {group.normalized() for group in groups.values()}) != 1:
+        return None
+    factor = factors.pop()
+    return factor, slope_along(groups, factor)
 
 
 def _exponent(term: Node, facts: Facts) -> Node | None:

@@ -18,6 +18,8 @@ from definable.bounds.structure.polytopes import polytope
 from definable.bounds.structure.product import product_of_parts, sum_of_regions
 from definable.bounds.structure.readings import readings
 from definable.bounds.structure.switches import Best, Union, least_bound, sum_of_cases
+from definable.bounds.structure.tangents import moved_tangents, tangents
+from definable.bounds.structure.wedges import moved_wedge
 from definable.reason import Reason
 
 Rule = Callable[[Union, Best], Bound | None]
@@ -25,14 +27,15 @@ Rule = Callable[[Union, Best], Bound | None]
 _MOST_PARTS = 200  # that one route may bound on their own
 _MOST_PART_TESTS = 1_000
 
-# A name, the rule, and what to say when it does not apply.
+# A name, the rule, and what to say when it does not apply. The first wins a tie, so the plainest lead.
 _RULES: tuple[tuple[str, Rule, str], ...] = (
+    ("chains", chains, "it is not built from nested families, such as thresholds"),
     ("linear", lambda union, _: linear(union), "the tests are not linear in terms of the parameters alone"),
     ("line", lambda union, _: line(union), "it is not a known function of one feature of the inputs"),
-    ("chains", chains, "it is not built from nested families, such as thresholds"),
     ("equal widths", lambda union, _: equal_widths(union), "it is not a box with sides in fixed ratios"),
     ("polytope", lambda union, _: polytope(union), "it is not a polytope in three features or fewer"),
     ("homothets", lambda union, _: homothets(union), "it is not an ℓ_p ball in two features"),
+    ("tangents", lambda union, _: tangents(union), "its threshold is not a norm of its weights"),
     ("few points", lambda union, _: few_points(union), "its sets are not made of single points"),
     ("switches", sum_of_cases, "it does not split into a few cases that the rules bound"),
     ("regions", sum_of_regions, "no test without parameters splits it into parts that the rules bound"),
@@ -77,7 +80,17 @@ def _apply(rule: Rule, otherwise: str, prepared: Prepared) -> Outcome:
     return least_bound(bounds) or NotApplicable(otherwise)
 
 
+def moved_cone(prepared: Prepared) -> Outcome:
+    """The rules that need the exact shape of the moves, which the normal form forgets."""
+    return (
+        moved_wedge(prepared)
+        or moved_tangents(prepared)
+        or NotApplicable("it is not a quadrant, or an open halfspace through 0, under fixed moves")
+    )
+
+
 ROUTES: tuple[Route, ...] = (
     *[Route(name, partial(_apply, rule, otherwise)) for name, rule, otherwise in _RULES],
+    Route("moved cone", moved_cone),
     Route("finite", finite),
 )

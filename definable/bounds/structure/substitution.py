@@ -17,7 +17,7 @@ from definable.bounds.structure.cuts import (
     opaque_test,
 )
 from definable.bounds.structure.facts import Facts
-from definable.bounds.structure.peeling import PEELED, by_options, peeled
+from definable.bounds.structure.peeling import LOGARITHMS, PEELED, by_options, peeled, with_inputs_in_exponent
 from definable.bounds.structure.terms import expanded, with_sums_opened
 from definable.errors import TooLarge
 from definable.logic.cases import polynomial_form
@@ -102,6 +102,11 @@ class Normaliser:
             return self._connected(inner)
         if mixed and (opened := with_sums_opened(p)) is not p:
             return self._test(op, opened)
+        if mixed and (logarithms := with_inputs_in_exponent(op, p, mixed, self.facts)) is not None:
+            self.other_styles.add(Style.WHOLE)
+            if self.style is not Style.WHOLE:
+                self.steps[LOGARITHMS] = None
+                return self._connected(logarithms)
         if may_split and any(generator.flags & (BRANCH | PARTIAL) for generator in mixed):
             self.other_styles.add(Style.WHOLE)
             if self.style is not Style.WHOLE:

@@ -1,0 +1,71 @@
+"""For each side condition, a class just outside it, with the size of a set that it shatters.
+
+Each name says which condition the class breaks. A rule that did not check it would go below that size.
+"""
+
+
+def _class(hypothesis, inputs="x", parameters="a, b, c, d", moves=None):
+    text = f"input {inputs}\nparam {parameters}\nhypothesis: {hypothesis}\n"
+    return f"{text}neighborhood: {moves}\n" if moves else text
+
+
+PLANE = "x, y"
+DISK = "(x' - x)^2 + (y' - y)^2 <= 1"
+
+EDGES = {
+    "linear: a trivial case without P in the rows": (2, _class("b > 0 or a*x >= 1")),
+    "linear: P ≥ 0, but a case is false": (2, _class("c > 0 and a*x + b^2 >= 0")),
+    "linear: P < 0, but a case is true": (2, _class("c > 0 or a*x - b^2 - 1 >= 0")),
+    "linear: P ≤ 0 is not P < 0": (2, _class("a*x - b^2 >= 0")),
+    "linear: a weak sign is not a strict one": (2, _class("a^2*x + b*y >= 0", PLANE)),
+    "linear: the cases differ in the sign": (2, _class("if c > 0 then x >= a else x <= a")),
+    "linear: a relation ties the signed term": (2, _class("a^2*x + b^2*y + c >= 0", "x, y where x + y = 1")),
+    "linear: the signed sum holds the constant": (
+        3,
+        _class("a*x + b*y + c >= 0", PLANE, "a, b, c where a + b + c >= 0 or a < 0"),
+    ),
+    "linear: p + q can be negative": (2, _class("a*x >= b and a*x <= c")),
+    "linear: a system that is not homogeneous": (3, _class("c > 0 or y = a*x + b", PLANE)),
+    "line: an equation holds at points": (2, _class("x^2 + a*x + b = 0")),
+    "chains: a slope of either sign": (2, _class("a*x >= 1 or b > 0")),
+    "chains: one threshold, two directions": (2, _class("x >= a and y <= a", PLANE)),
+    "chains: two points with two values": (2, _class("a*x + b >= 0", "x where x in {0, 1}")),
+    "polytope: an equation that can vanish": (3, _class("a*x + b*y = c", PLANE)),
+    "polytope: open cones and a true case": (3, _class("c > 0 or a*x + b*y > 0", PLANE)),
+    "homothets: p < 1": (4, _class("abs(x - a)^(1/2) + abs(y - b)^(1/2) <= c", PLANE)),
+    "homothets: a free weight": (4, _class("abs(x - a) + d*abs(y - b) <= c", PLANE)),
+    "few points: a factor that can vanish": (2, _class("a*x = b")),
+    "few points: a feature left free": (2, _class("x = a or y = a", PLANE)),
+    "regions: a true case reaches across": (1, _class("a > 0 or (x > 0 and x*b^2 < 0)")),
+    "peeling: a factor of either sign": (2, _class("a*tanh(x + b) >= c")),
+    "peeling: the rest has an input": (3, _class("tanh(a*x + b) >= c*x")),
+    "peeling: a sign that can be 0": (2, _class("atan(a*x) >= b^2")),
+    "peeling: options that move apart": (3, _class("c*max(x - a, b - x) >= d")),
+    "moves: a radius of either sign": (2, _class("a*x + b >= 0", PLANE, moves="x' = x + y and y' = y")),
+    "moves: a slab, and moves with a gap": (
+        3,
+        _class("a <= x + y <= b", PLANE, moves="y' = y and (x' - x)*(x' - x - 3) = 0"),
+    ),
+    "moves: a disk, and moves on a circle": (
+        3,
+        _class("(x - a)^2 + (y - b)^2 <= c", PLANE, moves=DISK.replace("<=", "=")),
+    ),
+    "moves: the goal reads an input that stays": (
+        2,
+        _class("exists z: z <= x and z >= a and y >= b", PLANE),
+    ),
+    "hulls: weights that hold a line": (2, _class("exists t: x = a + t*c and y = b + t*d", PLANE)),
+    "line: Descartes needs a positive input": (2, _class("a*x^3 >= b*x")),
+    "line: a quotient has a pole": (3, _class("1/(x - a) >= b")),
+    "equal widths: widths that differ": (4, _class("a <= x <= a + c and b <= y <= b + d", PLANE)),
+    "equal widths: ratios that vary": (4, _class("a <= x <= a + c and b <= y <= b + 1/c", PLANE)),
+    "equal widths: slopes that differ": (4, _class("abs(x - a)*c^2 <= 1 and abs(y - b)*d^2 <= 1", PLANE)),
+    "moves: an end that falls": (
+        2,
+        _class("x >= a and x <= a + 1", moves="x - y^2 <= x' <= x and y' = y", inputs=PLANE),
+    ),
+    "logarithms: a side of either sign": (3, _class("y >= a*exp(b*x) + c", PLANE)),
+    "logarithms: a factor of either sign": (3, _class("y*c >= a*exp(b*x)", PLANE)),
+    "tangents: a norm of other weights": (3, _class("a*x + b*y >= sqrt(a^2 + c^2)*sqrt(b^2)", PLANE)),
+    "moved cone: a free threshold": (3, _class("a*x + b*y > c", PLANE, moves=DISK)),
+}
