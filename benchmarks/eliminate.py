@@ -6,15 +6,15 @@ The peers get the same formula with abs, max and roots written out as polynomial
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import os
 import re
 import shutil
 import signal
 import subprocess
-import time
 from collections.abc import Callable
 
+from benchmarks.inputs import BOXES, HALFSPACES, class_text
+from benchmarks.measure import ABSENT, Table, duration, installed, ratio, timed
 from definable import isolation
 from definable.algebra.polynomials import Poly
 from definable.budget import Budget
@@ -28,25 +28,19 @@ from definable.syntax import build
 from definable.syntax.nodes import ATOMS, Node, Op
 from definable.syntax.walk import atoms, free_variables
 
-_PEER_SECONDS = 3.0
-_HALFSPACE = "input x[d] param w[d], b hypothesis: dot(w, x) + b >= 0"
-_BOX = "input x[d] param lo[d], hi[d] hypothesis: lo <= x <= hi"
-
-
-def _moved(text: str, d: int, p: object, radius: str = "1") -> str:
-    return f"const d = {d} {text} neighborhood: norm(x' - x, {p}) <= {radius}"
-
-
+_PEER_SECONDS = 2.0
 CASES = {
-    **{f"halfspace, ℓ_{p}, d = {d}": _moved(_HALFSPACE, d, p) for d in (2, 3, 100) for p in (1, 2, "inf")},
-    "radius max(x_2, 0)": _moved(_HALFSPACE, 2, 2, "max(x[2], 0)"),
-    "disk, ℓ_2": _moved("input x[d] param c[d], t hypothesis: sum((x - c)^2) <= t", 2, 2),
-    "box, ℓ_inf": _moved(_BOX, 2, "inf"),
-    "box, ℓ_2": _moved(_BOX, 2, 2),
-    "quadratic, ℓ_inf": _moved(
+    **{
+        f"halfspace, ℓ_{p}, d = {d}": class_text(HALFSPACES, d, p) for d in (2, 3, 100) for p in (1, 2, "inf")
+    },
+    "radius max(x_2, 0)": class_text(HALFSPACES, 2, 2, "max(x[2], 0)"),
+    "disk, ℓ_2": class_text("input x[d] param c[d], t hypothesis: sum((x - c)^2) <= t", 2, 2),
+    "box, ℓ_inf": class_text(BOXES, 2, "inf"),
+    "box, ℓ_2": class_text(BOXES, 2, 2),
+    "quadratic, ℓ_inf": class_text(
         "input x[d] param a[6] hypothesis: dot(a, [x[1]^2, x[1]*x[2], x[2]^2, x[1], x[2], 1]) >= 0", 2, "inf"
     ),
-    "two halfplanes, ℓ_2": _moved("input x[d] param W[2, d], b[2] hypothesis: W @ x + b >= 0", 2, 2),
+    "two halfplanes, ℓ_2": class_text("input x[d] param W[2, d], b[2] hypothesis: W @ x + b >= 0", 2, 2),
     "earth mover, 3 bins": "input x[3] where x >= 0 and sum(x) = 1 param w[3], b "
     "hypothesis: dot(w, x) + b >= 0 "
     "neighborhood: sum(abs(sum(x'[j] - x[j] for j in 1..i)) for i in 1..3) <= 1/4",
@@ -72,19 +66,22 @@ def run_cvc5(script: str) -> Outcome:
     """In a worker process, so that it can be stopped."""
     import cvc5
 
-    start = time.perf_counter()
-    solver = cvc5.Solver(cvc5.TermManager())
-    parser = cvc5.InputParser(solver)
-    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "benchmark")
-    answer = ""
-    while not (command := parser.nextCommand()).isNull():
-        answer = command.invoke(solver, parser.getSymbolManager())
-    return "gave up" if re.search("exists|forall|error|witness", answer) else time.perf_counter() - start
+    def answer() -> str:
+        solver = cvc5.Solver(cvc5.TermManager())
+        parser = cvc5.InputParser(solver)
+        parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "benchmark")
+        last = ""
+        while not (command := parser.nextCommand()).isNull():
+            last = command.invoke(solver, parser.getSymbolManager())
+        return last
+
+    text, seconds = timed(answer)
+    return "gave up" if re.search("exists|forall|error|witness", text) else seconds
 
 
 def _cvc5(formula: Node, names: dict[Node, str]) -> Outcome:
-    if not importlib.util.find_spec("cvc5"):
-        return "not installed"
+    if not installed("cvc5"):
+        return ABSENT
     declared = "".join(f"(declare-const {names[v]} Real)" for v in free_variables(formula))
     script = f"(set-logic NRA){declared}(get-qe {_smt(formula, names)})"
     isolation.call("benchmarks.eliminate:run_cvc5", "", budget=Budget(30))  # starting up is not timed
@@ -111,7 +108,7 @@ def _qepcad_text(node: Node, names: dict[Node, str]) -> str:
 
 def _qepcad(formula: Node, names: dict[Node, str]) -> Outcome:
     if not (program := shutil.which("qepcad")):
-        return "not installed"
+        return ABSENT
     free = free_variables(formula)
     order = ",".join(names[v] for v in (*free, *formula.variables))
     prefix = "".join(f"(E {names[v]})" for v in formula.variables)
@@ -141,22 +138,18 @@ def _peer(run: Callable[[Node, dict[Node, str]], Outcome], formula: Node, ours: 
     variables = (*free_variables(polynomial), *polynomial.variables)
     outcome = run(polynomial, {variable: f"v{place}" for place, variable in enumerate(variables)})
     if outcome == "timed out":
-        return f"> {_PEER_SECONDS:.0f} s, > {_PEER_SECONDS / ours:.0f}×"
-    return outcome if isinstance(outcome, str) else f"{outcome:.3f} s, {outcome / ours:.1f}×"
+        return f"> {_PEER_SECONDS:.0f} s, > {ratio(_PEER_SECONDS, ours)}"
+    return outcome if isinstance(outcome, str) else f"{duration(outcome)}, {ratio(outcome, ours)}"
 
 
-def main() -> None:
-    print(f"{'class':26}{'seconds':>8}{'tests':>7}  {'cvc5':22}QEPCAD B")
+def _rows():
     for name, text in CASES.items():
         definition = read_definition(text, name)
         formula = label_formula(definition)
-        start = time.perf_counter()
-        result = eliminate_formula(formula, Budget(10), definition.input_domain)
-        ours = time.perf_counter() - start
+        result, ours = timed(eliminate_formula, formula, Budget(10), definition.input_domain)
         size = len(atoms(result.formula)) if result.complete else "failed"
-        peers = [_peer(run, formula, ours) for run in (_cvc5, _qepcad)]
-        print(f"{name:26}{ours:8.3f}{size:>7}  {peers[0]:22}{peers[1]}", flush=True)
+        yield name, duration(ours), size, *(_peer(run, formula, ours) for run in (_cvc5, _qepcad))
 
 
-if __name__ == "__main__":
-    main()
+def tables(seed):
+    yield Table("class | time | tests in the result | cvc5 | QEPCAD B", _rows())

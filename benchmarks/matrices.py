@@ -1,13 +1,14 @@
 """Sign matrices: the VC search against numpy over all subsets, and every invariant at two sizes."""
 
 import math
-import time
 from itertools import combinations, islice
 
 import numpy as np
 
-from definable.matrices.constructions import make
+from benchmarks.measure import Table, duration, ratio, timed
+from definable.matrices.constructions import make, random_matrix
 
+SECONDS = 3
 SAMPLED_SUBSETS = 100_000
 SIZES = {
     "vc": ("random:128x32", "random:256x64"),
@@ -32,32 +33,32 @@ SIZES = {
 def numpy_seconds(entries: np.ndarray, size: int) -> float:
     """To show that no set of `size` columns is shattered, extrapolated from a sample of the subsets."""
     bits, places = (entries > 0).astype(np.int64), 1 << np.arange(size)
-    start = time.process_time()
-    for columns in islice(combinations(range(bits.shape[1]), size), SAMPLED_SUBSETS):
-        np.bincount(bits[:, columns] @ places, minlength=1 << size).all()
-    return (time.process_time() - start) / SAMPLED_SUBSETS * math.comb(bits.shape[1], size)
+
+    def try_sample():
+        for columns in islice(combinations(range(bits.shape[1]), size), SAMPLED_SUBSETS):
+            np.bincount(bits[:, columns] @ places, minlength=1 << size).all()
+
+    return timed(try_sample)[1] / SAMPLED_SUBSETS * math.comb(bits.shape[1], size)
 
 
-def timed(recipe: str, name: str, seconds: float) -> tuple[object, float]:
-    matrix = make(recipe)
-    start = time.process_time()
-    report = matrix.analyse(time=seconds, only=name)
-    return getattr(report, name), time.process_time() - start
+def _beside_numpy(seed):
+    matrix = random_matrix(256, 64, seed)
+    report, ours = timed(matrix.analyse, time=30, only="vc")
+    theirs = numpy_seconds(matrix.entries, report.vc.lower + 1)
+    yield "random:256x64", report.vc, duration(ours), duration(theirs), ratio(theirs, ours)
 
 
-def main() -> None:
-    matrix = make("random:256x64")
-    start = time.process_time()
-    vc = matrix.analyse(time=60, only="vc").vc
-    ours = time.process_time() - start
-    theirs = numpy_seconds(matrix.entries, vc.lower + 1)
-    print(f"VC dimension of a random 256 × 64 matrix: {vc}")
-    print(f"  definable {ours:.2f} s, numpy over all subsets {theirs:,.0f} s: {theirs / ours:,.0f} times\n")
-    for name, recipes in SIZES.items():
-        for recipe in recipes:
-            value, seconds = timed(recipe, name, 10)
-            print(f"{name:24}{recipe:16}{seconds:8.3f} s  {value}", flush=True)
+def _invariant(name, recipe, seed):
+    kind, _, shape = recipe.partition(":")
+    matrix = random_matrix(*map(int, shape.split("x")), seed) if kind == "random" else make(recipe)
+    report, seconds = timed(matrix.analyse, time=SECONDS, only=name)
+    return recipe, getattr(report, name), duration(seconds)
 
 
-if __name__ == "__main__":
-    main()
+def tables(seed):
+    yield Table("matrix | VC dimension | time | numpy over all subsets | speed-up", _beside_numpy(seed))
+    rows = (
+        (f"`{name}`", *_invariant(name, small, seed), *_invariant(name, large, seed))
+        for name, (small, large) in SIZES.items()
+    )
+    yield Table("invariant | matrix | value | time | larger matrix | value | time", rows)

@@ -1,44 +1,31 @@
-"""Labels and best responses on arrays, beside numpy, z3, cvxpy and a MILP for each row.
+"""Labels and best responses on arrays, beside numpy, z3, cvxpy and a MILP for each row."""
 
-Times are wall-clock seconds and include compiling the hypothesis. Name sections to run only those.
-"""
-
-import sys
-import time
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 
 import definable
+from benchmarks.measure import ABSENT, Table, duration, installed, ratio, timed
 
-FEATURES, ROWS = 17, 30_000
+FEATURES, ROWS, TRAINING, SECONDS = 17, 30_000, 5_000, 10
+NETWORK = "17-16-1 ReLU network"
 IMMUTABLE, RADIUS = [0, 1, 2, 3, 4], 0.125
 CONSTRAINTS = definable.immutable(IMMUTABLE) & definable.bounded(0, 1)
 
 
-def timed(call, repeats=1):
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = call()
-        seconds.append(time.perf_counter() - start)
-    return result, min(seconds)
-
-
-def report(name, ours, theirs, peer):
-    print(f"{name}: {ours:,.0f} rows/s; {peer} {theirs:,.0f} rows/s; ratio {ours / theirs:.3g}")
+def rates(name, ours, theirs, peer):
+    return name, round(ours), peer, round(theirs), ratio(ours, theirs)
 
 
 def balls(rng):
     X, w = rng.normal(size=(1_000_000, 20)), rng.normal(size=20)
     for p, dual in ((1, np.inf), (2, 2), (np.inf, 1)):
         family = definable.halfspaces(20).under(definable.ball(0.5, p))
-        ours, seconds = timed(lambda f=family: f.at(w=w, b=-2).predict(X), 7)
-        theirs, by_hand = timed(lambda q=dual: X @ w - 2 + 0.5 * np.linalg.norm(w, q) >= 0, 7)
+        ours, seconds = timed(lambda f=family: f.at(w=w, b=-2).predict(X), repeats=7)
+        theirs, by_hand = timed(lambda q=dual: X @ w - 2 + 0.5 * np.linalg.norm(w, q) >= 0, repeats=7)
         assert (ours == theirs).all()
-        print(
-            f"halfspace, l{p}: {seconds:.4f} s; numpy {by_hand:.4f} s; {seconds / by_hand:.2f} times as long"
-        )
+        yield rates(f"halfspace in R²⁰, ℓ_{p}", len(X) / seconds, len(X) / by_hand, "numpy, unproved")
 
 
 def z3_labels(score, X, radius):
@@ -66,22 +53,25 @@ def plane(rng):
         quadratic: "2*u^2 + 3*u*v - v^2 + u - 2*v - 1",
         network: "2*relu(u + 2*v - 1) - 3*relu(2*u - v) + relu(1 - u - v) + 2*relu(3*u + v - 2) - 2",
     }
-    X, sample = rng.normal(size=(100_000, 2)), 2_000
+    X, sample = rng.normal(size=(100_000, 2)), 1_000
     for score, text in texts.items():
         family = definable.parse(f"input u, v\nhypothesis: {text} >= 0").under(definable.ball(0.25, "inf"))
-        ours, seconds = timed(lambda f=family: f.at().predict(X), 3)
+        ours, seconds = timed(lambda f=family: f.at().predict(X), repeats=3)
         theirs, by_z3 = timed(lambda s=score: z3_labels(s, X[:sample], Fraction(1, 4)))
         assert ours[:sample].tolist() == theirs
-        report(f"{score.__name__} in the plane, linf", len(X) / seconds, sample / by_z3, "z3")
+        yield rates(f"{score.__name__} in the plane, ℓ_inf", len(X) / seconds, sample / by_z3, "z3")
 
 
 def divergence(rng):
+    if not installed("cvxpy"):
+        yield "halfspace, KL ball", "", "cvxpy", ABSENT, ""
+        return
     import cvxpy
 
     X, w, sample = rng.dirichlet(np.ones(5), 100_000), rng.normal(size=5), 500
     b = -np.quantile(X @ w, 0.8)
     family = definable.halfspaces(5).under(definable.kl_ball(0.05))
-    ours, seconds = timed(lambda: family.at(w=w, b=b).predict(X), 2)
+    ours, seconds = timed(lambda: family.at(w=w, b=b).predict(X), repeats=2)
     p, entropy, q = cvxpy.Parameter(5, nonneg=True), cvxpy.Parameter(), cvxpy.Variable(5)
     problem = cvxpy.Problem(
         cvxpy.Maximize(w @ q + b), [cvxpy.sum(q) == 1, -entropy - p @ cvxpy.log(q) <= 0.05]
@@ -94,7 +84,7 @@ def divergence(rng):
     best(X[0])
     scores, by_cvxpy = timed(lambda: np.array([best(row) for row in X[:sample]]))
     assert (ours[:sample] == (scores >= 0))[np.abs(scores) > 1e-6].all()
-    report("halfspace, KL ball", len(X) / seconds, sample / by_cvxpy, "cvxpy")
+    yield rates("halfspace, KL ball", len(X) / seconds, sample / by_cvxpy, "cvxpy")
 
 
 def table(rng):
@@ -103,34 +93,34 @@ def table(rng):
     return X, score + 0.3 * rng.normal(size=ROWS) > np.quantile(score, 0.75)
 
 
+def gamed(model, p):
+    return definable.from_sklearn(model).under(
+        definable.ball(RADIUS * (1 if p == "inf" else 2), p) & CONSTRAINTS
+    )
+
+
 def describe(name, model, X, p):
-    def fresh():
-        return definable.from_sklearn(model).under(
-            definable.ball(RADIUS * (1 if p == "inf" else 2), p) & CONSTRAINTS
-        )
-
-    verdicts, seconds = timed(lambda: fresh().verdicts(X))
-    response, responding = timed(lambda: fresh().best_response(X))
-    print(f"{name}, l{p}: {np.mean(verdicts >= 0):.3%} decided in {seconds:.2f} s")
-    print(f"  {response!r} in {responding:.2f} s; {response.unproved:,} not proved cheapest")
-    return verdicts, seconds
+    verdicts, seconds = timed(lambda: gamed(model, p).verdicts(X, time=SECONDS))
+    response, responding = timed(lambda: gamed(model, p).best_response(X, time=SECONDS))
+    decided = f"{np.mean(verdicts >= 0):.2%}"
+    left = int(response.counts["unknown"]), int(response.unproved)
+    return f"{name}, ℓ_{p}", duration(seconds), decided, duration(responding), *left
 
 
-def tables(rng):
+def fitted_models(X, y, network):
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.linear_model import LogisticRegression
     from sklearn.tree import DecisionTreeClassifier
 
-    X, y = table(rng)
     models = {
         "linear": LogisticRegression(),
         "depth-6 tree": DecisionTreeClassifier(max_depth=6, random_state=0),
         "10 trees of depth 4": RandomForestClassifier(10, max_depth=4, random_state=0),
     }
-    for name, model in models.items():
-        model.fit(X[:5000], y[:5000])
+    fitted = {name: model.fit(X[:TRAINING], y[:TRAINING]) for name, model in models.items()}
+    for name, model in (fitted | {NETWORK: network}).items():
         for p in ("inf", 2):
-            describe(name, model, X, p)
+            yield describe(name, model, X, p)
 
 
 def milp_label(model, row):
@@ -153,23 +143,30 @@ def milp_label(model, row):
     return milp(0 * integrality, constraints=constraints, bounds=bounds, integrality=integrality).success
 
 
-def network(rng):
+def beside_milp(network, X):
+    verdicts, seconds = timed(lambda: gamed(network, "inf").verdicts(X))
+    sample = 300
+    theirs, by_milp = timed(lambda: np.array([milp_label(network, row) for row in X[:sample]]))
+    assert (verdicts[:sample] == theirs)[verdicts[:sample] >= 0].all()
+    yield rates(f"{NETWORK}, ℓ_inf", np.sum(verdicts >= 0) / seconds, sample / by_milp, "one MILP a row")
+
+
+def tables(seed):
+    rng, columns = (
+        np.random.default_rng(seed),
+        "hypothesis | rows a second | peer | its rows a second | speed-up",
+    )
+    if not installed("sklearn"):
+        without = [(NETWORK, "", "scikit-learn", ABSENT, "")]
+        yield Table(columns, chain(balls(rng), plane(rng), divergence(rng), without))
+        return
     from sklearn.neural_network import MLPClassifier
 
     X, y = table(rng)
-    model = MLPClassifier((16,), learning_rate_init=0.01, max_iter=300, random_state=0).fit(
-        X[:5000], y[:5000]
+    network = MLPClassifier((16,), learning_rate_init=0.01, max_iter=300, random_state=0)
+    network.fit(X[:TRAINING], y[:TRAINING])
+    yield Table(columns, chain(balls(rng), plane(rng), divergence(rng), beside_milp(network, X)))
+    yield Table(
+        "model | labels | decided | best responses | unknown | not proved cheapest",
+        fitted_models(X, y, network),
     )
-    verdicts, seconds = describe("17-16-1 ReLU network", model, X, "inf")
-    sample = 500
-    theirs, by_milp = timed(lambda: np.array([milp_label(model, row) for row in X[:sample]]))
-    assert (verdicts[:sample] == theirs)[verdicts[:sample] >= 0].all()
-    report("17-16-1 ReLU network, linf", len(X) / seconds, sample / by_milp, "one MILP a row")
-    describe("17-16-1 ReLU network", model, X, 2)
-
-
-SECTIONS = {section.__name__: section for section in (balls, plane, divergence, tables, network)}
-
-if __name__ == "__main__":
-    for name in sys.argv[1:] or SECTIONS:
-        SECTIONS[name](np.random.default_rng(0))

@@ -1,0 +1,1 @@
+"""Timings and other measured figures. docs/performance.md has the method."""

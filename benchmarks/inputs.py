@@ -1,0 +1,49 @@
+"""Generated classes, points and matrices."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+HALFSPACES = "input x[d] param w[d], b hypothesis: dot(w, x) + b >= 0"
+BOXES = "input x[d] param lo[d], hi[d] hypothesis: lo <= x <= hi"
+UNIT_DISKS = "input x[d] param c[d] hypothesis: norm(x - c, 2) <= 1"
+
+
+def class_text(body, d, p=None, radius="1"):
+    """In d dimensions, and against an ℓ_p ball if p is given."""
+    return f"const d = {d} {body}" + (f" neighborhood: norm(x' - x, {p}) <= {radius}" if p else "")
+
+
+def gamed_halfspaces(d, rng):
+    return class_text(HALFSPACES, d, 2, f"{rng.integers(1, 50)}/50")
+
+
+def gamed_network(parameters, rng):
+    """With about that many parameters."""
+    d = max(2, math.isqrt(parameters))
+    h = max(1, parameters // (d + 2))
+    body = f"input x[d] param W[{h}, d], b[{h}], v[{h}], c hypothesis: dot(v, relu(W @ x + b)) + c >= 0"
+    return class_text(body, d, "inf", f"{rng.integers(1, 50)}/50")
+
+
+def decimals(rows, columns, rng):
+    return rng.normal(size=(rows, columns)).round(4)
+
+
+def fractions(rows, columns, rng, grid=1000):
+    return [[Fraction(n, grid) for n in row] for row in rng.integers(-grid, grid, (rows, columns)).tolist()]
+
+
+def points_with(labelings, rng):
+    """Points in the plane, on which halfplanes give about that many labelings."""
+    return decimals(math.isqrt(labelings) + 1, 2, rng)
+
+
+def separable(rows, columns, rng):
+    X = decimals(rows, columns, rng)
+    return X, X @ rng.normal(size=columns) > 0.1
+
+
+def signs(rows, columns, rng):
+    return rng.choice(np.array([-1, 1]), (rows, columns))

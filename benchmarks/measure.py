@@ -1,0 +1,91 @@
+"""The clock and the tables that all sections share."""
+
+import contextlib
+import importlib.util
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[1]
+CPU_CLOCK = "BENCHMARKS_CPU_CLOCK"  # in the environment, so that child processes use the same clock
+ABSENT = "not installed"
+
+
+class Table(NamedTuple):
+    columns: str  # separated by " | "
+    rows: Iterable[Sequence[object]]  # lazy, so that each is printed as it is measured
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def clock():
+    if CPU_CLOCK not in os.environ:
+        return time.perf_counter()
+    import psutil
+
+    total = time.process_time() + sum(os.times()[2:4])
+    for worker in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(worker.cpu_times()[:4])
+    return total
+
+
+def timed(function, *args, repeats=1, **options):
+    """The result, and the least of the times."""
+    spans = []
+    for _ in range(repeats):
+        start = clock()
+        result = function(*args, **options)
+        spans.append(clock() - start)
+    return result, max(min(spans), 1e-6)
+
+
+def python(*arguments):
+    """A new interpreter, from its start to its end. Any exit status but 0 is an error."""
+    launcher = [sys.executable, "-S", Path(__file__).with_name("launch.py"), sys.executable]
+    done = subprocess.run([*launcher, *map(str, arguments)], capture_output=True, encoding="utf-8", cwd=ROOT)
+    errors, _, last = done.stderr.rstrip().rpartition("\n")
+    status, wall, cpu, megabytes = map(float, last.split())
+    if status:
+        raise ChildProcessError(f"exit status {status:.0f}: {errors.strip()[-500:]}")
+    return Run(cpu if CPU_CLOCK in os.environ else wall, megabytes, done.stdout)
+
+
+def command(*arguments):
+    return python("-m", "definable", *arguments)
+
+
+def installed(module):
+    return importlib.util.find_spec(module) is not None
+
+
+def _rounded(number):
+    return f"{number:,.0f}" if number >= 99.5 else f"{float(f'{number:.2g}'):g}"
+
+
+def duration(seconds):
+    return f"{_rounded(seconds)} s" if seconds >= 0.1 else f"{_rounded(1000 * seconds)} ms"
+
+
+def ratio(above, below):
+    return f"{_rounded(above / below)}×"
+
+
+def memory(megabytes):
+    return f"{megabytes:,.0f} MB"
+
+
+def markdown_lines(table):
+    yield f"| {table.columns} |"
+    yield "|---" * len(table.columns.split(" | ")) + "|"
+    for row in table.rows:
+        cells = (f"{cell:,}" if isinstance(cell, int) else str(cell).replace("|", r"\|") for cell in row)
+        yield f"| {' | '.join(cells)} |"
