@@ -13,7 +13,7 @@ from definable.errors import GaveUp
 from definable.labelings.cells import patterns
 from definable.labelings.exact import Labels, Values
 from definable.labelings.found import EVERYTHING, OUT_OF_TIME, Found
-from definable.labelings.lifted import Lifted
+from definable.labelings.lifted import WITNESS_SECONDS, Lifted
 from definable.labelings.packed import Collector, Packed, pack, unpack, unpacked_parts
 from definable.labelings.single import search_one
 from definable.labelings.witnesses import WitnessFinder
@@ -41,7 +41,8 @@ class Cells(Found):
             search = WitnessFinder(lifted.definition, budget, lifted.definition).on(lifted.rows, budget)
             found |= search.find(left, budget, solver=False)
             for labels in (labels for labels in left if found[labels] is None):
-                found[labels] = search.questions.decide(dict(enumerate(labels)), budget).values
+                part = budget.part(at_most=WITNESS_SECONDS)
+                found[labels] = search.questions.decide(dict(enumerate(labels)), part).values
         return [found[labels] for labels in wanted]
 
     def sign_rank_bound(self) -> tuple[int, Reason] | None:

@@ -15,7 +15,7 @@ from flint import fmpz_mat
 
 from definable.budget import Budget
 from definable.errors import TooLarge
-from definable.labelings.normals import Normals, Subsets, Vector, exact_normal, scaled_floats
+from definable.labelings.normals import Normals, Subsets, Vector, exact_normal, scaled_floats, spread_basis
 from definable.labelings.packed import Array, Packed, first_occurrences, pack, unpacked_parts, width_of
 
 _MOST_RAYS = 200_000_000
@@ -70,12 +70,7 @@ def _in_own_basis(vectors: list[Vector]) -> list[Vector]:
     """Coordinates in a basis of widely spread vectors among them: full rank, and well conditioned."""
     if not is_quick_to_reduce(vectors):
         raise TooLarge("the arrangement has too many dimensions")
-    rest, first = scaled_floats(vectors), []
-    for _ in range(len(vectors[0]) if len(vectors) > 2 * len(vectors[0]) else 0):
-        lengths = (rest * rest).sum(axis=1)
-        if lengths[best := int(lengths.argmax())] > 0:
-            first.append(best)
-            rest = rest - np.outer(rest @ rest[best] / lengths[best], rest[best])
+    first = spread_basis(scaled_floats(vectors)) if len(vectors) > 2 * len(vectors[0]) else []
     echelon, denominator, rank = fmpz_mat([vectors[place] for place in first] + vectors).transpose().rref()
     sign = 1 if denominator > 0 else -1
     columns = echelon.transpose().tolist()[len(first) :]

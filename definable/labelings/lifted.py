@@ -13,12 +13,14 @@ import numpy as np
 from definable.budget import Budget
 from definable.labelings.cuts import Cuts, linear_cuts
 from definable.labelings.exact import Labeler, Labels, Rows, Values
+from definable.labelings.placing import Gap, Placer
 from definable.labelings.questions import Questions
 from definable.labelings.sweep import Sweep, find_sweep, shifted_sweep
 from definable.labelings.systems import Systems
 from definable.reason import Reason
 from definable.syntax.definition import Definition
 
+WITNESS_SECONDS = 10.0  # the most search for one witness, even when printing has no limit
 _LIFTING_SHARE = 0.75  # what follows goes over the same numbers again, and cannot be cut short
 _BOUNDING_SHARE, _BOUNDING_SECONDS = 0.25, 2.0
 
@@ -75,34 +77,52 @@ class Lifted:
         """For labelings that it `covers`. With `solver`, z3 takes the systems that floats leave."""
         if self.systems is None or not wanted:
             return [None] * len(wanted)
-        found, parameters = [], self.definition.parameters
-        for labels, solution in zip(wanted, self.systems.solve(np.array(wanted), budget)):
-            values: Values | None = None
+        found: list[Values | None] = []
+        parameters, zero = self.definition.parameters, Fraction(0)
+        bits = np.frombuffer(b"".join(map(bytes, wanted)), bool).reshape(len(wanted), -1)
+        for labels, solution in zip(wanted, self.systems.solve(bits, budget)):
             if solution is not None:
-                values = tuple(solution.get(a, Fraction(0)) for a in parameters)
+                found.append(tuple([solution.get(a, zero) for a in parameters]))
             elif solver:
-                values = self.questions.decide(dict(enumerate(labels)), budget).values
-            found.append(None if values is None else self.lowered(labels, values, budget))
-        return found
+                part = budget.part(at_most=WITNESS_SECONDS)
+                found.append(self.questions.decide(dict(enumerate(labels)), part).values)
+            else:
+                found.append(None)
+        return self.lowered(wanted, found, budget)
 
-    def lowered(self, labels: Labels, values: Values, budget: Budget) -> Values | None:
-        """The class's own parameters, from those with which the linear class gives these labels."""
-        own = values if self.sweep is None else self._swept(self.sweep, labels, values, budget)
-        if (
-            own is not None
-            and self.cuts.rounded
-            and not self.labeler.realizes(self.rows, labels, own, budget)
-        ):
-            return None
-        return own
+    def lowered(
+        self, wanted: Sequence[Labels], linear: list[Values | None], budget: Budget
+    ) -> list[Values | None]:
+        """The class's own parameters, from those with which the linear class gives these labelings."""
+        own = linear if self.sweep is None else self._swept(wanted, linear, budget)
+        if not self.cuts.rounded:
+            return own
+        return [
+            values
+            if values is not None and self.labeler.realizes(self.rows, labels, values, budget)
+            else None
+            for labels, values in zip(wanted, own)
+        ]
 
-    def _swept(self, sweep: Sweep, labels: Labels, values: Values, budget: Budget) -> Values | None:
+    def _swept(
+        self, wanted: Sequence[Labels], linear: list[Values | None], budget: Budget
+    ) -> list[Values | None]:
         assert self.systems is not None
-        rational = {a: v for a, v in zip(self.definition.parameters, values) if isinstance(v, Fraction)}
-        if len(rational) < len(values):
-            return None
-        inside, outside = self.systems.closest_pair(labels, rational)
-        return sweep.placed(values, self.rows[inside], self.rows[outside], self.labeler, budget)
+        gaps = {}
+        for place, (labels, values) in enumerate(zip(wanted, linear)):
+            rational = {
+                a: v for a, v in zip(self.definition.parameters, values or ()) if isinstance(v, Fraction)
+            }
+            if values is not None and len(rational) == len(values) and not budget.expired:
+                inside, outside = self.systems.closest_pair(labels, rational)
+                gaps[place] = Gap(values, self.rows[inside], self.rows[outside])
+        placed = dict(zip(gaps, self._placer.placed(list(gaps.values()), budget)))
+        return [placed.get(place) for place in range(len(wanted))]
+
+    @cached_property
+    def _placer(self) -> Placer:
+        assert self.sweep is not None
+        return Placer(self.definition, self.sweep)
 
 
 def lift(

@@ -26,6 +26,17 @@ def scaled_floats(vectors: Sequence[Vector]) -> Array:
     return np.array([[entry / scale for entry in vector] for vector, scale in zip(vectors, scales)])
 
 
+def spread_basis(floats: Array) -> list[int]:
+    """The places of as many vectors as they have entries, each the farthest from the span of those before."""
+    rest, places = floats, []
+    for _ in range(floats.shape[1]):
+        lengths = (rest * rest).sum(axis=1)
+        places.append(best := int(lengths.argmax()))
+        if lengths[best] > 0:
+            rest = rest - np.outer(rest @ rest[best] / lengths[best], rest[best])
+    return places
+
+
 def exact_normal(vectors: Sequence[Vector]) -> fmpz_mat | None:
     """A column that is orthogonal to k − 1 vectors, or None if they are dependent."""
     basis, nullity = fmpz_mat(vectors).nullspace()

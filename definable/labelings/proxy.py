@@ -52,8 +52,7 @@ class Landscape:
 
     def __init__(self, proxy: Proxy, rows: Rows, rng: np.random.Generator, budget: Budget) -> None:
         self.proxy, self.space = proxy, proxy.space
-        floats = [[_nearby(value) for value in row] for row in rows]
-        self.data = np.clip(np.array(floats, float).reshape(len(rows), len(proxy.inputs)), -1e100, 1e100)
+        self.data = as_floats(rows, len(proxy.inputs))
         self._fixed = {x: self.data[None, :, place, None] for place, x in enumerate(proxy.inputs)}
         self._reached = np.ones((len(rows), 1), bool)
         if proxy.bound and len(rows):
@@ -117,6 +116,11 @@ class Landscape:
                 conditions = np.where(solved < 0, -np.inf, conditions) if margins else conditions & solved
             out[:, -1] = np.ravel(conditions)
         return result
+
+
+def as_floats(rows: Rows, width: int) -> Floats:
+    floats = [[_nearby(value) for value in row] for row in rows]
+    return np.clip(np.array(floats, float).reshape(len(rows), width), -1e100, 1e100)
 
 
 def _nearby(value: object) -> float:

@@ -83,13 +83,13 @@ def _by_systems(lifted: Lifted, labels: Labels, budget: Budget) -> Verdict:
         verdict = lifted.questions.decide(dict(enumerate(labels)), budget.part(0.7))
         if verdict.values is None:
             return verdict
-        values = lifted.lowered(labels, verdict.values, budget)
+        (values,) = lifted.lowered([labels], [verdict.values], budget)
         return Verdict(None if values is None else True, values)
-    if not conflict and lifted.sweep is not None:  # a test without inputs fails, so nothing is accepted
-        return Verdict(False, conflict=(labels.index(True),))
-    if len(conflict) <= _SMALL_CONFLICT:
+    if 1 < len(conflict) <= _SMALL_CONFLICT:
         search = WitnessFinder(lifted.linear, budget).on(lifted.rows, budget)
         conflict = smaller_conflict(search, labels, conflict, budget)
+    if not conflict and lifted.sweep is not None:  # a test without inputs fails, so nothing is accepted
+        return Verdict(False, conflict=(labels.index(True),))
     return Verdict(False, conflict=tuple(conflict))
 
 

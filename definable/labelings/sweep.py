@@ -8,16 +8,13 @@ sigmoid neurons and halfspaces with a ball of moves are linear in their paramete
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from definable.algebra.polynomials import Poly, degree_at_most
-from definable.algebra.reals import Value
 from definable.budget import Budget
 from definable.eliminate.squares import completed
 from definable.errors import TooLarge
-from definable.labelings.exact import Labeler, Values
 from definable.logic.domains import guarded
 from definable.logic.moves import linear_test, offset_set
 from definable.logic.normal import negation_normal_form, total_negation
@@ -37,8 +34,6 @@ _RANGES: dict[Op, tuple[float, float]] = {
     Op.ERF: (-1, 1),
     Op.ATAN: (-1.57, 1.57),
 }
-_MOST_HALVINGS = 20_000
-_LABEL_SECONDS = 2.0  # a tie may be undecidable
 _FAR = 2**40  # a set of moves is shown to be bounded by staying within this
 _MOST_SQUARED = 250
 
@@ -50,34 +45,6 @@ class Sweep:
     rising: bool  # a larger value accepts more rows
     positive: bool  # only its values above 0 are used
     endless: bool  # it takes the level over all real numbers
-
-    def placed(
-        self,
-        values: Values,
-        inside: Sequence[Value],
-        outside: Sequence[Value],
-        labeler: Labeler,
-        budget: Budget,
-    ) -> Values | None:
-        """`values` with the threshold between two rows, of which `inside` has the higher score."""
-        place = self.linear.parameters.index(self.parameter)
-        low, high = Fraction(0) if self.positive else None, None
-        for _ in range(_MOST_HALVINGS):
-            trial = (*values[:place], middle := _between(low, high), *values[place + 1 :])
-            part = budget.part(at_most=_LABEL_SECONDS)
-            accepted = labeler.label(inside, trial, part)
-            if accepted and labeler.label(outside, trial, part) is False:
-                return trial
-            if budget.expired:
-                break
-            low, high = (low, middle) if (accepted is True) == self.rising else (middle, high)
-        return None
-
-
-def _between(low: Fraction | None, high: Fraction | None) -> Fraction:
-    if low is None:
-        return Fraction(0) if high is None else min(2 * high, Fraction(-1))
-    return max(2 * low, Fraction(1)) if high is None else (low + high) / 2
 
 
 def find_sweep(definition: Definition) -> Sweep | None:

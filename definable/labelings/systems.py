@@ -14,6 +14,7 @@ from definable.labelings.cells import is_quick_to_reduce
 from definable.labelings.cuts import Cuts
 from definable.labelings.normals import exact_normal, scaled_floats
 from definable.labelings.packed import Array
+from definable.labelings.simplex import deep_points
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import conjuncts
 
@@ -22,6 +23,7 @@ _STEP_SIZES = np.array([1, 0.5, 0.2, 0.05, 0.005])
 _ENTRIES_AT_ONCE = 300_000
 _PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 52)
 _MOST_ENTRIES = 5_000_000
+_MOST_PIVOTED, _FEW_LABELS = 8, 10_000  # dimensions; labelings times rows
 
 
 class Systems:
@@ -55,17 +57,26 @@ class Systems:
 
     def solve(self, labels: Array, budget: Budget) -> list[dict[Node, Fraction] | None]:
         """For each row of labels, small exact values of the unknowns, if floats find some."""
-        solutions: list[dict[Node, Fraction] | None] = []
-        step = max(1, _ENTRIES_AT_ONCE // self._floats.size)
-        for start in range(0, len(labels), step):
-            if budget.expired:
-                break
-            bits = self._bits(labels[start : start + step])
-            signs = np.where(bits, 1.0, -1.0)
-            with np.errstate(all="ignore"):
-                points = self._rounded(self._interior(signs, budget) @ self._back.T, signs)
-            solutions += [self._checked(point, wanted) for point, wanted in zip(points, bits.tolist())]
-        return solutions + [None] * (len(labels) - len(solutions))
+        solutions: list[dict[Node, Fraction] | None] = [None] * len(labels)
+        is_flat = 0 < self._white.shape[1] <= _MOST_PIVOTED
+        methods = [self._interior, self._pivoted] if is_flat else [self._interior]
+        # Newton's points are central and round to plainer numbers. Pivoting is quicker, and finds thin cells.
+        for method in methods[:: -1 if labels.size > _FEW_LABELS else 1]:
+            left = [place for place, solution in enumerate(solutions) if solution is None]
+            step = max(1, _ENTRIES_AT_ONCE // self._floats.size)
+            for start in range(0, len(left), step):
+                if budget.expired:
+                    break
+                places = left[start : start + step]
+                signs = np.where(self._bits(labels[places]), 1.0, -1.0)
+                with np.errstate(all="ignore"):
+                    points, sure = self._rounded(method(signs, budget) @ self._back.T, signs)
+                for place, point, wanted, is_sure in zip(places, points.tolist(), signs, sure.tolist()):
+                    solutions[place] = self._exactly(list(map(int, point)), None if is_sure else wanted)
+        return solutions
+
+    def _pivoted(self, signs: Array, budget: Budget) -> Array:
+        return deep_points(self._white, signs, budget)
 
     def _interior(self, signs: Array, budget: Budget) -> Array:
         """Newton's method on Σ max(0, 1 − margin)², until every margin is well above 0."""
@@ -86,22 +97,33 @@ class Systems:
             live = live[losses.min(axis=0) < (1 - 1e-13) * (np.maximum(short, 0) ** 2).sum(axis=1)]
         return points
 
-    def _rounded(self, points: Array, signs: Array) -> Array:
-        """Whole numbers, as small as keeps the signs."""
+    def _rounded(self, points: Array, signs: Array) -> tuple[Array, Array]:
+        """Whole numbers, as small as keeps the signs, and whether the floats prove that it has them."""
         largest = np.abs(points).max(axis=1, keepdims=True)
         points = np.nan_to_num(points / (np.abs(points[:, -1:]) if self._cuts.affine else largest))
         result, left = np.zeros_like(points), np.arange(len(points))
+        columns, zero = np.ascontiguousarray(self._floats.T), ~self._floats.any(axis=1)
+        # Each entry and each step of a product is rounded once. The last term covers underflow.
+        errors = (len(columns) + 2) * 2.0**-52 * np.abs(columns) + 1e-300
+        watched = np.zeros(len(points), int)  # a vector that spoiled the last try, and is tried first
         for bits in _PRECISIONS:
             result[left] = whole = np.round(np.ldexp(points[left], bits))
-            room = signs[left] * (whole @ self._floats.T) - 1e-15 * (np.abs(whole) @ np.abs(self._floats.T))
-            if not len(left := left[((room <= 0) & self._floats.any(axis=1)).any(axis=1)]):
+            hopeful = (whole * self._floats[watched[left]]).sum(axis=1) * signs[left, watched[left]] >= 0
+            tried, whole = left[hopeful], whole[hopeful]
+            room = signs[tried] * (whole @ columns) - (np.abs(whole) + 1) @ errors
+            room[:, zero] = np.where(signs[:, zero][tried] > 0, 1, -1)
+            watched[tried] = room.argmin(axis=1)
+            hopeful[hopeful] = (room.min(axis=1) > 0) & (np.abs(whole).max(axis=1) < 1e290)
+            if not len(left := left[~hopeful]):
                 break
-        return np.nan_to_num(result)
+        return np.nan_to_num(result), ~np.isin(np.arange(len(points)), left)
 
-    def _checked(self, point: Array, bits: list[bool]) -> dict[Node, Fraction] | None:
-        whole = [int(entry) for entry in point.tolist()]
-        if [value >= 0 for value in (self._exact * fmpz_mat(len(whole), 1, whole)).entries()] != bits:
-            return None
+    def _exactly(self, whole: list[int], signs: Array | None) -> dict[Node, Fraction] | None:
+        """The unknowns that a point stands for. If `signs` are given, None unless it has them."""
+        if signs is not None:
+            products = (self._exact * fmpz_mat(len(whole), 1, whole)).entries()
+            if [product >= 0 for product in products] != (signs > 0).tolist():
+                return None
         denominator = whole[-1] if self._cuts.affine else 1
         return {unknown: Fraction(entry, denominator) for unknown, entry in zip(self._cuts.unknowns, whole)}
 

@@ -6,7 +6,6 @@ differ. So it finds a wrong end point, which random points would miss.
 """
 
 import random
-import re
 import sys
 import time
 from collections import Counter
@@ -18,6 +17,7 @@ from definable.language.statements import read_definition
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.walk import free_variables, substitute
+from tests.support.patterns import filled
 
 _WORDS = {
     "LE": ["<=", "<=", "<"],
@@ -75,13 +75,10 @@ PATTERNS = {
     "moving radius": "exists y, z, u: y^2 + z^2 LE u and COEF*u LE r and a*y + b*z + COEF*u INEQ c",
 }
 _DOMAINS = ["", "", "", "where r > 0", "where a >= 0", "where a != 0 and r >= a", "where a*b > 0"]
-_WORD = re.compile(r"\b[A-Z]+\b")
 
 
 def near_miss(pattern, rng):
-    text = PATTERNS[pattern]
-    while _WORD.search(text):
-        text = _WORD.sub(lambda word: rng.choice(_WORDS[word[0]]), text)
+    text = filled(PATTERNS[pattern], _WORDS, rng)
     return f"input x param a, b, c, r {rng.choice(_DOMAINS)} hypothesis: {text}"
 
 
