@@ -1,4 +1,4 @@
-"""Linear facts about one transcendental function, each proved with balls: tangents, chords and order."""
+"""Facts, mostly linear, about one transcendental function: tangents, chords and order, proved with balls."""
 
 from __future__ import annotations
 
@@ -93,6 +93,11 @@ class Curve:
             yield and_(ge(v), implies(self.domain, gt(v)), implies(eq(t), eq(v)))
         if self.monotone:
             yield from self._touching(Fraction(self.domain is not TRUE), 24)
+
+    def near_a_pole(self) -> Node:
+        """log t ≥ 1 − 1/t. No linear fact says that 1/t outgrows log t near 0, as a KL divergence needs."""
+        t, v = self.argument, self.value
+        return implies(self.domain, ge(mul(t, v), sub(t, ONE))) if self.op is Op.LOG else TRUE
 
     def facts_near(self, point: Fraction, bits: int) -> Iterator[Node]:
         """Facts that pin the value down around `point`, the more closely the more `bits`."""

@@ -233,6 +233,8 @@ class _Relaxation:
                 if holds(and_(*near), values) is False:
                     facts += near
                     break
+            if self._incremental is None and holds(pole := curve.near_a_pole(), values) is False:
+                facts.append(pole)
         for first, second in itertools.combinations(self._curves[:_MOST_ORDERED], 2):
             if holds(order := first.order_with(second), values) is False:
                 facts.append(order)
