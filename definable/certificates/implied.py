@@ -34,8 +34,7 @@ def _cleared(gap: Poly) -> Poly:
     """A positive multiple without division by a bound variable, where the divisor is a square."""
     for inverse in gap.generators:
         if inverse.op is Op.INV and inverse.flags & BOUND and possible_signs(inverse.args[0]) <= NON_NEGATIVE:
-            divisor, coefficients = Poly.of(inverse.args[0]), gap.coefficients(inverse)
-            return Poly.sum(c * divisor**power for power, c in enumerate(reversed(coefficients)))
+            return gap.cleared(inverse)
     return gap
 
 

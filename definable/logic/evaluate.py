@@ -151,7 +151,10 @@ def _cancels(term: Node) -> bool:
         return node
 
     try:
-        return not Poly.of(rewrite(term, simplified))
+        gap = Poly.of(rewrite(term, simplified))
+        while inverses := [generator for generator in gap.generators if generator.op is Op.INV]:
+            gap = gap.cleared(max(inverses, key=lambda inverse: inverse.depth))
+        return not gap
     except TooLarge:
         return False
 
