@@ -6,21 +6,24 @@ from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING
 
+from definable import isolation
 from definable.bounds.prepared import prepare
 from definable.bounds.report import Report, report_on
 from definable.bounds.route import Bound, NotApplicable, Outcome, RouteResult
 from definable.bounds.staying import staying_note
 from definable.budget import Budget
+from definable.errors import GaveUp
 from definable.logic.strategic import label_formula
 from definable.reason import Reason
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import QUANTIFIER
+from definable.syntax.nodes import QUANTIFIER, postorder
 
 if TYPE_CHECKING:
     from definable.shatter.result import Shattering
 
 # Each is a share of the time that is left when the step starts.
 _STAYING, _BASE_FIRST, _ELIMINATION, _FIRST_SHATTERING, _DECISION = 0.05, 0.15, 0.3, 0.35, 0.4
+_LARGEST_IN_PROCESS = 10_000  # nodes
 
 
 def narrowed(report: Report, budget: Budget) -> Report:
@@ -102,6 +105,14 @@ def most_labelings(definition: Definition, count: int, budget: Budget) -> int:
     return bound.at(count) if bound else 1 << count
 
 
+def _upper_report_in_time(definition: Definition, budget: Budget) -> Report:
+    """The routes never look at the clock, so on a huge formula they run where they can be stopped."""
+    if len(postorder(label_formula(definition))) <= _LARGEST_IN_PROCESS:
+        return upper_report(definition, budget)
+    share = budget.part(0.5)
+    return isolation.call(upper_report, definition, share, budget=share)
+
+
 def shatter_within_bounds(
     definition: Definition, size: int | None, budget: Budget, n_jobs: int | None = None
 ) -> Shattering:
@@ -119,7 +130,10 @@ def shatter_within_bounds(
         beyond = winner and isinstance(size, Integral) and size > (winner.vc or 0)
         return winner.outcome.reason if winner and beyond and isinstance(winner.outcome, Bound) else None
 
-    report = upper_report(definition, budget)
+    try:
+        report = _upper_report_in_time(definition, budget)
+    except GaveUp:
+        return find_shattered(definition, budget, size=size, n_jobs=n_jobs)
     found = search(0 if refutation() else 2 * _FIRST_SHATTERING)
     if not (found.is_largest or (size is not None and found.verdict) or refutation()):
         report = _decided(report, found.size + 1 if size is None else int(size), budget.part(_DECISION))
