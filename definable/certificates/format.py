@@ -95,9 +95,18 @@ def to_text(data: Mapping[str, Any]) -> str:
 def load(path: PathLike) -> Any:
     text = read_text(path, MOST_BYTES)
     try:
-        return json.loads(text, parse_float=str)  # a decimal is exact
+        return json.loads(text, parse_float=str, object_pairs_hook=_unambiguous)  # a decimal is exact
+    except InputError:
+        raise
     except (ValueError, RecursionError):
         raise InputError(f"{path} is not a certificate: write one with `definable shatter --out`") from None
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """With a key given twice, a reader could believe one value while the other was checked."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise InputError("the certificate is damaged: an object has the same key twice")
+    return found
 
 
 def check_outline(data: Any) -> None:

@@ -46,8 +46,10 @@ class Claim:
         self.is_existential = not self.matrix.flags & QUANTIFIER
         self.can_stay = len(self.variables) == len(definition.inputs)
 
-    def default_witness(self, point: Row) -> Row:
-        """What is tried where none is stored: staying put, and 0 for any other variables."""
+    def witness(self, point: Row, stored: Row | None = None) -> Row:
+        """The stored one if it fits. Otherwise staying put, and 0 for any other variables."""
+        if stored and len(stored) == len(self.variables):
+            return stored
         return (point + (Fraction(0),) * len(self.variables))[: len(self.variables)]
 
     @cached_property
@@ -156,10 +158,9 @@ class LabelCheck:
 
     def _try_witnesses(self, claim: Claim, cases: Any, outcome: int, budget: Budget) -> None:
         """Record `outcome` for each case whose witness satisfies the claim."""
-        defaults = [claim.default_witness(point) for point in self._points]
-        stored = [self.labelings[which].witnesses.get(place, ()) for which, place in cases.tolist()]
-        fitting = len(claim.variables) or None
-        rows = [row if len(row) == fitting else defaults[i] for row, i in zip(stored, cases[:, 1].tolist())]
+        stays = [claim.witness(point) for point in self._points]
+        stored = [(i, self.labelings[which].witnesses.get(i)) for which, i in cases.tolist()]
+        rows = [claim.witness(self._points[i], row) if row else stays[i] for i, row in stored]
         allowed, accepted = claim.split()
         # Whether a move is allowed does not depend on the labeling, so each distinct one is tested once.
         keys = list(zip(cases[:, 1].tolist(), map(id, rows)))

@@ -19,7 +19,7 @@ from definable.algebra.algebraic import to_ball
 from definable.algebra.polynomials import Poly
 from definable.budget import Budget
 from definable.certificates.boxes import Box, BoxProgram, columns
-from definable.certificates.format import Certificate, Row
+from definable.certificates.format import Certificate, Labeling, Row
 from definable.certificates.labels import Claim, truths
 from definable.certificates.ranges import LINE, Range, enclose_rows
 from definable.certificates.verdict import NotProved, require
@@ -89,18 +89,19 @@ def check_rank(certificate: Certificate, budget: Budget) -> None:
     assert base is not None
     free = [definition.parameters[place] for place in certificate.free]
     require(len(set(free)) == len(free) == len(points) > 0, "there is one free parameter for each point")
+    require(not certificate.labelings, "`labelings` is empty")
     fixed = bind(definition.parameters, base.parameters)
     for parameter in free:
         del fixed[parameter]
     domain = substitute(definition.parameter_domain, fixed)
-    require(
-        not domain.flags & PARAM and truth_at(domain, {}, budget), "the free parameters may take any values"
-    )
+    require(not domain.flags & PARAM, "the parameter `where` leaves out the free parameters")
+    require(truth_at(domain, {}, budget), "the fixed parameters are in their domain")
     claim = existential_claim(definition)
     score = None if claim is None else linear_score(substitute(claim.split()[1], fixed))
     if claim is None or score is None or score.features.keys() != set(free):
-        raise NotProved(False, "the class is not one cut that is linear in the free parameters")
-    box = reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)
+        raise NotProved(None, "the class could not be read as one cut that is linear in the free parameters")
+    _check_moves_exist(definition, claim, points, base, budget)
+    box = reach(definition, claim, points, budget)
     features = [score.features[parameter] for parameter in free]
     program = BoxProgram(score.term, score.offset, *features)
     values, total = program.run({**box, **dict.fromkeys(free, LINE)}, budget)
@@ -115,15 +116,22 @@ def check_rank(certificate: Certificate, budget: Budget) -> None:
     require(independent, "the feature vectors of the points are independent")
 
 
-def reach(
-    definition: Definition, claim: Claim, points: Sequence[Row], witnesses: Sequence[Row], budget: Budget
-) -> Box:
-    """The points, and a box around the moves of each, once it is proved to have a move."""
+def _check_moves_exist(
+    definition: Definition, claim: Claim, points: Sequence[Row], base: Labeling, budget: Budget
+) -> None:
     allowed = claim.split()[0]
-    require(all(len(row) == len(claim.variables) for row in witnesses), "every point has a stored move")
-    rows = [point + row for point, row in zip(points, witnesses)]
-    for place, verdict in enumerate(truths(allowed, definition.inputs + claim.variables, rows, budget), 1):
-        require(verdict, f"point {place} meets the conditions that hold no parameter")
+    rows = [point + claim.witness(point, base.witnesses.get(i)) for i, point in enumerate(points)]
+    for place, verdict in enumerate(truths(allowed, definition.inputs + claim.variables, rows, budget)):
+        if not verdict and claim.variables:
+            verdict = truths(
+                build.exists(claim.variables, allowed), definition.inputs, [points[place]], budget
+            )[0]
+        require(verdict, f"point {place + 1} can meet the conditions that hold no parameter")
+
+
+def reach(definition: Definition, claim: Claim, points: Sequence[Row], budget: Budget) -> Box:
+    """The points, and a box around the moves of each."""
+    allowed = claim.split()[0]
     box = columns(definition.inputs, enclose_rows(points, len(definition.inputs)))
     return box | columns(
         claim.variables, BoxProgram(allowed).surround(box, claim.variables, len(points), budget)

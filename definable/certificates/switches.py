@@ -68,8 +68,8 @@ def _labels_hold(
     claim, opposite = Claim(definition, label), Claim(definition, not label)
     box = columns(definition.inputs, enclose_rows(points, len(definition.inputs)))
     box |= columns(definition.parameters, parameters)
-    witnesses = [item.witnesses.get(i, claim.default_witness(point)) for i, point in enumerate(points)]
-    if claim.is_existential and all(len(row) == len(claim.variables) for row in witnesses):
+    if claim.is_existential:
+        witnesses = [claim.witness(point, item.witnesses.get(i)) for i, point in enumerate(points)]
         allowed, accepted = claim.split()
         rows = [point + row for point, row in zip(points, witnesses)]
         legal = truths(allowed, definition.inputs + claim.variables, rows, budget)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from definable.document.blocks import Block, Code, Paragraph
@@ -39,7 +39,7 @@ class Verification(Shown):
         return "undecided" if self.valid is None else "valid" if self.valid else "invalid"
 
     def to_json(self) -> dict[str, Any]:
-        return {"valid": self.valid, "size": self.size, "message": self.message, "labeling": self.labeling}
+        return asdict(self)
 
     def blocks(self) -> list[Block]:
         summary = Paragraph(f"{self.status.capitalize()}: {self.message}.")

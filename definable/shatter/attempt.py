@@ -27,7 +27,7 @@ _ROUNDING_BITS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
 _PROOF_SECONDS = 4.0  # so that the checker, which does less, is well inside its default time
 _SOLVER_SECONDS = 0.5
 _SCREENED, _PROOF_TURNS = 8, 5
-_MOST_READ = 5  # points, in a set whose labelings a person may read through
+MOST_READ = 5  # points, in a set whose labelings a person may read through
 _MOST_ARMS = 32
 _ROUNDED_AT_ONCE = 64
 
@@ -120,7 +120,7 @@ def _roundings(trial: Trial, problem: Problem, budget: Budget) -> Iterator[Trial
 def _proved(trial: Trial, points: tuple[Row, ...], attempt: Attempt, budget: Budget) -> tuple[Labeling, ...]:
     """Every labeling, or none."""
     problem, wanted = attempt.problem, every_labeling(len(points))
-    if problem.decides_ties and trial.seen and len(points) <= _MOST_READ:
+    if problem.decides_ties and trial.seen and len(points) <= MOST_READ:
         trial.shorten()
     solved = _by_solver(trial.missing, points, problem, budget)
     if len(solved) < trial.lack:
@@ -167,7 +167,7 @@ def _confirmed(
             around = stars(around, problem.definition.inputs, claim, budget).reshape(-1, around.shape[1])
         known = np.array([trial.seen[labels] for labels in batch])
         rows = widened(
-            trial.landscape(around, budget), known, np.array(batch), not claim or claim.label, budget
+            trial.landscape_on(around, budget), known, np.array(batch), not claim or claim.label, budget
         )
     tight = np.flatnonzero(np.isnan(rows).any(axis=1))
     for part in slices(len(tight), _ROUNDED_AT_ONCE if guide.proxy.bound else 16 * _ROUNDED_AT_ONCE):

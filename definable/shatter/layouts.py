@@ -29,7 +29,7 @@ def circle(size: int, dimension: int, rng: Rng) -> Floats | None:
     """A regular polygon, and in more dimensions the trigonometric moment curve."""
     axis = np.arange(dimension)
     angles = 2 * np.pi * np.arange(size)[:, None] / size * (axis // 2 + 1) - np.pi / 2 * (axis % 2)
-    return np.cos(angles) if dimension > 1 else None
+    return np.cos(angles).round(12) if dimension > 1 else None
 
 
 def line(size: int, dimension: int, rng: Rng) -> Floats:
@@ -43,6 +43,11 @@ def staircase(size: int, dimension: int, rng: Rng) -> Floats:
 
 def doubling(size: int, dimension: int, rng: Rng) -> Floats:
     return 2.0 ** np.arange(size)[:, None] * np.eye(1, dimension)
+
+
+def shelf(size: int, dimension: int, rng: Rng) -> Floats | None:
+    """Beside the first axis. A constant function passes through all, and is not the function 0."""
+    return np.column_stack([np.arange(size), np.ones((size, dimension - 1))]) if dimension > 1 else None
 
 
 def cube(size: int, dimension: int, rng: Rng) -> Floats | None:
@@ -65,7 +70,19 @@ def scatter(size: int, dimension: int, rng: Rng) -> Floats:
 
 SHAPES: dict[str, Callable[[int, int, Rng], Floats | None]] = {
     shape.__name__: shape
-    for shape in (corner, circle, line, cross, staircase, doubling, opposite_corner, sphere, cube, scatter)
+    for shape in (
+        corner,
+        circle,
+        line,
+        cross,
+        staircase,
+        doubling,
+        opposite_corner,
+        shelf,
+        sphere,
+        cube,
+        scatter,
+    )
 }
 LAYOUTS = (*SHAPES, "samples", "constants")
 RANDOM_LAYOUTS = ("sphere", "cube", "scatter", "samples", "constants")

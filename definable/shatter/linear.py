@@ -140,11 +140,11 @@ def _moves(definition: Definition, claim: Claim, points: tuple[Row, ...], budget
     if not claim.variables:
         return {}
     allowed, moves = claim.split()[0], {}
-    rows = [point + claim.default_witness(point) for point in points]
+    rows = [point + claim.witness(point) for point in points]
     stays = truths(allowed, definition.inputs + claim.variables, rows, budget)
     for place, point in enumerate(points):
         if stays[place]:
-            moves[place] = claim.default_witness(point)
+            moves[place] = claim.witness(point)
         else:
             model = satisfy(substitute(allowed, bind(definition.inputs, point)), budget.part(0.2)).model
             moves[place] = tuple(model.get(y, Fraction(0)) for y in claim.variables)

@@ -68,10 +68,9 @@ def listed(certificate: Certificate, budget: Budget) -> Certificate | None:
 
 def _middles(certificate: Certificate, claim: Claim, budget: Budget) -> list[dict[Node, Value]]:
     """Each point, with the middle of its moves."""
-    definition, points, base = certificate.definition, certificate.points, certificate.base
-    assert base is not None
+    definition, points = certificate.definition, certificate.points
     rows = [dict(zip(definition.inputs, point)) for point in points]
-    box = reach(definition, claim, points, [base.witnesses.get(i, ()) for i in range(len(points))], budget)
+    box = reach(definition, claim, points, budget)
     for y in claim.variables:
         with np.errstate(all="ignore"):
             middles = np.nan_to_num(np.round((box[y].low + box[y].high) * 2**19) / 2**20, posinf=0, neginf=0)

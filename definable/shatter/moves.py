@@ -20,7 +20,7 @@ def with_best_point(trial: Trial, kept: Floats, region: Region, rng: Rng, budget
     """The `kept` points, and the new one that splits most of their labelings in a sample of parameters."""
     count = _CANDIDATES if trial.proxy.is_faithful else _CANDIDATES // 6
     candidates = nearby_points(trial.points, count, region, rng)
-    landscape = trial.landscape(np.concatenate([kept, candidates]), budget)
+    landscape = trial.landscape_on(np.concatenate([kept, candidates]), budget)
     population = trial.population(max(64, min(_POPULATION, _ENTRIES // landscape.cost)))
     labels = landscape.labels(population)
     population, labels = population[labels[:, -1]], labels[labels[:, -1], :-1]
@@ -111,7 +111,7 @@ def _parameter_slopes(
     free = trial.proxy.space.continuous
     probes = np.repeat(parameters[:, None], len(free) + 1, axis=1)
     probes[:, np.arange(1, len(free) + 1), free] += _PROBE * sizes
-    margins = trial.landscape(points, budget).margins(probes.reshape(-1, probes.shape[2]))
+    margins = trial.landscape_on(points, budget).margins(probes.reshape(-1, probes.shape[2]))
     margins = margins.reshape(*probes.shape[:2], -1)
     return margins[:, 0], _differences(margins[:, 1:], margins[:, :1]).transpose(0, 2, 1)
 
@@ -123,7 +123,7 @@ def _point_slopes(
     axes = region.space.continuous
     probes = np.repeat(points[:, None], len(axes) + 1, axis=1)
     probes[:, np.arange(1, len(axes) + 1), axes] += _PROBE * spread
-    margins = trial.landscape(region.completed(probes.reshape(-1, region.dimension)), budget).margins(
+    margins = trial.landscape_on(region.completed(probes.reshape(-1, region.dimension)), budget).margins(
         parameters
     )
     margins = margins[:, :-1].reshape(len(parameters), *probes.shape[:2])

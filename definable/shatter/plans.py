@@ -27,6 +27,11 @@ def first_plan(problem: Problem) -> Plan:
     return Plan(0, LAYOUTS[0], _FAR if problem.guides[0].ignores_moves else 1.0)
 
 
+def closer_plans(worked: Plan) -> list[Plan]:
+    """The same layout at the smaller scales on which the moves can still be seen in a picture."""
+    return [worked._replace(scale=scale) for scale in (2.0, 4.0, 8.0) if scale < worked.scale]
+
+
 def plans(problem: Problem, size: int, last: Plan) -> Iterator[Plan]:
     """What worked `last`, then each layout as it is, other scales, and ever more patient local search."""
     rng, guides = np.random.default_rng(size), range(len(problem.guides))

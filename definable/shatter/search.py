@@ -19,11 +19,11 @@ from definable.language.statements import read_definition
 from definable.logic.strategic import label_formula
 from definable.parallel import job_count, map_jobs
 from definable.shatter import attempt, tiny
-from definable.shatter.attempt import GIVEN, Attempt, Found
+from definable.shatter.attempt import GIVEN, MOST_READ, Attempt, Found
 from definable.shatter.layouts import LAYOUTS
 from definable.shatter.linear import rank_certificate
 from definable.shatter.listing import listed
-from definable.shatter.plans import Plan, first_plan, plans
+from definable.shatter.plans import Plan, closer_plans, first_plan, plans
 from definable.shatter.problem import Problem
 from definable.shatter.product import switch_certificate
 from definable.shatter.region import Region, as_floats
@@ -149,6 +149,7 @@ class _Search:
             ):
                 jumped.add(plan)
                 yield partial(self._try, problem, request.goal, [plan])
+        yield lambda: self._draw_closer(problem)
 
     def _keep(self, certificate: Certificate | None) -> bool:
         if certificate is not None:
@@ -184,7 +185,16 @@ class _Search:
                 continue
             if self._try(problem, size, batch, turn) or self._try_otherwise(problem, size, turn):
                 return
+            if not turn:  # the set may well be the largest, and the time may run out in the next round
+                self._draw_closer(problem)
             self.rounds = turn + 1
+
+    def _draw_closer(self, problem: Problem) -> None:
+        """A small set that was found far apart, at a smaller scale. The search goes on from the wide one."""
+        worked, last = self._worked, self._last
+        if worked and problem.guides[worked.guide].ignores_moves and 1 < self._size <= MOST_READ:
+            self._try(problem, self._size, closer_plans(worked))
+            self._worked, self._last = worked, last
 
     def _try_otherwise(self, problem: Problem, size: int, turn: int) -> bool:
         if turn == (0 if problem.has_quantifiers else 1) and size < _WORTH_A_RANK and self._try_rank(size):

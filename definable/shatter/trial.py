@@ -39,20 +39,20 @@ class Trial(Explorer):
 
     @property
     def known(self) -> Floats:
-        return np.array(list(self.seen.values())).reshape(len(self.seen), len(self._space.parameters))
+        return np.array(list(self.seen.values())).reshape(len(self.seen), len(self.space.parameters))
 
     def moved_to(self, points: Floats, budget: Budget, *hints: Floats) -> Trial:
         """A trial on other points, that starts from the parameters which are known here."""
-        trial = Trial(self.proxy, points, self._rng, budget)
-        trial._record(np.concatenate([*hints, self.known]))
+        trial = Trial(self.proxy, points, self.rng, budget)
+        trial.record(np.concatenate([*hints, self.known]))
         return trial
 
     def population(self, count: int) -> Floats:
         """The known parameters, and `count` more, mostly near them."""
-        return np.concatenate([self.known, self._walk(count), self._draw(count // 4)])
+        return np.concatenate([self.known, self.walk(count), self.draw(count // 4)])
 
-    def landscape(self, points: Floats, budget: Budget) -> Landscape:
-        return Landscape(self.proxy, points, self._rng, budget)
+    def landscape_on(self, points: Floats, budget: Budget) -> Landscape:
+        return Landscape(self.proxy, points, self.rng, budget)
 
     def fill(self, budget: Budget, patience: int = 1) -> None:
         """Look for the missing labelings, until `patience` rounds have found few of those tried."""
@@ -70,18 +70,16 @@ class Trial(Explorer):
         """Sample and breed while that pays, as it costs far less than a descent."""
         while before := self.lack:
             budget.check()
-            count = min(
-                max(512, 8 * before, len(self.seen)), 8_192, max(64, _ENTRIES // self._landscape.cost)
-            )
+            count = min(max(512, 8 * before, len(self.seen)), 8_192, max(64, _ENTRIES // self.landscape.cost))
             self.sample(count)
             if self.lack and self.seen:
-                self._record(self._bred(2 * count))
+                self.record(self._bred(2 * count))
             if 16 * (before - self.lack) <= before:
                 break
 
     def _bred(self, count: int) -> Floats:
         """Parameters for missing labelings, mixed from those of labelings one or two points away."""
-        rng, size, known = self._rng, len(self.points), self.known
+        rng, size, known = self.rng, len(self.points), self.known
         owner = np.full(2**size, -1)
         owner[np.array(list(self.seen)) @ (1 << np.arange(size))] = np.arange(len(known))
         wanted = rng.choice(np.flatnonzero(owner < 0), count)
@@ -89,17 +87,17 @@ class Trial(Explorer):
         places = owner[[wanted ^ one, wanted ^ two, wanted ^ one ^ two]]
         a, b, both = known[np.where(places < 0, rng.integers(len(known), size=places.shape), places)]
         # A unit is a neuron, a side or an interval: the parameters that share a first index.
-        units = np.array([(*variable.value[1], 0)[0] for variable in self._space.parameters])
+        units = np.array([(*variable.value[1], 0)[0] for variable in self.space.parameters])
         unit = units == rng.choice(units, (count, 1))
         single = np.arange(len(units)) == rng.integers(len(units), size=(count, 1))
-        fresh, kind = self._draw(count // 4 + 1), rng.integers(6, size=(count, 1))
+        fresh, kind = self.draw(count // 4 + 1), rng.integers(6, size=(count, 1))
         fresh = fresh[rng.integers(len(fresh), size=count)]
         donor = np.where(kind < 2, b, np.where(kind < 4, fresh, known[rng.integers(len(known), size=count)]))
         bred = np.where(
             np.where(kind % 2, unit, single | (rng.random(a.shape) < 0.5) & (kind == 0)), donor, a
         )
         summed = np.flatnonzero((places >= 0).all(axis=0) & (rng.random(count) < 0.4))[:, None]
-        free = np.array(self._space.continuous, int)
+        free = np.array(self.space.continuous, int)
         bred[summed, free] = (a + b - both)[summed, free]
         return bred
 
@@ -108,15 +106,15 @@ class Trial(Explorer):
         population, known = self.population(1_024), self.seen
         population = population[np.argsort(np.abs(population).sum(axis=1), kind="stable")]
         self.seen = {}
-        self._record(np.concatenate([self._space.rounded(population, bits) for bits in (0, 1, 2, 3)]))
+        self.record(np.concatenate([self.space.rounded(population, bits) for bits in (0, 1, 2, 3)]))
         self.seen = known | self.seen
 
     def some_missing(self, count: int) -> list[Labels]:
         missing = self.missing
-        return [missing[place] for place in self._rng.permutation(len(missing))[:count]]
+        return [missing[place] for place in self.rng.permutation(len(missing))[:count]]
 
     def near_misses(self, count: int, budget: Budget) -> tuple[Floats, Floats]:
         """Some missing labelings, with a last column for the `where`, and the nearest misses."""
         wanted = np.array([(*labels, True) for labels in self.some_missing(count)])
-        starts = self._starts(wanted, 1)
-        return wanted, descend(self._landscape, starts, wanted, np.arange(len(wanted)), _STEPS, budget)[0]
+        starts = self.starts(wanted, 1)
+        return wanted, descend(self.landscape, starts, wanted, np.arange(len(wanted)), _STEPS, budget)[0]

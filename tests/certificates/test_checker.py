@@ -91,7 +91,6 @@ def test_a_wrong_witness_is_not_believed_but_a_true_label_stands():
     [
         ("rank", ["points", 2], ["8", "8"]),
         ("rank", ["free"], ["w[1]", "w[1]", "b"]),
-        ("rank", ["base", "witnesses", 0], ["99", "0"]),
         ("rank", ["formula"], ("<= 1", "<= 12")),
         ("rank", ["formula"], ("norm(x' - x, 2) <= 1", "x' >= x")),
         ("rank", ["formula"], ("dot(w, x)", "dot(w^2, x)")),
@@ -197,3 +196,24 @@ def test_the_checker_imports_no_search():
     packages = {name.split(".")[1] for name in loaded.split() if name.startswith("definable.")}
     assert "certificates" in packages
     assert packages.isdisjoint({"shatter", "labelings", "eliminate", "predict", "bounds"})
+
+
+def test_a_rank_certificate_cannot_carry_unchecked_labelings():
+    forged = [{"labels": "101", "parameters": {"w": ["0", "0"], "b": "0"}}]
+    assert check_json(altered("rank", ["labelings"], forged), Budget(120)).valid is False
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "c.json").write_text('{"size": 99, ' + json.dumps(stored("rank"))[1:])
+    with pytest.raises(InputError, match="same key twice"):
+        verify(tmp_path / "c.json")
+
+
+@pytest.mark.parametrize("witnesses", [[], [["99", "0"]], [["1"], ["1", "2", "3"]]])
+def test_the_moves_of_a_rank_certificate_are_only_hints(witnesses):
+    data = altered("rank", ["base", "witnesses"], witnesses)
+    assert "norm(x' - x, 2) <= 1" in check_json(data, Budget(120)).to_json()["formula"]
+    data["formula"] += " and x'[1] > x[1]"  # staying put is not allowed
+    assert check_json(data, Budget(120)).valid is True
+    data["formula"] += " + 1"  # nor is any other move
+    assert check_json(data, Budget(120)).valid is False

@@ -143,3 +143,13 @@ def test_two_cores_and_dask_give_the_same_certificate():
     with on_dask() as tasks:
         spread = small_cubes()
     assert tasks.data and spread == expected
+
+
+def test_an_equation_with_exp_is_shattered_on_short_numbers():
+    result = found(read_definition("input x, y param a, b hypothesis: y = a*exp(b*x)"), 2)
+    assert all(value.denominator <= 16 for point in result.points for value in point)
+
+
+def test_a_small_strategic_set_is_not_much_wider_than_its_moves():
+    result = found(read_definition(HALFSPACES.format(2, "") + "neighborhood: norm(x' - x, 2) <= 1"), 3)
+    assert max(abs(value) for point in result.points for value in point) <= 4
