@@ -21,6 +21,8 @@ from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
 
+_ROUNDING = 2.0**-50  # of a leaf's share of a class
+
 
 @dataclass(frozen=True)
 class TreeFamily:
@@ -63,19 +65,30 @@ def _widest(caps: Sequence[int | None]) -> int | None:
     return None if None in caps else max(filter(None, caps))
 
 
+def _votes(tree: Any) -> list[Fraction]:
+    """As ratios of the row counts where they are such, so that a tied vote adds up to exactly 0."""
+    shares, sizes = tree.value[:, 0, :], tree.weighted_n_node_samples
+    votes = (shares[:, 1] - shares[:, 0]) / np.maximum(shares.sum(axis=1), np.finfo(float).tiny)
+    leads = np.round(votes * sizes)
+    counted = (sizes >= 1) & (sizes % 1 == 0) & (np.abs(votes * sizes - leads) <= _ROUNDING * sizes)
+    return [
+        Fraction(int(lead), int(size)) if is_counted else Fraction(vote)
+        for vote, lead, size, is_counted in zip(votes.tolist(), leads, sizes, counted)
+    ]
+
+
 def _tree_term(tree: Any, inputs: Sequence[Node], scalers: Sequence[Any], is_forest: bool) -> Node:
     """A leaf holds the share of the second class minus that of the first, or for a single tree its sign."""
     check_size("the depth of the tree", tree.max_depth, limits.NESTING - 10)
     shares = tree.value[:, 0, :]
-    votes = (shares[:, 1] - shares[:, 0]) / np.maximum(shares.sum(axis=1), np.finfo(float).tiny)
-    votes = (votes if is_forest else np.where(shares[:, 1] > shares[:, 0], 1, -1)).tolist()
+    votes = _votes(tree) if is_forest else np.where(shares[:, 1] > shares[:, 0], 1, -1).tolist()
     features = np.maximum(tree.feature, 0)
     ends = last_to_go_left(scalers, features, tree.threshold).tolist()
     lefts, rights = tree.children_left.tolist(), tree.children_right.tolist()
     terms: dict[int, Node] = {}
     for node in reversed(range(tree.node_count)):  # children come after their parent
         if lefts[node] < 0:
-            terms[node] = build.num(Fraction(votes[node]))
+            terms[node] = build.num(votes[node])
         else:
             end, x = ends[node], inputs[features[node]]
             test = build.truth(end > 0) if math.isinf(end) else build.le(x, build.num(Fraction(end)))

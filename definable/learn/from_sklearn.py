@@ -102,9 +102,18 @@ def _check_fitted(steps: list[Any]) -> None:
 
 
 def _inputs(first: Any, features: Any) -> Any:
-    inputs = getattr(first, "feature_names_in_", first.n_features_in_) if features is None else features
-    if sum(declaration.size for declaration in input_declarations(inputs)) != first.n_features_in_:
+    fitted = getattr(first, "feature_names_in_", first.n_features_in_)
+    inputs = fitted if features is None else features
+    declarations = input_declarations(inputs)
+    if sum(declaration.size for declaration in declarations) != first.n_features_in_:
         raise InputError(f"the model has {first.n_features_in_} features: give a name for each")
+    places = {column: place for place, column in enumerate(input_declarations(fitted))}
+    for place, column in enumerate(declarations):
+        if places.get(column, place) != place:
+            raise InputError(
+                f"the model was fitted with `{column}` as its feature {places[column]}, not {place}: "
+                "give `features` in the fitted order, or leave it out"
+            )
     return inputs
 
 

@@ -14,6 +14,7 @@ from definable.learn.dense import dense_hypothesis
 from definable.learn.scaling import Layer
 from definable.make.declarations import input_declarations
 
+_LIBRARY = "torch.nn.modules."
 _SOFTPLUS_THRESHOLD = 20  # past it torch returns its argument, which is the same in float32
 
 
@@ -79,9 +80,21 @@ def from_torch(model: Any, features: Any = None) -> Hypothesis:
 
 def _modules(module: Any) -> list[Any]:
     kind = type(module).__name__
+    _check_unaltered(module)
     if kind == "Sequential":
         return [inner for child in module for inner in _modules(child)]
     return [] if kind in _INERT else [module]
+
+
+def _check_unaltered(module: Any) -> None:
+    """A subclass or a hook can compute anything under a known name."""
+    own, *parents = (kind.__module__ for kind in type(module).__mro__)
+    is_subclass = not own.startswith(_LIBRARY) and any(parent.startswith(_LIBRARY) for parent in parents)
+    if is_subclass or any(getattr(module, hooks, None) for hooks in ("_forward_hooks", "_forward_pre_hooks")):
+        raise InputError(
+            f"the layer {type(module).__name__} is not supported, as it is a subclass or has a hook: "
+            "copy its weights into torch's own layers"
+        )
 
 
 def _dense_layers(modules: list[Any]) -> tuple[list[Layer], list[str]]:
@@ -112,7 +125,9 @@ def _dense_layers(modules: list[Any]) -> tuple[list[Layer], list[str]]:
 
 def _one_score(layer: Layer, ending: Any) -> Layer:
     weights, biases = layer
-    if "Softmax" in type(ending).__name__ and (len(biases) == 1 or getattr(ending, "dim", None) == 0):
+    if "Softmax" in type(ending).__name__ and (
+        len(biases) == 1 or getattr(ending, "dim", None) not in (None, 1, -1)
+    ):
         raise InputError(f"this {type(ending).__name__} is not supported: take it across a row's two outputs")
     if len(biases) > 2:
         raise InputError(f"this network has {len(biases)} outputs: only binary classifiers are supported")

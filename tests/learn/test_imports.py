@@ -195,3 +195,32 @@ def test_everything_but_the_estimator_works_without_scikit_learn():
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert "inputs 2" in run.stdout and 'pip install ".[learn]"' in run.stderr
+
+
+def test_a_tied_vote_goes_to_the_first_class():
+    """Leads of 1/3, 1/6 and -1/2 do not cancel in floats."""
+    forest = RandomForestClassifier(3, max_depth=1).fit(Z, Y)
+    for member, (second, size) in zip(forest.estimators_, [(2, 3), (7, 12), (1, 4)]):
+        member.fit(np.zeros((size, 3)), np.arange(size) < second)
+    assert df.from_sklearn(forest).predict(Z[:1]).tolist() == [False]
+
+
+def test_features_may_be_renamed_but_not_reordered():
+    model = LinearSVC().fit(pd.DataFrame(Z, columns=["a", "b c", "d"]), Y)
+    assert np.array_equal(
+        df.from_sklearn(model, ["a", "u", "v"]).predict(Z), df.from_sklearn(model).predict(Z)
+    )
+    with pytest.raises(df.InputError, match="fitted order"):
+        df.from_sklearn(model, ["b c", "a", "d"])
+
+
+def test_a_layer_that_only_has_a_known_name_is_refused():
+    weights = {"weight": Z[:1], "bias": None}
+    original = type("Linear", (SimpleNamespace,), {"__module__": "torch.nn.modules.linear"})
+    assert df.from_torch(sequential(original(**weights))).parameters["w"] == Z[0].tolist()
+    for altered in (
+        type("Linear", (original,), {})(**weights),
+        original(**weights, _forward_hooks={0: print}),
+    ):
+        with pytest.raises(df.InputError, match="subclass or has a hook"):
+            df.from_torch(sequential(altered))
