@@ -1,6 +1,7 @@
 """Measures the product, and prints the tables of docs/performance.md."""
 
 import argparse
+import compileall
 import contextlib
 import datetime
 import importlib
@@ -91,6 +92,8 @@ def main():
     if unknown := [name for name in args.sections if name not in SECTIONS]:
         parser.error(f"there is no section {unknown[0]!r}: choose from {', '.join(SECTIONS)}")
     os.environ.update(ONE_THREAD | ({CPU_CLOCK: "1"} if args.cpu else {}))
+    # As after an install. An editable one may be compiled anew by every process.
+    compileall.compile_dir(Path(files.__file__).parent, quiet=2)
     failed = []
     for name in args.sections or SECTIONS:
         try:

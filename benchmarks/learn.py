@@ -29,6 +29,6 @@ def _rows(rng):
 
 def tables(seed):
     yield Table(
-        "moves | fit | against logistic regression | strategic error | logistic regression's | undecided rows",
+        "moves | fit | against logistic regression | strategic error | logistic regression's | undecided",
         _rows(np.random.default_rng(seed)),
     )

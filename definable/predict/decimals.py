@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from decimal import Decimal
+import re
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from definable.language.values import value_text
 from definable.predict.predictor import Predictor
 from definable.predict.response import BestResponse
 from definable.predict.rounding import ROUNDING, TINY, Array
-from definable.predict.rows import Rows, objects
+from definable.predict.rows import Rows, exact_cell
 
 _SHORT, _FULL = 10, 17  # digits, tried in turn for the coordinates that change
 _LONGEST = 60  # a longer decimal is written as a fraction
+_TIDY = re.compile(r"-?(?:[1-9][0-9]{0,29}|0(?=\.))(?:\.[0-9]{0,29}[1-9])?")  # as `decimal_text` writes it
 
 
 def as_text(response: BestResponse, predictor: Predictor) -> Array:
@@ -39,10 +41,18 @@ def as_text(response: BestResponse, predictor: Predictor) -> Array:
 
 def _texts(rows: Rows, cells: Array) -> list[str]:
     if rows.values is not None:
-        return list(map(decimal_text, rows.values[cells]))
+        return [
+            cell if type(cell) is str and _TIDY.fullmatch(cell) else _tidied(cell)
+            for cell in rows.values[cells].tolist()
+        ]
     floats = rows.floats[cells].tolist()
     known = {value: decimal_text(Fraction(value)) for value in set(floats)}
     return [known[value] for value in floats]
+
+
+@lru_cache(maxsize=2**16)
+def _tidied(cell: Value | str) -> str:
+    return decimal_text(exact_cell(cell))
 
 
 def _outward(points: Array, origins: Array) -> Array:
@@ -57,8 +67,7 @@ def _read_back(origins: Rows, text: Array, changed: Array) -> Rows:
     floats = origins.floats.copy()
     values = np.empty(floats.shape, dtype=object) if origins.values is None else origins.values.copy()
     slack = np.zeros(floats.shape) if origins.slack is None else origins.slack.copy()
-    floats[changed] = list(map(float, text[changed]))
-    values[changed] = objects([Fraction(Decimal(cell)) for cell in text[changed]])
+    floats[changed], values[changed] = text[changed].astype(float), text[changed]
     slack[changed] = np.abs(floats[changed]) * ROUNDING + TINY
     return Rows(floats, values, slack)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -25,7 +26,7 @@ from definable.predict.solving import Solver
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.walk import substitute
-from definable.tables.points import check_domain, ordered_array
+from definable.tables.points import check_domain, ordered_array, read_decimals
 
 _ACCEPTED, _MOVED, _IMPOSSIBLE, _UNKNOWN = range(len(STATUSES))
 _COMPILE_SHARE, _COMPILE_SECONDS = 0.25, 5.0
@@ -118,7 +119,8 @@ class Predictor:
         return check.at_a_glance(X) if check else None
 
     def _rows(self, X: Any, budget: Budget) -> Rows:
-        rows = Rows.of(ordered_array(self.definition, X))
+        read = read_decimals if isinstance(X, str | os.PathLike) else ordered_array
+        rows = Rows.of(read(self.definition, X))
         if self.definition.input_domain is not build.TRUE:
             for row in np.flatnonzero(self._domain.verdicts(rows) != YES).tolist():
                 check_domain(self.definition, [rows.point(row)], budget, [row])

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -14,6 +16,7 @@ from definable.predict.rounding import Array, Bounds, enclose, nearest
 from definable.syntax.nodes import Node
 
 BATCH = 8192  # rows whose intermediate values stay in the processor's cache
+_BINARY_PLACES = 30
 
 
 class NotRational(Exception):
@@ -23,16 +26,21 @@ class NotRational(Exception):
 @dataclass(frozen=True)
 class Rows:
     floats: Array  # one row a point
-    values: Array | None = None  # the exact values, which count only where `slack` is not 0
+    values: Array | None = (
+        None  # the exact values, or their decimal text; they count only where `slack` is not 0
+    )
     slack: Array | None = None  # at least the distance from each float to its exact value
 
     @staticmethod
     def of(array: Array) -> Rows:
-        """From float64, or from objects that are exact values."""
+        """From float64, or from objects that are all exact values or all short decimals as text."""
         if array.dtype != object:
             return Rows(array)
-        pairs = np.array([_float_and_slack(value) for value in array.flat], dtype=float)
-        floats, slack = np.ascontiguousarray(pairs.reshape(-1, 2).T).reshape(2, *array.shape)
+        if array.size and type(array.flat[0]) is str:
+            floats, slack = _from_decimals(array)
+        else:
+            pairs = np.array([_float_and_slack(value) for value in array.flat], dtype=float)
+            floats, slack = np.ascontiguousarray(pairs.reshape(-1, 2).T).reshape(2, *array.shape)
         return Rows(floats, array, slack) if slack.any() else Rows(floats)
 
     def __len__(self) -> int:
@@ -45,7 +53,7 @@ class Rows:
 
     @property
     def is_rational(self) -> bool:
-        return self.values is None or not any(isinstance(value, Node) for value in self.values.flat)
+        return self.values is None or Node not in set(map(type, self.values.flat))
 
     def moved_to(self, points: Array) -> Rows:
         """These floats, except that a coordinate that has not changed keeps its exact value."""
@@ -65,7 +73,7 @@ class Rows:
         if self.values is None or self.slack is None:
             return tuple(map(Fraction, self.floats[row].tolist()))
         cells = zip(self.floats[row].tolist(), self.values[row], self.slack[row].tolist())
-        return tuple([value if slack else Fraction(near) for near, value, slack in cells])
+        return tuple([exact_cell(value) if slack else Fraction(near) for near, value, slack in cells])
 
     def rationals(self, column: int, chosen: Array) -> Array:
         """Part of a column as flint's rationals. Raises `NotRational`."""
@@ -74,11 +82,30 @@ class Rows:
         distinct, places = np.unique(np.where(inexact, 0.0, floats), return_inverse=True)
         result = objects([fmpq(*near.as_integer_ratio()) for near in distinct.tolist()])[places]
         if self.values is not None:
-            given = self.values[chosen, column][inexact].tolist()
+            given: list[Any] = list(map(exact_cell, self.values[chosen, column][inexact].tolist()))
             if not all(type(value) is Fraction for value in given):
                 raise NotRational
             result[inexact] = objects([fmpq(value.numerator, value.denominator) for value in given])
         return result
+
+
+def exact_cell(cell: Value | str) -> Value:
+    return Fraction(Decimal(cell)) if isinstance(cell, str) else cell
+
+
+def _from_decimals(texts: Array) -> tuple[Array, Array]:
+    """A slack is never wrong, so only the floats with few binary places are tested for being exact."""
+    floats = texts.astype(float) + 0.0  # correctly rounded, and without negative zeros
+    slack, scaled = _slack(floats), floats * 2.0**_BINARY_PLACES
+    likely = scaled == np.rint(scaled)
+    chosen = texts[likely].tolist()
+    is_inexact = {text: Decimal(text) != Decimal.from_float(float(text)) for text in set(chosen)}
+    slack[likely] *= np.fromiter(map(is_inexact.__getitem__, chosen), bool, len(chosen))
+    return floats, slack
+
+
+def _slack(near: Any) -> Any:
+    return abs(near) * 2.0**-51 + 2.0**-1070
 
 
 def _float_and_slack(value: Value) -> tuple[float, float]:
@@ -87,7 +114,7 @@ def _float_and_slack(value: Value) -> tuple[float, float]:
         if abs(near) == np.inf:
             return near, np.inf
         exact = near.as_integer_ratio() == (value.numerator, value.denominator)
-        return near, 0.0 if exact else abs(near) * 2.0**-51 + 2.0**-1070
+        return near, 0.0 if exact else _slack(near)
     lower, upper = enclose(value)
     return lower / 2 + upper / 2, 2 * (upper - lower)
 

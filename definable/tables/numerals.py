@@ -15,6 +15,9 @@ _GROUPED = {
     mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{_OTHER[mark]}]\d+)?") for mark in ",."
 }
 
+# Plain, and far from the limit on digits and from the ends of the floats.
+SHORT_DECIMAL = re.compile(r"[-+]?[0-9]{1,30}(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,2})?")
+
 
 def _readings(text: str) -> dict[str, str]:
     """For each decimal mark under which `text` is a number, its plain spelling."""

@@ -23,7 +23,7 @@ from definable.syntax.printer import brief
 from definable.tables.cells import read_cells
 from definable.tables.layout import Layout, find_layout, label_of
 from definable.tables.names import input_names, match_columns, missing_columns
-from definable.tables.numerals import Numerals
+from definable.tables.numerals import SHORT_DECIMAL, Numerals
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -33,6 +33,7 @@ __all__ = [
     "check_domain",
     "input_names",
     "ordered_array",
+    "read_decimals",
     "read_labels",
     "read_rows",
     "read_table",
@@ -51,9 +52,29 @@ class PointTable:
 
 def read_table(definition: Definition, path: PathLike, labels: bool = False) -> PointTable:
     """With `labels`, the table must have them. A column that is not used gets a warning that names it."""
+    layout = _layout(definition, path, labels)
+    return PointTable(_exact_rows(definition, layout, path), _table_labels(layout, path) if labels else None)
+
+
+def read_decimals(definition: Definition, path: PathLike) -> NDArray[Any]:
+    """The points as an array of objects: all text, if every cell is a short decimal, and else all values."""
+    import numpy as np
+
+    layout = _layout(definition, path, labels=False)
+    cells: list[Any] = [row.cells[column] for row in layout.rows for column in layout.inputs]
+    if not all(map(SHORT_DECIMAL.fullmatch, cells)):
+        cells = [value for row in _exact_rows(definition, layout, path) for value in row]
+    return np.fromiter(cells, object, len(cells)).reshape(len(layout.rows), len(layout.inputs))
+
+
+def _layout(definition: Definition, path: PathLike, labels: bool) -> Layout:
     layout = find_layout(definition, read_cells(path, limits.POINT_CELLS), labels)
     for note in layout.notes:
-        warnings.warn(f"{path}: {note}", stacklevel=2)
+        warnings.warn(f"{path}: {note}", stacklevel=3)
+    return layout
+
+
+def _exact_rows(definition: Definition, layout: Layout, path: PathLike) -> Rows:
     numerals = Numerals(row.cells[column] for row in layout.rows for column in layout.inputs)
     rows: Rows = []
     for row in layout.rows:
@@ -62,7 +83,7 @@ def read_table(definition: Definition, path: PathLike, labels: bool = False) -> 
         except InputError as error:
             name = definition.inputs[layout.inputs.index(column)].name
             raise type(error)(f"{path}, line {row.line}, column {column + 1} (`{name}`): {error}") from None
-    return PointTable(rows, _table_labels(layout, path) if labels else None)
+    return rows
 
 
 def _table_labels(layout: Layout, path: PathLike) -> list[bool]:
@@ -97,6 +118,8 @@ def _labels(given: Sequence[Any], places: Sequence[str]) -> list[bool]:
 
 def read_rows(definition: Definition, given: Any) -> Rows:
     """An array, nested lists, a data frame or the path of a table."""
+    if isinstance(given, str | os.PathLike):
+        return read_table(definition, given).rows
     array = ordered_array(definition, given)
     rows = array.tolist()
     return (
