@@ -57,8 +57,8 @@ class Budget:
 def searching(seconds: float = DEFAULT_SECONDS) -> Iterator[Budget]:
     """The budget of one public call, with Ctrl-C handling and, on a terminal, a progress bar."""
     if not isinstance(seconds, numbers.Real) or not seconds >= 0:
-        raise InputError(f"the time limit must be a number of seconds, 0 or more, not {seconds!r}")
-    budget = Budget(float(seconds))
+        raise InputError(f"the time limit must be a number of seconds, 0 or more, not {seconds!r:.40}")
+    budget = Budget(float(seconds) if seconds < sys.float_info.max else math.inf)
     with ExitStack() as stack:
         if seconds > 0 and threading.current_thread() is threading.main_thread():
             stack.enter_context(_stop_on_interrupt(budget))

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 
 from definable.cli import options
 from definable.cli.bound import add_accuracy
-from definable.errors import InputError
 from definable.files import write_text
 from definable.teach.explanation import explain
 
@@ -23,9 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    paths = [os.path.realpath(path) for path in (args.file, args.html, args.latex) if path is not None]
-    if len(set(paths)) < len(paths):
-        raise InputError("FILE, --html and --latex must be different files, or one would be overwritten")
     explanation = explain(options.load_class(args), eps=args.eps, delta=args.delta, time=args.time)
     for path, render in ((args.html, explanation.to_html), (args.latex, explanation.to_latex)):
         if path is not None:

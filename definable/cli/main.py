@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import gc
 import importlib
 import io
 import json
@@ -12,9 +13,9 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from definable.cli.options import ANSWERED, BAD_INPUT, UNDECIDED, discard_output, note
+from definable.cli.options import ANSWERED, BAD_INPUT, UNDECIDED, check_outputs, discard_output, note
 from definable.errors import DefinableError, InputError
-from definable.limits import ONE_THREAD
+from definable.limits import COLLECT_AFTER, ONE_THREAD
 
 COMMANDS = {
     "bound": "proved VC bounds and sample sizes",
@@ -63,6 +64,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 def _run(args: argparse.Namespace) -> int:
     """No failure may end in status 1, which is a proof of "no"."""
     try:
+        check_outputs(args)
         status: int = args.run(args)
         sys.stdout.flush()
         return status
@@ -108,6 +110,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     _fit_memory_cap()
+    gc.set_threshold(COLLECT_AFTER)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         parser = _parser(arguments[0] if arguments else None)

@@ -50,6 +50,18 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
 
 
+def check_outputs(args: argparse.Namespace) -> None:
+    """Refuse to write over a file that the command reads, or to write one file twice."""
+    given = {name: path for name, path in vars(args).items() if isinstance(path, str)}
+    read = [given[name] for name in ("file", "points", "params", "table") if name in given]
+    taken = {os.path.realpath(path) for path in read if os.path.isfile(path)}
+    for option in ("out", "html", "latex"):
+        if option in given:
+            if (path := os.path.realpath(given[option])) in taken:
+                raise InputError(f"--{option} would overwrite {given[option]}: name different files")
+            taken.add(path)
+
+
 def load_class(args: argparse.Namespace) -> HypothesisClass:
     from definable.classes.loading import load
 

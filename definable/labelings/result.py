@@ -108,6 +108,8 @@ class Labelings(Shown):
         self, *, time: float = math.inf, most: int | None = None
     ) -> list[tuple[Labels, Values | None]]:
         """Each labeling with a value for each scalar parameter, or with None once the time has run out."""
+        if most is not None and not (hasattr(most, "__index__") and most >= 0):
+            raise InputError(f"`most` must be a whole number, 0 or more, not {most!r:.40}")
         with searching(time) as budget:
             budget.note("making witnesses")
             return list(self.witnessed(budget, most))

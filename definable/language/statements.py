@@ -29,13 +29,16 @@ _KINDS = {INPUT: "the input", PARAM: "the parameter", BOUND: "the moved input"}
 
 
 def read_definition(
-    text: str, name: str = "<formula>", constants: Mapping[str, Any] | None = None
+    text: str, name: str = "<formula>", constants: Mapping[str, Any] | None = None, printed: bool = False
 ) -> Definition:
-    """`constants` override the file's own. Each is a number, nested lists, or the text of a term."""
+    """`constants` override the file's own. Each is a number, nested lists, or the text of a term.
+
+    `printed` text may have any length written out: the printer gives a `def` to each unit of a deep network.
+    """
     if not isinstance(text, str):
         raise InputError(f"expected the text of a formula file, not {type(text).__name__}")
     source = Source(re.sub(r"\r\n?", "\n", text), name)
-    return _Statements(source, dict(constants or {})).read()
+    return _Statements(source, dict(constants or {}), printed).read()
 
 
 def read_constant(text: str, name: str = "<term>", scope: Mapping[str, Any] | None = None) -> Array:
@@ -50,7 +53,8 @@ def _whole_number(given: Any) -> Node | None:
 
 
 class _Statements:
-    def __init__(self, source: Source, overrides: dict[str, Any]) -> None:
+    def __init__(self, source: Source, overrides: dict[str, Any], printed: bool) -> None:
+        self._printed = printed
         self._source = source
         self._overrides = overrides
         self._expressions = Expressions(source)
@@ -161,7 +165,7 @@ class _Statements:
             raise self._source.error(token, f"`{name}` has two arguments of one name: rename one")
         used = self._check_names(name, names, body)
         self._written_out[name] = sum(self._written_out.get(other, 1) for other in used) + 1
-        if self._written_out[name] > limits.WRITTEN_OUT:
+        if self._written_out[name] > limits.WRITTEN_OUT and not self._printed:
             message = f"written out, `{name}` is longer than the limit of {limits.WRITTEN_OUT:,} symbols"
             raise self._source.error(token, message, LimitError)
         if arguments is None:

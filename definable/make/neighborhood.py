@@ -13,6 +13,7 @@ from typing import Any
 from definable.algebra.reals import to_node
 from definable.classes.manipulation import Moves, read_move_text
 from definable.errors import InputError
+from definable.logic.evaluate import approximate
 from definable.make.from_sympy import read_sympy_move
 from definable.syntax import build
 from definable.syntax.definition import Declaration, Definition
@@ -171,7 +172,9 @@ def single_rule(name: str, write: Callable[..., None], *arguments: Any, stage: i
 def _shown(argument: Any) -> str:
     if isinstance(argument, tuple):
         return f"[{', '.join([*map(_shown, argument[:4]), *['…'] * (len(argument) > 4)])}]"
-    return f"{float(argument):g}" if isinstance(argument, Fraction) else f"{argument!r:.60}"
+    if isinstance(argument, Fraction):
+        return f"{approximate(argument):g}"
+    return f"{argument!r:.60}"
 
 
 def moves(formula: Any) -> Neighborhood:

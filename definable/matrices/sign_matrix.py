@@ -130,7 +130,8 @@ class SignMatrix(Shown):
 
     def analyse(self, time: float = DEFAULT_SECONDS, only: Iterable[str] | str | None = None) -> MatrixReport:
         """Every invariant, as the interval proved in `time` seconds. `only` names those to spend it on."""
-        wanted = analysis.NAMES if only is None else (only,) if isinstance(only, str) else tuple(only)
+        only = analysis.NAMES if only is None else only
+        wanted = tuple(map(str, [only] if isinstance(only, str) or not isinstance(only, Iterable) else only))
         for name in wanted:
             if name not in analysis.NAMES:
                 raise InputError(f"there is no invariant {name!r}: choose from {', '.join(analysis.NAMES)}")

@@ -86,7 +86,7 @@ def _mixes_decimal_commas(rows: list[Row]) -> bool:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max(place for place, cell in enumerate(cells) if cell) + 1]
+    return cells[: max((place for place, cell in enumerate(cells) if cell), default=0) + 1]
 
 
 def _header_cells(row: Row) -> list[str]:

@@ -57,6 +57,8 @@ def _parse(sheet: Sheet, header: bool | None, row_names: bool | None) -> SignTab
     skipped = [f"row {row.line} (a title or header)" for row in above]
     skipped += [f"rows that start with # ({len(comments)})"] * bool(comments)
     skipped += [f"column {x + 1} (empty)" for x in range(len(body[0].cells)) if x not in columns]
+    if row_names and len(columns) < 2:
+        raise InputError(f"row {body[0].line}, column 2: there are names but no signs; leave out --row-names")
     if row_names:
         _refuse_doubtful_title(above, body, columns)
         skipped.append(f"column {columns.pop(0) + 1} (names)")

@@ -74,7 +74,7 @@ def test_a_move_with_weight_zero_is_still_mentioned_also_when_printed(moves):
 
 def test_an_exponent_that_may_be_whole_is_refused():
     with pytest.raises(InputError, match="exactly 2"):
-        read_definition("input x hypothesis: x^(log(4)/log(2)) > 0")
+        read_definition("input x hypothesis: x^(2*sin(1)^2 + 2*cos(1)^2) > 0")
 
 
 def test_setting_an_unknown_constant_is_refused():
@@ -98,6 +98,15 @@ PAST_LIMITS = {
     "loops": "input x hypothesis: sum(sum(x for i in 1..100000) for j in 1..100000) > 0",
     "set": "input x hypothesis: x in {1..10^12}",
     "doubled": doubling("f(t) + f(t)") + " hypothesis: f40(x) > 0",
+    "doubled sum": "input x def f0 = x + x^2 " + "".join(f"def f{i + 1} = f{i} + f{i} " for i in range(25)),
+    "arrays": "const n = 300 " + "".join(f"input x{i}[n, n] " for i in range(50)),
+    "many loops": "".join(f"const c{i} = [j + {i} for j in 1..90000] " for i in range(500)),
+    "tokens": "input x hypothesis: " + "x+" * 600_000 + "x > 0",
+    "negations": "input x hypothesis: " + "not " * 20_000 + "x > 0",
+    "quantifiers": "input x hypothesis: " + "exists y: forall z: " * 51 + "x + y > z",
+    "indices": f"input x[{'1, ' * 2_000}1]",
+    "broadcast": "input x[9000] hypothesis: x + sum(x) > 0",
+    "repeated array": "input x[9000] hypothesis: max(x for i in 1..9000) > 0",
     "composed": doubling("f(f(t))") + " hypothesis: f40(x) > 0",
 }
 
@@ -106,6 +115,18 @@ PAST_LIMITS = {
 def test_limits(name):
     with pytest.raises(LimitError, match="limit"):
         read_definition(PAST_LIMITS[name])
+
+
+def test_work_that_is_never_done_does_not_count():
+    heavy = "+".join(["sum(x*i for i in 1..n)"] * 9)
+    text = f"const n = 900000 input x def unused(t) = {heavy} hypothesis: "
+    for formula, constants in [
+        (f"{heavy} > 0", {"n": 1}),
+        (f"(if n < 5 then {heavy} else x) > 0", {}),
+        (f"n < 5 -> {heavy} > 0", {}),
+        (f"sum({heavy} for n in 1..1) > 0", {}),
+    ]:
+        assert read_definition(text + formula, constants=constants).hypothesis.depth < 4
 
 
 def test_large_ordinary_input():

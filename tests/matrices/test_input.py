@@ -123,7 +123,7 @@ def test_options_settle_what_cells_cannot(read):
         assert read("0,1\n1,0\n") == ["-+", "+-"]
     assert read("0,1\n1,0\n", header=True) == read("Title\n0,1\n1,0\n", header=True) == ["+-"]
     assert read("a,b\n1,0\n", header=True) == ["+-"]
-    assert read("0,1\n1,0\n", row_names=True) == ["+", "-"]
+    assert read("0,1\n1,0\n", header=False, row_names=True) == ["+", "-"]
     assert read("a,b\n1,\n0,\n") == ["+*", "-*"]
     with pytest.raises(InputError, match="row 1, column 1"):
         read("a,b\n1,0\n", header=False)

@@ -20,6 +20,7 @@ def table(tmp_path, text, definition=CLASS, labels=True):
     return read_table(definition, path, labels)
 
 
+@pytest.mark.filterwarnings("ignore:.*taken as a title")
 @pytest.mark.parametrize(
     "text",
     [

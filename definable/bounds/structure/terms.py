@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from definable import limits
 from definable.algebra.polynomials import Poly, is_arithmetic
 from definable.bounds.structure.cuts import NOTHING, has_input, is_mixed
 from definable.errors import TooLarge
@@ -31,6 +32,8 @@ def expanded(term: Node) -> Poly:
 
 
 def _lowered(root: Node, exponent: int) -> Node:
+    if exponent > limits.EXPONENT:
+        raise TooLarge("a power is too high to multiply out")
     square = build.power(root.args[0], 1 if root.op is Op.SQRT else 2)
     return build.mul(*[square] * (exponent // 2), *[root] * (exponent % 2))
 
