@@ -43,6 +43,7 @@ from definable.eliminate.simplify import simplified
 from definable.eliminate.virtual import virtual_steps
 from definable.errors import GaveUp, TooLarge
 from definable.syntax import build
+from definable.syntax.linking import linked_groups
 from definable.syntax.nodes import Node
 
 RULES: tuple[Rule, ...] = (
@@ -257,18 +258,8 @@ def _cases(formula: Formula) -> int:
 
 def _independent(parts: Sequence[Formula], variables: frozenset[Node]) -> list[tuple[Formula, ...]]:
     """The parts that hold one of the variables, in groups that share none."""
-    leaders = {variable: variable for variable in variables}
-
-    def leader(variable: Node) -> Node:
-        while leaders[variable] is not variable:
-            leaders[variable] = variable = leaders[leaders[variable]]
-        return variable
-
-    held = [(part, list(own)) for part in parts if (own := part.bound & variables)]
-    for _, (first, *others) in held:
-        for other in others:
-            leaders[leader(other)] = leader(first)
-    groups: dict[Node, list[Formula]] = {}
-    for part, (first, *_) in held:
-        groups.setdefault(leader(first), []).append(part)
+    held = [part for part in parts if not part.bound.isdisjoint(variables)]
+    groups: dict[int, list[Formula]] = {}
+    for part, group in zip(held, linked_groups([part.bound & variables for part in held])):
+        groups.setdefault(group, []).append(part)
     return [tuple(group) for group in groups.values()]

@@ -18,7 +18,6 @@ from definable.algebra.polynomials import Poly, degree_at_most
 from definable.algebra.reals import to_fmpq, to_fraction
 from definable.budget import Budget
 from definable.errors import OutOfTime, TooLarge
-from definable.labelings.cuts import exact_rational
 from definable.labelings.exact import Labels, Rows, Values
 from definable.labelings.found import EVERYTHING, Listed
 from definable.logic.cases import polynomial_form
@@ -128,7 +127,7 @@ def _roots(polynomial: Curve, variable: int, curves: tuple[Curve, ...]) -> list[
             if root.imag.is_zero():  # flint proves which roots are real
                 if times > 1:
                     raise _Degenerate
-                middle, radius = (exact_rational(part) for part in (root.real.mid(), root.real.rad()))
+                middle, radius = root.real.mid().fmpq(), root.real.rad().fmpq()
                 roots.append((middle - radius, middle + radius, curves))
     return roots
 

@@ -172,13 +172,7 @@ def _rounded(values: list[Any]) -> list[fmpq]:
         middles = [ball.mid() for ball in balls]
     if any(abs(middle.man_exp()[1]) > _LARGEST_EXPONENT for middle in middles):
         raise _NotLinear
-    return list(map(exact_rational, middles))
-
-
-def exact_rational(point: Any) -> fmpq:
-    """A ball of radius 0 as a rational."""
-    mantissa, exponent = point.man_exp()
-    return mantissa * fmpq(2) ** int(exponent)
+    return [middle.fmpq() for middle in middles]
 
 
 def _truths(atom: Node, points: Sequence[Point], budget: Budget) -> Array:

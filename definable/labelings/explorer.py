@@ -17,7 +17,6 @@ _ENTRIES_A_BATCH = 400_000  # one step of a search, between looks at the clock
 _MOST_ENTRIES = 2_000_000
 _MOST_COMPARED = 4_000
 _DESCENT_STEPS = 30
-_PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40)
 
 
 class Explorer:
@@ -98,16 +97,12 @@ class Explorer:
         if robust:
             points = self._centred(points, signs)
         needed = 0.5 * self._slack(points, signs) if robust else None
-        left = np.arange(len(points))
-        for bits in _PRECISIONS:
-            rounded = self.space.rounded(points[left], bits)
-            kept = (self.landscape.labels(rounded) == wanted[left]).all(axis=1)
-            if needed is not None:
-                kept &= self._slack(rounded, signs[left]) >= needed[left]
-            points[left[kept]] = rounded[kept]
-            if not len(left := left[~kept]):
-                break
-        return points
+
+        def is_good(short: Floats, places: Floats) -> Floats:
+            kept = (self.landscape.labels(short) == wanted[places]).all(axis=1)
+            return kept if needed is None else kept & (self._slack(short, signs[places]) >= needed[places])
+
+        return self.space.shortened(points, is_good)
 
     def _slack(self, points: Floats, signs: Floats) -> Floats:
         return (self.landscape.margins(points) * signs)[:, :-1].min(axis=1, initial=np.inf)

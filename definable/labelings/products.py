@@ -16,7 +16,8 @@ from definable.logic.normal import negation_normal_form
 from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import INPUT, PARAM, Node, Op
+from definable.syntax.linking import linked_groups
+from definable.syntax.nodes import INPUT, PARAM, Op
 from definable.syntax.walk import conjuncts, free_variables
 
 _BYTES_AT_ONCE = 2_000_000
@@ -35,7 +36,7 @@ def split(definition: Definition) -> Split | None:
     if definition.neighborhood is not None or formula.op not in (Op.AND, Op.OR):
         return None
     conditions = conjuncts(definition.parameter_domain)
-    owners = _components([*formula.args, *conditions])
+    owners = linked_groups([free_variables(part, PARAM) for part in (*formula.args, *conditions)])
     groups = list(dict.fromkeys(owners[: len(formula.args)]))
     if len(groups) < 2:
         return None
@@ -52,23 +53,6 @@ def split(definition: Definition) -> Split | None:
         )
 
     return Split(formula.op, half(True), half(False))
-
-
-def _components(parts: Sequence[Node]) -> list[int]:
-    """For each part, one number that it shares with the parts that parameters link it to."""
-    parents = list(range(len(parts)))
-    holders: dict[Node, int] = {}
-
-    def root(place: int) -> int:
-        while parents[place] != place:
-            parents[place] = parents[parents[place]]
-            place = parents[place]
-        return place
-
-    for place, part in enumerate(parts):
-        for parameter in free_variables(part, PARAM):
-            parents[root(place)] = root(holders.setdefault(parameter, place))
-    return [root(place) for place in range(len(parts))]
 
 
 @dataclass(frozen=True, eq=False)

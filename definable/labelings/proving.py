@@ -12,21 +12,17 @@ import operator
 from collections.abc import Iterator, Sequence
 
 from definable.budget import Budget
+from definable.labelings.batches import MOST_FAILURES, Batch, Guess, decide_batch
 from definable.labelings.ceiling import Candidates, GrowthBound
 from definable.labelings.conflicts import Known
-from definable.labelings.exact import Labeler, Labels, Rows, Values
+from definable.labelings.exact import Labels, Rows
 from definable.labelings.found import EVERYTHING, Listed
-from definable.labelings.questions import Questions, Verdict
+from definable.labelings.questions import Verdict
 from definable.labelings.single import FIRST_SLICE_SECONDS
 from definable.labelings.witnesses import WitnessFinder, WitnessSearch
 from definable.parallel import map_jobs
 from definable.reason import Reason
-from definable.syntax.definition import Definition
 from definable.syntax.nodes import TRANSCENDENTAL
-
-Guess = tuple[int, int]  # as bits, the first row lowest: which rows, and their labels
-Batch = tuple[Definition, Definition | None, Rows, list[Guess], float]
-Outcome = tuple[Verdict, tuple[bool | None, ...]]
 
 _SAMPLES = 8_192
 _BATCH = 16
@@ -34,7 +30,6 @@ _SUSPECT_EFFORT = 3_000
 _SAMPLING_SHARE = 0.4
 _IDLE_ROUNDS = 12  # each doubles the time for a question
 _GRACE_SECONDS = 0.1
-_MOST_FAILURES = 3  # in a row of questions, before floats get another turn
 _BOUNDING_SHARE, _BOUNDING_SECONDS = 0.2, 2.0
 _PURSUIT_SECONDS, _MOST_PURSUED = 0.5, 2_000
 
@@ -113,6 +108,8 @@ class _Proof:
         found = f"{len(self._search.found):,} labelings have witnesses that were checked exactly"
         if len(self._search.found) == self.most:
             return Reason(f"{found}, and the proved bound on the growth function allows no more")
+        if self._within and not (self.open or self.conflicts):
+            return Reason(f"{found}, and a wider class has no more", steps=(self._within.relaxation.reason,))
         others = "the others that a wider class allows" if self._within else "the others"
         return Reason(
             f"{found}, and the solver proved {self.conflicts:,} conflicts "
@@ -139,16 +136,17 @@ class _Proof:
         self.narrow(budget)
         guesses = self._guesses(budget)
         chunks = [guesses[start : start + _BATCH] for start in range(0, len(guesses), _BATCH)]
-        relaxation = self._within and self._within.relaxation
-        wider = relaxation.tight if relaxation and relaxation.tight != relaxation.linear else None
-        batches = [(search.finder.definition, wider, search.rows, chunk, self._seconds) for chunk in chunks]
+        relaxation = self._within.relaxation if self._within else None
+        batches = [
+            Batch(search.finder.definition, relaxation, search.rows, chunk, self._seconds) for chunk in chunks
+        ]
         before = self.conflicts + len(search.found)
         failed = len(self._failed)
-        with contextlib.closing(map_jobs(_decide_batch, batches, budget, n_jobs)) as results:
+        with contextlib.closing(map_jobs(decide_batch, batches, budget, n_jobs)) as results:
             for outcomes in results:
                 for guess, outcome in (outcomes or {}).items():
                     self._record(guess, *outcome)
-                if len(self._failed) >= failed + _MOST_FAILURES:
+                if len(self._failed) >= failed + MOST_FAILURES:
                     break
         self.is_hard = len(self._failed) > failed
         self.narrow(Budget(_GRACE_SECONDS) if budget.left < _GRACE_SECONDS else budget)
@@ -205,40 +203,3 @@ def _matches(guesses: dict[int, list[Guess]], start: Labels) -> bool:
     """All of a start but its last row is realized, so only a conflict that ends there can apply."""
     bits = _bits(start)
     return any(bits & rows == labels for rows, labels in guesses.get(len(start), ()))
-
-
-def _decide_batch(batch: Batch, budget: Budget) -> dict[Guess, Outcome]:
-    """Outcomes for some of the guesses. It stops early when they are slow, so that floats get another turn."""
-    definition, wider, rows, guesses, seconds = batch
-    outcomes: dict[Guess, Outcome] = {}
-    if wider is not None:  # it does not speak for a hypothesis that accepts nothing
-        asked = _verdicts(Questions(wider, rows), [guess for guess in guesses if guess[1]], seconds, budget)
-        outcomes = {guess: (verdict, ()) for guess, verdict in asked if verdict.possible is False}
-    left, labeler = [guess for guess in guesses if guess not in outcomes], Labeler(definition)
-    for guess, verdict in _verdicts(Questions(definition, rows), left, seconds, budget):
-        outcomes[guess] = verdict, _completed(_partial(guess), verdict.values, labeler, rows, budget)
-    return outcomes
-
-
-def _verdicts(
-    questions: Questions, guesses: list[Guess], seconds: float, budget: Budget
-) -> Iterator[tuple[Guess, Verdict]]:
-    failures = 0
-    with contextlib.closing(questions.decide_each(list(map(_partial, guesses)), seconds, budget)) as verdicts:
-        for verdict, guess in zip(verdicts, guesses) if guesses else ():
-            yield guess, verdict
-            if (failures := failures + (verdict.possible is None)) >= _MOST_FAILURES:
-                return
-
-
-def _partial(guess: Guess) -> dict[int, bool]:
-    chosen, labels = guess
-    return {place: bool(labels >> place & 1) for place in range(chosen.bit_length()) if chosen >> place & 1}
-
-
-def _completed(
-    partial: dict[int, bool], values: Values | None, labeler: Labeler, rows: Rows, budget: Budget
-) -> tuple[bool | None, ...]:
-    if values is None:
-        return ()
-    return tuple(partial.get(p, label) for p, label in enumerate(labeler.labels(rows, values, budget)))

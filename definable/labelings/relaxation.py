@@ -21,10 +21,13 @@ from definable.eliminate.engine import eliminate_formula
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import GT, LT, operands
 from definable.errors import GaveUp
+from definable.labelings.exact import Values
 from definable.labelings.sweep import one_inequality
 from definable.logic.cases import polynomial_form
 from definable.logic.domains import guarded
+from definable.logic.evaluate import bind
 from definable.reason import Reason
+from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Declaration, Definition
 from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, TRANSCENDENTAL, Node, Op
@@ -41,6 +44,19 @@ class Relaxation:
     linear: Definition
     tight: Definition  # the same with a `where` that is not linear, or `linear` itself
     reason: Reason
+    given: Definition | None = None  # with a `where` under which each hypothesis is the one test
+    coefficients: tuple[tuple[Node, Node], ...] = ()  # of that test: over the given parameters, and the new
+
+    def preimage(self, values: Values, budget: Budget) -> Values | None:
+        """Given parameters that accept exactly the points that these new ones do, if the solver finds any."""
+        if self.given is None:
+            return None
+        at, scale = bind(self.tight.parameters, values), build.fresh("scale")
+        equations = [build.eq(old, build.mul(scale, substitute(new, at))) for old, new in self.coefficients]
+        answer = satisfy(build.and_(self.given.parameter_domain, build.gt(scale), *equations), budget)
+        if not answer.satisfiable:
+            return None
+        return tuple(answer.model.get(a, Fraction(0)) for a in self.given.parameters)
 
 
 def relax(definition: Definition, budget: Budget) -> Relaxation | None:
@@ -124,7 +140,8 @@ def _by_coefficients(
         "every labeling but the empty one is among those of a linear class, with free coefficients",
         formula=build.and_(linear.hypothesis, tight.parameter_domain),
     )
-    return Relaxation(linear, tight, reason)
+    pairs = tuple((groups[key].to_node(), forms[key].to_node()) for key in groups)
+    return Relaxation(linear, tight, reason, replace(definition, parameter_domain=conditions), pairs)
 
 
 def _spanned(polys: Sequence[Poly]) -> tuple[list[Poly], list[list[Fraction]]]:

@@ -11,13 +11,15 @@ from definable.errors import GaveUp
 from definable.labelings.exact import Labels, Rows, without_quantifiers
 from definable.labelings.lifted import Lifted, lift
 from definable.labelings.questions import Questions, Verdict
+from definable.labelings.relaxation import relax
 from definable.labelings.renaming import find_renaming
-from definable.labelings.single import minimal_conflict, search_one, smaller_conflict
-from definable.labelings.witnesses import WitnessFinder
+from definable.labelings.single import FIRST_SLICE_SECONDS, minimal_conflict, search_one, smaller_conflict
+from definable.labelings.witnesses import WitnessFinder, WitnessSearch
 from definable.reason import Reason
 from definable.syntax.definition import Definition
 
 _REFUTATIONS = 8
+_WIDENING_SHARE = 0.4
 _SHRINKING_SECONDS = 3.0
 _SMALL_CONFLICT = 8  # up to this size, the solver looks for a smaller one than linear algebra found
 
@@ -57,10 +59,34 @@ def _by_engine(
             return Verdict(None), ()
         return replace(verdict, values=values), (renaming.reason, *steps)
     search = WitnessFinder(original, budget, definition).on(rows, budget)
-    verdict = _repeated_point(rows, labels) or search_one(search, labels, budget)
+    verdict = _repeated_point(rows, labels) or Verdict(None)
+    steps = ()
+    if verdict.possible is None and engine == "auto" and any(labels):
+        verdict, steps = _by_relaxation(definition, search, labels, budget.part(_WIDENING_SHARE))
+    if verdict.possible is None:
+        verdict = search_one(search, labels, budget)
     if verdict.possible is False:
         verdict = Verdict(False, conflict=tuple(smaller_conflict(search, labels, verdict.conflict, budget)))
-    return _shrunk(verdict, labels, search.questions, budget), ()
+    return _shrunk(verdict, labels, search.questions, budget), steps
+
+
+def _by_relaxation(
+    definition: Definition, search: WitnessSearch, labels: Labels, budget: Budget
+) -> tuple[Verdict, tuple[Reason, ...]]:
+    """For labels that accept some row, after a quick look for a witness."""
+    if found := search.find([labels], budget.part(0.5, FIRST_SLICE_SECONDS), solver=False):
+        return Verdict(True, found[labels]), ()
+    if (relaxation := relax(definition, budget)) is None:
+        return Verdict(None), ()
+    wider = WitnessFinder(relaxation.tight, budget).on(search.rows, budget)
+    verdict = search_one(wider, labels, budget)
+    if verdict.possible is False:
+        conflict = smaller_conflict(wider, labels, verdict.conflict, budget)
+        # The wider class may lack the hypothesis that accepts nothing, so a conflict needs a positive row.
+        conflict += [] if any(labels[place] for place in conflict) else [labels.index(True)]
+        return Verdict(False, conflict=tuple(conflict)), (relaxation.reason,)
+    values = None if verdict.values is None else relaxation.preimage(verdict.values, budget)
+    return Verdict(None if values is None else True, values), ()
 
 
 def _repeated_point(rows: Rows, labels: Labels) -> Verdict | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -17,6 +18,8 @@ from definable.syntax.nodes import ATOMS, PARAM, QUANTIFIER, Node, Op, postorder
 from definable.syntax.walk import conjuncts, disjuncts
 
 Floats = Any  # an array
+
+PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 52)  # the bits that a witness is tried with
 
 
 def _landmark(atom: Node) -> tuple[Node, Node] | None:
@@ -99,6 +102,17 @@ class Space:
         result = points.copy()
         result[:, self.continuous] = np.ldexp(np.round(np.ldexp(moving, shift)), -shift)
         return result
+
+    def shortened(self, points: Floats, is_good: Callable[[Floats, Floats], Floats]) -> Floats:
+        """Round each point, in place, as far as `is_good(rounded points, their places)` allows."""
+        left = np.arange(len(points))
+        for bits in PRECISIONS:
+            if not len(left):
+                break
+            short = self.rounded(points[left], bits)
+            kept = is_good(short, left)
+            points[left[kept]], left = short[kept], left[~kept]
+        return points
 
     def exact(self, point: Floats) -> Values | None:
         if not np.isfinite(point).all():

@@ -15,13 +15,13 @@ from definable.labelings.cuts import Cuts
 from definable.labelings.normals import exact_normal, scaled_floats
 from definable.labelings.packed import Array
 from definable.labelings.simplex import deep_points
+from definable.labelings.space import PRECISIONS
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import conjuncts
 
 _NEWTON_STEPS = 100
 _STEP_SIZES = np.array([1, 0.5, 0.2, 0.05, 0.005])
 _ENTRIES_AT_ONCE = 300_000
-_PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 52)
 _MOST_ENTRIES = 5_000_000
 _MOST_PIVOTED, _FEW_LABELS = 8, 10_000  # dimensions; labelings times rows
 
@@ -106,7 +106,7 @@ class Systems:
         # Each entry and each step of a product is rounded once. The last term covers underflow.
         errors = (len(columns) + 2) * 2.0**-52 * np.abs(columns) + 1e-300
         watched = np.zeros(len(points), int)  # a vector that spoiled the last try, and is tried first
-        for bits in _PRECISIONS:
+        for bits in PRECISIONS:
             result[left] = whole = np.round(np.ldexp(points[left], bits))
             hopeful = (whole * self._floats[watched[left]]).sum(axis=1) * signs[left, watched[left]] >= 0
             tried, whole = left[hopeful], whole[hopeful]

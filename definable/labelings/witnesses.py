@@ -23,7 +23,7 @@ from definable.labelings.proxy import Proxy
 from definable.labelings.questions import Questions
 from definable.logic.strategic import label_formula
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import QUANTIFIER, Op, postorder
+from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, Op, postorder
 
 if TYPE_CHECKING:
     from definable.labelings.space import Floats
@@ -32,6 +32,7 @@ _SAMPLES_A_LABELING, _FEWEST_SAMPLES, _MOST_SAMPLES = 16, 512, 16_384
 _STARTS = 4
 _SOLVER_SECONDS = 0.5
 _VERIFYING_SECONDS, _SECONDS_A_ROW = 0.4, 0.02
+_SECONDS_A_CURVED_ROW = 0.25  # where the solver refutes a move by refining the curves of exp or log
 _ROUNDED_ENTRIES = 20_000
 
 
@@ -121,9 +122,9 @@ class WitnessSearch:
         values = None if budget.expired else self.finder.proxy.space.exact(point)
         # One proposal that is hard to verify must not take the time of the others. It gets more next time.
         self._tries[labels] += 1
-        part = budget.part(
-            at_most=self._tries[labels] * (_VERIFYING_SECONDS + _SECONDS_A_ROW * len(self.rows))
-        )
+        flags = self.finder.definition.hypothesis.flags
+        each = _SECONDS_A_CURVED_ROW if flags & QUANTIFIER and flags & TRANSCENDENTAL else _SECONDS_A_ROW
+        part = budget.part(at_most=self._tries[labels] * (_VERIFYING_SECONDS + each * len(self.rows)))
         if values is None or not self.finder.labeler.realizes(self.rows, labels, values, part):
             return False
         del self._tries[labels]

@@ -6,9 +6,6 @@ differ. So it finds a wrong end point, which random points would miss.
 """
 
 import random
-import sys
-import time
-from collections import Counter
 from fractions import Fraction
 
 from definable.budget import Budget
@@ -17,7 +14,7 @@ from definable.language.statements import read_definition
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.walk import free_variables, substitute
-from tests.support.patterns import filled
+from tests.support.patterns import filled, long_run
 
 _WORDS = {
     "LE": ["<=", "<=", "<"],
@@ -106,10 +103,4 @@ def compare(pattern, seed, counts, lines=5, seconds=2):
 
 
 if __name__ == "__main__":
-    totals, seed, end = Counter(), int(sys.argv[1]), time.monotonic() + float(sys.argv[2])
-    while time.monotonic() < end:
-        if failure := compare(list(PATTERNS)[seed % len(PATTERNS)], seed, totals, seconds=0.7):
-            totals["disagreements"] += 1
-            print(seed, *failure, flush=True)
-        seed += 1
-    print(dict(sorted(totals.items())))
+    long_run(compare, PATTERNS)

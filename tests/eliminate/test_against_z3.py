@@ -7,6 +7,7 @@ from benchmarks.eliminate import CASES
 from definable.budget import Budget
 from definable.eliminate.engine import eliminate_class
 from definable.language.statements import read_definition
+from tests.eliminate import near_misses
 from tests.eliminate.random_classes import FAMILIES, compare, disagreements
 
 HALFPLANE = "input x[2] param w[2], b hypothesis: dot(w, x) + b >= 0 neighborhood: "
@@ -63,3 +64,8 @@ def test_random_classes(family):
     counts = Counter()
     assert not [failure for seed in range(12) for failure in compare(family, seed, counts, 8, seconds=2)]
     assert counts["points true"] and counts["points false"]
+
+
+@pytest.mark.parametrize("pattern", near_misses.PATTERNS)
+def test_near_misses(pattern):
+    assert not [wrong for seed in range(3) if (wrong := near_misses.compare(pattern, seed, Counter(), 2, 1))]

@@ -4,15 +4,12 @@
 """
 
 import random
-import sys
-import time
-from collections import Counter
 from fractions import Fraction
 
 import definable
 from definable.budget import Budget
 from definable.labelings.exact import Labeler
-from tests.support.patterns import filled
+from tests.support.patterns import filled, long_run
 
 _WORDS = {
     "LE": ["<=", "<"],
@@ -80,10 +77,4 @@ def compare(pattern, seed, counts, seconds=2):
 
 
 if __name__ == "__main__":
-    totals, seed, end = Counter(), int(sys.argv[1]), time.monotonic() + float(sys.argv[2])
-    while time.monotonic() < end:
-        if failure := compare(list(PATTERNS)[seed % len(PATTERNS)], seed, totals, seconds=0.7):
-            totals["disagreements"] += 1
-            print(seed, *failure, flush=True)
-        seed += 1
-    print(dict(sorted(totals.items())))
+    long_run(compare, PATTERNS)
