@@ -8,11 +8,12 @@ Expanding forgets domains (`log(x) - log(x)` is 0), so expand only what `logic.d
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq_mpoly_ctx
+from flint import fmpq_mpoly_ctx, fmpq_poly
 
 from definable.algebra.reals import to_fmpq, to_fraction
 from definable.errors import TooLarge
@@ -28,6 +29,8 @@ _FLINT_FROM = 400  # products of terms
 _FLINT_GENERATORS = 64
 _MOST_BITS = 200_000
 _LARGEST_FACTORED_DEGREE = 500  # flint cannot be interrupted
+_MANY_GENERATORS = 12  # flint's time to factor grows as a high power of their number
+_LARGEST_DEGREE_ON_A_LINE = 30
 _ONE = Fraction(1)
 
 
@@ -247,8 +250,11 @@ class Poly:
             raise TooLarge("a polynomial is too large to factor")
         if len(self.terms) > 1 and self.degree() > _LARGEST_FACTORED_DEGREE:
             raise TooLarge("a polynomial has too high a degree to factor")
-        found = _to_flint(self, generators).factor()[1]
-        factors = [(_from_flint(factor, generators).normalized(), int(times)) for factor, times in found]
+        if len(generators) >= _MANY_GENERATORS and _is_irreducible_on_a_line(self):
+            factors = [(self.normalized(), 1)]
+        else:
+            found = _to_flint(self, generators).factor()[1]
+            factors = [(_from_flint(factor, generators).normalized(), int(times)) for factor, times in found]
         return self.leading_coefficient / math.prod(f.leading_coefficient**n for f, n in factors), factors
 
     def divide(self, divisor: Poly) -> Poly | None:
@@ -261,6 +267,19 @@ class Poly:
         generators = _generators([self, other, Poly.generator(generator)])
         left, right = _to_flint(self, generators), _to_flint(other, generators)
         return _from_flint(left.resultant(right, generators.index(generator)), generators)
+
+
+def _is_irreducible_on_a_line(polynomial: Poly) -> bool:
+    """This proves it irreducible: on a line where it keeps its degree, so would each of its factors."""
+    if (degree := polynomial.degree()) > _LARGEST_DEGREE_ON_A_LINE:
+        return False
+    rng = random.Random(0)
+    line = {g: fmpq_poly([rng.randrange(-999, 999), rng.randrange(1, 999)]) for g in polynomial.generators}
+    restricted = sum(
+        math.prod((line[g] ** exponent for g, exponent in monomial), start=fmpq_poly([to_fmpq(coefficient)]))
+        for monomial, coefficient in polynomial.terms.items()
+    )
+    return [(factor.degree(), times) for factor, times in fmpq_poly(restricted).factor()[1]] == [(degree, 1)]
 
 
 def _dense_size(generators: Sequence[Node], degree: int) -> int:

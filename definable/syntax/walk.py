@@ -22,18 +22,26 @@ def fold(
     A node that `enter` refuses is visited with no results. `results` is the memo, to share between calls.
     """
     done = {} if results is None else results
-    stack = [(root, False)]
-    while stack:
-        node, entered = stack.pop()
-        if entered:
-            done[node] = visit(node, [done[arg] for arg in node.args])
-        elif node not in done:
-            if node.args and (enter is None or enter(node)):
-                stack.append((node, True))
-                stack.extend([(arg, False) for arg in reversed(node.args)])
+    parent, pending = root, iter([root])
+    below: list[T] = []
+    stack = []
+    while True:
+        for node in pending:
+            if node in done:
+                below.append(done[node])
+            elif node.args and (enter is None or enter(node)):
+                stack.append((parent, pending, below))
+                parent, pending, below = node, iter(node.args), []
+                break
             else:
-                done[node] = visit(node, [])
-    return done[root]
+                done[node] = result = visit(node, [])
+                below.append(result)
+        else:
+            if not stack:
+                return below[0]
+            done[parent] = result = visit(parent, below)
+            parent, pending, below = stack.pop()
+            below.append(result)
 
 
 def rewrite(root: Node, change: Callable[[Node], Node], enter: Callable[[Node], bool] | None = None) -> Node:
