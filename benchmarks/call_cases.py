@@ -59,6 +59,10 @@ def plane_points(n, rng):
     return *halfspaces(2, rng), inputs.points_with(n, rng)
 
 
+def scattered(n, rng):
+    return *halfspaces(2, rng), inputs.decimals(n, 2, rng)
+
+
 def labelings(n, rng):
     family, X = plane_points(n, rng)
     return (family.labelings(X),)
@@ -171,7 +175,7 @@ def class_pictures(family):
 
 
 def point_pictures(family, X):
-    drawn(df.plot.thickening(family.at(w=[1, 2], b=0), X), df.plot.labelings(family, X))
+    drawn(df.plot.thickening(family.at(w=[1, 2], b=0), X), df.plot.labelings(family, X[:4]))
 
 
 def other_pictures(M):
@@ -245,6 +249,6 @@ CASES = {
     "`counterexamples`": Case("labelings", 2, 16, size, counterexamples),
     "`exercises`": Case("labelings", 10, 200, plane_points, exercises),
     "`plot` of bounds": Case(*FEATURES, halfspaces, class_pictures, needs="matplotlib"),
-    "`plot` of points": Case("labelings", 2, 6, plane_points, point_pictures, needs="matplotlib"),
+    "`plot` of points": Case("points", 5, 100, scattered, point_pictures, needs="matplotlib"),
     "the other `plot` calls": Case("rows of 8", 4, 12, matrix, other_pictures, needs="matplotlib"),
 }

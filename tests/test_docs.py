@@ -19,7 +19,7 @@ import definable
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
-LEFT_OUT = re.compile(r"\b(pip|venv|pytest|ruff|mypy|lint-imports|git clone|benchmarks[./]\w+)\b|\.ci/run")
+LEFT_OUT = re.compile(r"\b(pip|venv|pytest|ruff|mypy|lint-imports|git clone|benchmarks)\b|\.ci/run")
 # Status 1 (proved no) and 3 (undecided) are answers that a page may show.
 SHELL_START = 'set -eu\ndefinable() { command definable "$@" || case $? in 1|3) ;; *) return 2;; esac; }\n'
 

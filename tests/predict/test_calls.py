@@ -102,14 +102,11 @@ def test_quantifiers_inside_the_formulas_are_eliminated():
     assert not model.model(Budget(0)).schedule.game.winning.flags & QUANTIFIER
 
 
-def test_several_jobs_give_the_same_labels():
+def test_a_pickled_predictor_gives_the_same_labels():
     model = cases.predictor("exists y: floor(y) = y and y > x[1] and y < x[2] and 2*y >= x[3]")
     X = np.random.default_rng(0).integers(-3, 4, (150, 3))
     expected = (X[:, 1] - 1 > X[:, 0]) & (2 * (X[:, 1] - 1) >= X[:, 2])
-    for n_jobs in (1, 2):
-        assert (
-            pickle.loads(pickle.dumps(model)).predict(X, Budget(cases.PATIENCE), n_jobs) == expected
-        ).all()
+    assert (pickle.loads(pickle.dumps(model)).predict(X, Budget(cases.PATIENCE)) == expected).all()
 
 
 def test_ties_on_a_large_table_of_whole_numbers():

@@ -14,7 +14,6 @@ from definable.logic.evaluate import holds
 from definable.logic.strategic import label_formula
 from definable.shatter.search import find_shattered
 from definable.solve.decide import truth_at
-from tests.support.cluster import on_dask
 from tests.support.corpus import TAME, corpus_definition
 from tests.support.random_formulas import ALGEBRAIC, random_file
 
@@ -128,21 +127,6 @@ def test_a_search_goes_on_from_an_earlier_one():
 def test_a_bad_size_is_refused(size):
     with pytest.raises(InputError, match="whole number"):
         find_shattered(corpus_definition("interval"), Budget(1), size=size)
-
-
-def small_cubes(**options):
-    """These need more than the first attempts, which all run in one process."""
-    return found(
-        read_definition("input x[3] param a[3], s hypothesis: a <= x <= a + s"), 5, **options
-    ).certificate
-
-
-def test_two_cores_and_dask_give_the_same_certificate():
-    expected = small_cubes()
-    assert small_cubes(n_jobs=2) == expected
-    with on_dask() as tasks:
-        spread = small_cubes()
-    assert tasks.data and spread == expected
 
 
 def test_an_equation_with_exp_is_shattered_on_short_numbers():

@@ -1,0 +1,20 @@
+"""Tasks for the tests of `definable.parallel`. Workers import them."""
+
+import os
+import time
+
+
+def square(number, budget):
+    return number * number
+
+
+def die_on_two(number, budget):
+    if number == 2:
+        os._exit(1)
+    return number
+
+
+def hang(path, budget):
+    path.with_suffix(".new").write_text(str(os.getpid()))
+    path.with_suffix(".new").rename(path)
+    time.sleep(600)
