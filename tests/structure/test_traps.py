@@ -69,6 +69,12 @@ TRAPS = {
         [(-1, 1), ("1/2", 2), (-2, "-1/2")],
         8,
     ),
+    "a feature with a jump tears an interval of moves": (
+        LINE + "a <= (if x > 0 then x - 10 else x + 10) <= b\nneighborhood: abs(x' - x) <= 1",
+        [0, 10, 13],
+        8,
+    ),
+    "a value that is not listed": (LINE + "(c = 1 and x >= 0) or (c = 2 and x >= 1)", [0, 1], 3),
     "tangents, and a case that is false": (
         PLANE + "c > 0 and a*x + b*y >= sqrt(a^2 + b^2)",
         [(10, 0), (-5, 9), (-5, -9)],

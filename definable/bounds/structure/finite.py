@@ -36,4 +36,5 @@ def _count(formula: Node, role: int, domain: Node) -> int | None:
     values = finite_values(domain)
     if formula.flags & role and not values:
         return None
-    return math.prod(len(values.get(variable, ())) for variable in free_variables(formula, role)) or None
+    counts = [len(values.get(variable, ())) for variable in free_variables(formula, role)]
+    return math.prod(counts) if all(counts) else None

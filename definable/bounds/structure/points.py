@@ -15,7 +15,7 @@ from definable.syntax.walk import conjuncts, disjuncts
 def few_points(union: Union) -> Bound | None:
     """A disjunction of c parts, each of which fixes every feature, holds at most c shattered points."""
     case = union.only
-    if case is None or not any(test.op is Op.EQ for test in case.tests):
+    if case is None or not any(test.op is Op.EQ and has_input(test) for test in case.tests):
         return None
     if not all(cut_of(test).separated for test in case.tests):
         return None

@@ -8,14 +8,15 @@ from functools import partial
 
 from definable.algebra.polynomials import Poly
 from definable.bounds.prepared import Prepared
+from definable.bounds.structure.cuts import cut_of
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.manipulation import moved_form
 from definable.bounds.structure.substitution import Normaliser, Style
-from definable.bounds.structure.switches import Union, finite_values, settled, split
+from definable.bounds.structure.switches import Union, finite_values, is_plain_assignment, settled, split
 from definable.errors import TooLarge
 from definable.reason import Reason
-from definable.syntax.build import TRUE
-from definable.syntax.nodes import BRANCH, Node
+from definable.syntax.build import TRUE, and_
+from definable.syntax.nodes import BRANCH, Node, Op
 from definable.syntax.walk import conjuncts
 
 _MOST_NODES = 150_000
@@ -29,15 +30,23 @@ class Reading:
 
 
 def domains(prepared: Prepared) -> tuple[Node, Node]:
-    """The declared inputs and parameters, in normal form. Ignoring them is always safe."""
+    """The declared inputs and parameters, in normal form but for lists. Ignoring them is always safe."""
     if prepared.definition is None:
         return TRUE, TRUE
     normaliser = Normaliser(Style.CASES, Facts())
     try:
-        inputs = normaliser.formula(prepared.definition.input_domain)
-        return inputs, normaliser.formula(prepared.definition.parameter_domain)
+        inputs = _domain(prepared.definition.input_domain, normaliser)
+        return inputs, _domain(prepared.definition.parameter_domain, normaliser)
     except TooLarge:
         return TRUE, TRUE
+
+
+def _domain(domain: Node, normaliser: Normaliser) -> Node:
+    """Lists of values stay as written: a forest has tens of thousands, and they are only read off."""
+    lists = dict.fromkeys(
+        part for part in conjuncts(domain) if part.op is Op.OR and all(map(is_plain_assignment, part.args))
+    )
+    return and_(*lists, normaliser.formula(and_(*[part for part in conjuncts(domain) if part not in lists])))
 
 
 def readings(prepared: Prepared) -> list[Reading]:
@@ -61,9 +70,16 @@ def readings(prepared: Prepared) -> list[Reading]:
             except TooLarge as error:
                 failure = error
             wanted |= normaliser.other_styles
+            if found and _has_only_linear_cases(found[-1].union):
+                wanted.discard(Style.FACTORED)
     if not found:
         raise failure
     return found
+
+
+def _has_only_linear_cases(union: Union) -> bool:
+    """Then the split has already done what factoring would."""
+    return all(cut_of(test).poly.degree() < 2 for case in union.cases for test in case.tests)
 
 
 def _read(formula: Node, parameters: Node, normaliser: Normaliser) -> list[Reading]:

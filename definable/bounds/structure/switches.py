@@ -88,7 +88,7 @@ def settled(formula: Node, facts: Facts, trivial: frozenset[bool] = frozenset())
 
 
 def finite_values(domain: Node) -> dict[Node, list[Node]]:
-    """The variables that a domain in normal form limits to listed numbers, with those numbers."""
+    """The variables that a domain from `domains` limits to listed numbers, with those numbers."""
     found = {}
     for part in conjuncts(domain):
         options = [_assignment(option) for option in disjuncts(part)]
@@ -114,10 +114,17 @@ def _by_value(formula: Node) -> tuple[Node, dict[Node, list[Node]]] | None:
     return variable, parts
 
 
+def is_plain_assignment(test: Node) -> bool:
+    """Whether it is written `variable = number`, as the options of `in {…}` are."""
+    return test.op is Op.EQ and test.args[0].op is Op.VAR and test.args[1].op is Op.NUM
+
+
 def _assignment(test: Node) -> tuple[Node, Node] | None:
     """The variable and the number, if the test is that they are equal."""
     if test.op is not Op.EQ:
         return None
+    if is_plain_assignment(test):
+        return test.args[0], test.args[1]
     p = cut_of(test).poly
     if p.degree() != 1 or len(p.generators) != 1 or (variable := p.generators[0]).op is not Op.VAR:
         return None
