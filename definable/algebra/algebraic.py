@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cmp_to_key, lru_cache
@@ -12,6 +13,7 @@ from flint import arb, ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 from definable.errors import TooLarge
 
 _LARGEST_DEGREE = 128
+_CENTRED_ABOVE_BITS = 800
 _PRECISIONS = (64, 256, 1024, 4096, 16384, 65536)
 
 
@@ -36,8 +38,34 @@ Exact: TypeAlias = Algebraic | fmpq
 
 @lru_cache(maxsize=1024)
 def _root_balls(coefficients: tuple[int, ...], precision: int) -> list[arb]:
+    polynomial = fmpz_poly(list(coefficients))
+    if polynomial.height_bits() <= _CENTRED_ABOVE_BITS:
+        return _isolated(polynomial)
+    # flint takes exponential time to part close roots, such as 10^400 ± √2, unless they lie around 0.
+    centre = fmpq(-coefficients[-2], polynomial.degree() * coefficients[-1])
+    centred = fmpq_poly(polynomial)(fmpq_poly([centre, 1])).numer()
+    if not _is_clustered(centred, centre):
+        return _isolated(polynomial)
+    extra = 64
+    while True:
+        with ctx.workprec(precision + extra):
+            balls = [root + centre for root in _isolated(centred)]
+        apart = all(low < high for low, high in itertools.pairwise(balls))
+        if apart and all(ball.rel_accuracy_bits() >= precision for ball in balls):
+            return balls
+        extra *= 4
+
+
+def _is_clustered(centred: fmpz_poly, centre: fmpq) -> bool:
+    """Whether all roots are far nearer to the centre than it is to 0, by Fujiwara's bound, roughly."""
+    *lower, top = (coefficient.bit_length() for coefficient in centred.coeffs())
+    spread = max((bits - top) / (len(lower) - i) for i, bits in enumerate(lower) if bits)
+    return bool(centre) and spread + 64 < centre.p.bit_length() - centre.q.bit_length()
+
+
+def _isolated(polynomial: fmpz_poly) -> list[arb]:
     # flint lists the real roots first, in ascending order, with an imaginary part of exactly 0.
-    return [root.real for root, _ in fmpz_poly(list(coefficients)).complex_roots() if root.imag.is_zero()]
+    return [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
 
 
 def to_ball(number: Exact | arb) -> arb:

@@ -4,6 +4,7 @@ import pytest
 
 from definable.errors import InputError, LimitError
 from definable.language.statements import read_definition
+from definable.logic.evaluate import holds
 from definable.syntax.printer import to_source
 from tests.support.corpus import CORPUS
 
@@ -150,3 +151,17 @@ def test_damaged_files_give_only_input_errors():
         except InputError:
             refused += 1
     assert 500 < refused < 1500
+
+
+@pytest.mark.parametrize("centre", ["10^400", "-10^400", "10^400/3"])
+@pytest.mark.parametrize(
+    ("root", "low", "high"), [("sqrt(2)", 1.41, 1.42), ("-sqrt(2) - sqrt(3)", -3.15, -3.14)]
+)
+def test_roots_that_are_very_close_for_their_size(centre, root, low, high):
+    def is_true(formula):
+        return holds(read_definition(f"input x hypothesis: {formula}").hypothesis)
+
+    number = f"({centre} + {root})"
+    assert is_true(f"{number}/10^400 - ({centre})/10^400 = ({root})/10^400") is True
+    assert is_true(f"{centre} + {low} < {number} < {centre} + {high}") is True
+    assert is_true(f"{number} = {centre} - ({root})") is False
