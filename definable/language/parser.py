@@ -5,14 +5,13 @@ from __future__ import annotations
 import difflib
 import itertools
 import re
-from functools import cache
 
-from lark import Lark, Token, Tree
+from lark import Token, Tree
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 
 from definable import limits
 from definable.errors import InputError, LimitError
-from definable.language.bundled import data_folder
+from definable.language.grammar import formula_parser
 from definable.language.source import Source
 from definable.syntax.keywords import FUNCTIONS, KEYWORDS, STATEMENTS
 
@@ -36,20 +35,13 @@ _STRAY = {
 _EXPECTED = {"COLON": "`:`", "THEN": "`then`", "ELSE": "`else`", "_DOTS": "`..`", "LBRACE": "`{`"}
 
 
-@cache
-def _parser() -> Lark:
-    grammar = data_folder("grammars").joinpath("formula.lark").read_text(encoding="utf-8")
-    # The contextual lexer would read `x order` as `x or der`.
-    return Lark(grammar, parser="lalr", lexer="basic", start=["start", "expr"], maybe_placeholders=True)
-
-
 def parse_tree(source: Source, start: str = "start") -> Tree[Token]:
     if len(source.text) > limits.FORMULA_BYTES:
         raise LimitError(f"{source.name} is longer than the limit of {limits.FORMULA_BYTES:,} characters")
     _check_length(source)
     _check_brackets(source)
     try:
-        return _parser().parse(source.text, start=start)
+        return formula_parser().parse(source.text, start=start)
     except UnexpectedCharacters as error:
         char = source.text[error.pos_in_stream or 0]
         advice = _STRAY.get("'" if char in "′’" else char, "remove it")
@@ -95,7 +87,7 @@ def _explained(source: Source, error: UnexpectedToken) -> InputError:
             token.end_pos or 0, f"the text ends too early: expected {_wanted(error.expected)}"
         )
     previous = None
-    for earlier in _parser().lex(source.text[: token.start_pos]):
+    for earlier in formula_parser().lex(source.text[: token.start_pos]):
         previous = earlier
     return source.error(token, _advice(token, previous, error.expected))
 
