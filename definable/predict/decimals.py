@@ -31,7 +31,8 @@ def as_text(response: BestResponse, predictor: Predictor) -> Array:
     for digits, nearby in ((_SHORT, _outward(points, origins.floats)), (_FULL, points)):
         cells = changed & left[:, None]
         text[cells] = [f"{value:.{digits}g}" for value in nearby[cells].tolist()]
-        won = predictor.are_winning(origins[left], _read_back(origins[left], text[left], changed[left]))
+        moves = _read_back(origins[left], text[left], changed[left])
+        won = predictor.are_winning(origins[left], moves, response.cost[left])
         done = np.flatnonzero(left)[won]
         moved[done] = left[done] = False
     for row in np.flatnonzero(moved).tolist():

@@ -54,14 +54,17 @@ class Ellipsoid:
         least = build.div(build.power(need, 2), build.num(rate))
         least = build.sqrt(least) if cost.term.op is Op.SQRT else least
         over_budget = (build.ge if test.strict else build.gt)(least, cost.budget)
-        refuted = build.and_(build.ge(need), build.or_(over_budget, build.gt(least, game.cap)))
-        self._need, self._refuted = Terms([need], game.inputs), Check(refuted, game.inputs, (game.cap,))
+        refuted = build.and_(build.ge(need), build.or_(over_budget, game.beyond_cap(least)))
+        self._need, self._refuted = (
+            Terms([need], game.inputs),
+            Check(refuted, game.inputs, (game.cap, game.is_capped)),
+        )
 
     def run(self, findings: Findings) -> None:
         """A row whose cheapest step breaks another constraint stays open."""
         index = findings.open_rows()
-        rows, caps = findings.rows[index], np.nan_to_num(findings.caps(index))
-        refuted = self._refuted.verdicts(rows, Rows(caps[:, None])) == YES
+        rows = findings.rows[index]
+        refuted = self._refuted.verdicts(rows, Rows(findings.cap_values(index))) == YES
         findings.exclude(index[refuted])
         rows = rows[~refuted]
         with np.errstate(all="ignore"):

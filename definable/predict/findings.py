@@ -12,7 +12,7 @@ import numpy as np
 from definable.algebra.reals import Value
 from definable.predict.check import NO, OPEN, YES
 from definable.predict.game import Game
-from definable.predict.response import ABSOLUTE_TOLERANCE, TOLERANCE
+from definable.predict.response import leeway, tolerance
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows, objects
 from definable.reason import Reason
@@ -56,7 +56,13 @@ class Findings:
         """A move matters only if it costs at most this, besides being within the budget."""
         if not self.improving:
             return np.full(len(index), np.inf)
-        return self.cost[index] - TOLERANCE * np.abs(self.cost[index]) - ABSOLUTE_TOLERANCE
+        cost = self.cost[index]
+        return cost - (tolerance(cost) - 8 * leeway(cost))
+
+    def cap_values(self, index: Array) -> Array:
+        """For the game's `cap` and `is_capped`. No float can stand for no cap, as a cost may be above all."""
+        caps = self.caps(index)
+        return np.column_stack([np.where(np.isfinite(caps), caps, 0.0), np.isfinite(caps)])
 
     def exclude(self, index: Array) -> None:
         """Note that no winning move of these rows is within `caps`."""
@@ -65,50 +71,57 @@ class Findings:
         else:
             self.verdicts[index[self.verdicts[index] == OPEN]] = NO
 
-    def offer(self, index: Array, points: Array) -> Array:
-        """Check proposed moves, and keep the cheapest winner of each row. Returns which ones win."""
+    def offer(self, index: Array, points: Array, limits: Array | None = None) -> Array:
+        """Check proposed moves, and keep the cheapest winner of each row. Returns which ones win.
+
+        A move that costs more than its limit does not count.
+        """
         won = np.isfinite(points).all(axis=1)
         rows = self.rows[index[won]]
         won[won] = self.game.wins.verdicts(rows, rows.moved_to(points[won])) == YES
-        self._keep(index[won], points[won])
+        if not self.wants_points:
+            self.verdicts[index[won]] = YES
+        elif won.any():
+            rows, costs = self.rows[index[won]], np.full(len(index), np.nan)
+            costs[won] = self.game.costs(rows, rows.moved_to(points[won]))
+            if limits is not None:
+                won &= ~(costs > limits)
+            self._keep(index[won], points[won], costs[won])
         return won
 
-    def offer_exact(self, index: Array, moves: Sequence[Sequence[Value]], floats_only: bool = False) -> None:
-        """Moves that are known to win. Nearby floats are kept in their place if those win too."""
+    def offer_exact(self, index: Array, moves: Sequence[Sequence[Value]]) -> None:
+        """Moves that are known to win. Nearby floats are kept in their place if those are as good."""
         if not self.wants_points or not len(index):
             self.verdicts[index] = YES
             return
         near = Rows.of(objects([value for move in moves for value in move]).reshape(len(index), -1))
-        inexact = np.zeros(near.floats.shape, bool) if near.slack is None else near.slack != 0
+        costs, inexact = self.game.costs(self.rows[index], near), self._inexact(index, near)
         left: Array = inexact.any(axis=1)
-        self._keep(index[~left], near.floats[~left])
+        self._keep(index[~left], near.floats[~left], costs[~left])
         changed = inexact & (near.floats != self.rows.floats[index])
         for toward in (near.floats, np.inf, -np.inf):
-            points = np.where(changed, np.nextafter(near.floats, toward), near.floats)
-            left[left] = ~self.offer(index[left], points[left])
-        if not floats_only:
-            places = np.flatnonzero(left)
-            for place in places[self._keep(index[left], near.floats[left])]:
-                self.exact[int(index[place])] = tuple(moves[place])
+            with np.errstate(all="ignore"):
+                points = np.where(changed, np.nextafter(near.floats, toward), near.floats)
+                limits = costs + leeway(costs)
+            left[left] = ~self.offer(index[left], points[left], limits[left])
+        for place in np.flatnonzero(left)[self._keep(index[left], near.floats[left], costs[left])]:
+            self.exact[int(index[place])] = tuple(moves[place])
+
+    def _inexact(self, index: Array, moves: Rows) -> Array:
+        """Where floats lose a move. A float that is the row's own stands for the row's exact value."""
+        return moves.inexact | self.rows[index].moved_to(moves.floats).inexact
 
     def set_cheapest(self, row: int, move: Sequence[Value], cost: float) -> None:
         """A move that is proved to win, and to be the cheapest."""
         near = Rows.of(objects(list(move))[None])
-        self.verdicts[row], self.points[row], self.cost[row], self.cheapest[row] = (
-            YES,
-            near.floats[0],
-            cost,
-            True,
-        )
-        if near.slack is not None:
+        self.verdicts[row], self.cheapest[row] = YES, True
+        self.points[row], self.cost[row] = near.floats[0], cost
+        self.exact.pop(row, None)
+        if self._inexact(np.array([row]), near).any():
             self.exact[row] = tuple(move)
 
-    def _keep(self, index: Array, points: Array) -> Array:
+    def _keep(self, index: Array, points: Array, costs: Array) -> Array:
         """Returns the places of the moves that were kept."""
-        if not self.wants_points or not len(index):
-            self.verdicts[index] = YES
-            return index[:0]
-        costs = self.game.costs(self.rows[index], Rows(points))
         order = np.lexsort((costs, index))
         kept = order[np.unique(index[order], return_index=True)[1]]
         kept = kept[(self.verdicts[index[kept]] != YES) | (costs[kept] < self.cost[index[kept]])]

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import numpy as np
 
+from definable.logic.evaluate import Point, ball_value
 from definable.logic.strategic import allowed_move, at_moved_point
 from definable.predict.check import Check
 from definable.predict.halfspaces import Halfspace
 from definable.predict.program import Terms
 from definable.predict.region import Region
+from definable.predict.response import leeway
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows
 from definable.predict.tidy import requirements, tidy, with_ranges
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import INPUT, Node
+
+_PRECISIONS = (128, 4096)  # bits
 
 
 class Game:
@@ -29,9 +34,8 @@ class Game:
         self.winning = build.and_(self.allowed, self.accepting)
         self.region = Region(self.allowed, self.inputs, self.moved)
         self.halfspace = self.as_halfspace(self.accepting)
-        self.cap = build.fresh(
-            "cap", INPUT
-        )  # a budget lower than the row's own, in the search for cheaper moves
+        # A budget lower than the row's own, in the search for cheaper moves, and 1 where there is one.
+        self.cap, self.is_capped = build.fresh("cap", INPUT), build.fresh("capped", INPUT)
 
     def as_halfspace(self, formula: Node) -> Halfspace | None:
         parts = requirements(formula)
@@ -50,12 +54,30 @@ class Game:
     def within_cap(self) -> Node:
         return build.TRUE if self.region.cost is None else build.le(self.region.cost.term, self.cap)
 
+    def beyond_cap(self, cost: Node) -> Node:
+        return build.and_(build.gt(self.is_capped), build.gt(cost, self.cap))
+
     @cached_property
     def _cost(self) -> Terms | None:
         return Terms([self.region.cost.term], self.inputs, self.moved) if self.region.cost else None
 
     def costs(self, rows: Rows, points: Rows) -> Array:
-        """Close to the cost of each move, or nan if the neighborhood has no cost."""
-        if self._cost is None:
+        """The cost of each allowed move to within its `leeway`, or nan if the neighborhood has no cost."""
+        if self._cost is None or self.region.cost is None:
             return np.full(len(rows), np.nan)
-        return self._cost.estimates(rows, points)[0]
+        (lower,), (upper,) = self._cost.bounds(rows, points)
+        with np.errstate(all="ignore"):
+            costs = np.clip(self._cost.estimates(rows, points)[0], lower, upper)
+            vague = ~(upper - lower <= leeway(costs)) | np.isinf(costs)
+        for row in np.flatnonzero(vague).tolist():
+            move = dict(zip(self.inputs + self.moved, rows.point(row) + points.point(row)))
+            costs[row] = _precise(self.region.cost.term, move)
+        return costs
+
+
+def _precise(term: Node, point: Point) -> float:
+    for bits in _PRECISIONS:
+        ball = ball_value(term, point, bits)
+        if ball is not None and 2 * float(ball.rad()) <= leeway(value := float(ball.mid())):
+            return value
+    return math.nan

@@ -18,7 +18,7 @@ from definable.parallel import job_count
 from definable.predict.check import OPEN, YES, Check
 from definable.predict.findings import Findings
 from definable.predict.model import Model
-from definable.predict.response import STATUSES, BestResponse
+from definable.predict.response import STATUSES, BestResponse, leeway
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows
 from definable.predict.schedule import solver_seconds
@@ -87,10 +87,13 @@ class Predictor:
         origins, status = replace(rows, floats=rows.floats.copy()), np.array(STATUSES)[codes]
         return BestResponse(names, origins, points, status, cost, cheapest, exact, tuple(reasons))
 
-    def are_winning(self, rows: Rows, moves: Rows) -> Array:
-        """Whether evaluation proves each move to be allowed and accepted."""
-        schedule = self.model(Budget(0)).schedule
-        return schedule.game.wins.verdicts(rows, moves) == YES if schedule else np.zeros(len(rows), bool)
+    def are_winning(self, rows: Rows, moves: Rows, costs: Array) -> Array:
+        """Whether evaluation proves each move to be allowed and accepted, at about that cost or less."""
+        if (schedule := self.model(Budget(0)).schedule) is None:
+            return np.zeros(len(rows), bool)
+        won = schedule.game.wins.verdicts(rows, moves) == YES
+        won[won] = ~(schedule.game.costs(rows[won], moves[won]) > (costs + leeway(costs))[won])
+        return won
 
     def model(self, budget: Budget) -> Model:
         """It is compiled again only if a quantifier stayed, and there is now much more time."""

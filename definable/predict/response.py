@@ -24,6 +24,15 @@ TOLERANCE, ABSOLUTE_TOLERANCE = 1e-3, 1e-9
 _SHOWN_ROWS = 10
 
 
+def tolerance(cost: Array) -> Array:
+    return TOLERANCE * np.abs(cost) + ABSOLUTE_TOLERANCE
+
+
+def leeway(cost: Array) -> Array:
+    """How far one rounding, of a move or of its cost, may take the cost. A proof leaves room for eight."""
+    return tolerance(cost) / 128
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class BestResponse(Shown):
     """Where each row goes. A row that does not move keeps its own coordinates."""

@@ -55,6 +55,10 @@ class Rows:
     def is_rational(self) -> bool:
         return self.values is None or Node not in set(map(type, self.values.flat))
 
+    @property
+    def inexact(self) -> Array:
+        return np.zeros(self.floats.shape, bool) if self.slack is None else self.slack != 0
+
     def moved_to(self, points: Array) -> Rows:
         """These floats, except that a coordinate that has not changed keeps its exact value."""
         if self.slack is None:

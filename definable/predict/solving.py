@@ -14,7 +14,7 @@ from definable.parallel import job_count
 from definable.predict.check import NO, OPEN, YES
 from definable.predict.cuts import threshold
 from definable.predict.findings import Findings
-from definable.predict.response import TOLERANCE
+from definable.predict.response import TOLERANCE, leeway
 from definable.predict.rounding import Array, enclose
 from definable.predict.rows import Rows, batches
 from definable.solve.answer import Answer
@@ -105,10 +105,11 @@ class Solver:
         index = np.array(list(findings.exact), int)
         spare = Findings(findings.game, findings.rows[index], wants_points=True)
         costs = findings.cost[index]
-        caps = costs + np.abs(costs) * TOLERANCE / 1000 + 1e-10 if np.isfinite(costs).all() else None
+        caps = costs + leeway(costs) if np.isfinite(costs).all() else None
         roomy = map_atoms(negation_normal_form(findings.game.winning), _with_room)
         self._moves(spare, build.and_(findings.game.winning, roomy), np.arange(len(index)), caps)
-        for place in np.flatnonzero(spare.verdicts == YES).tolist():
+        dearer = spare.cost > costs + 3 * leeway(costs)
+        for place in np.flatnonzero((spare.verdicts == YES) & ~dearer).tolist():
             if place not in spare.exact:
                 row = int(index[place])
                 findings.points[row], findings.cost[row] = spare.points[place], spare.cost[place]

@@ -58,7 +58,7 @@ class Tilting:
         self._slopes = [build.add(build.num(moving.weights.get(v, 0)), shift) for v in self._new]
         self._terms = Terms([divergence.total, *self._slopes], game.inputs)
         tilt = build.fresh("t", INPUT)
-        self._refuted = Check(self._refutation(tilt), game.inputs, (tilt, game.cap))
+        self._refuted = Check(self._refutation(tilt), game.inputs, (tilt, game.cap, game.is_capped))
         # Floats seldom add up exactly, so what is checked is their multiple that does.
         factor = build.div(divergence.total, build.add(*self._new))
         parts = [part for part in requirements(game.winning) if part is not divergence.equation]
@@ -78,7 +78,7 @@ class Tilting:
             logs = [build.log(build.sub(build.ONE, term)) for term in tilted]
             bound = build.add(build.dot(old, logs), build.mul(mass, build.log(build.div(mass, total))))
         excess = build.sub(build.mul(build.num(divergence.scale), bound), divergence.budget)
-        too_dear = build.or_(build.gt(excess), build.gt(build.add(excess, game.region.cost.budget), game.cap))
+        too_dear = build.or_(build.gt(excess), game.beyond_cap(build.add(excess, game.region.cost.budget)))
         hopeless = [(build.le if game.halfspace.strict else build.lt)(a) for a in self._slopes]
         if divergence.reverse:  # mass cannot go where there was none
             hopeless = [build.or_(low, build.eq(p)) for low, p in zip(hopeless, old)]
@@ -107,7 +107,7 @@ class Tilting:
             index, rows, tilt, slopes = index[~won], rows[~won], tilt[~won], slopes[:, ~won]
         if not self._divergence.reverse:
             tilt = np.minimum(tilt, (1 - _MARGIN) / np.maximum(slopes.max(axis=0), 0))
-        extras = np.nan_to_num(np.column_stack([tilt, findings.caps(index)]), posinf=1e300)
+        extras = np.column_stack([np.nan_to_num(tilt, posinf=1e300), findings.cap_values(index)])
         findings.exclude(index[self._refuted.verdicts(rows, Rows(extras)) == YES])
 
     def _keep(self, findings: Findings, index: Array, points: Array) -> None:

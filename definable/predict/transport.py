@@ -21,6 +21,7 @@ from definable.predict.game import Game
 from definable.predict.ground import Ground, read_ground
 from definable.predict.rational import exact_values
 from definable.predict.region import split_form
+from definable.predict.rounding import nearest
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
@@ -97,7 +98,7 @@ class Transport:
         )
         for place, row in enumerate(index.tolist()):
             move, cost = self._cheapest(rows.point(place), -scores[place], budgets[place])
-            findings.set_cheapest(row, move, float(cost))
+            findings.set_cheapest(row, move, nearest(cost))
 
     def _cheapest(
         self, row: Sequence[Any], need: Fraction, budget: Fraction
@@ -110,8 +111,9 @@ class Transport:
             amount = row[step.origin]
             if amount * step.gain > need:
                 exact = need / step.gain
+                grid = _GRID << math.floor(step.cost).bit_length()  # so that rounding costs next to nothing
                 rounded = Fraction(
-                    math.floor(exact * _GRID) + 1 if self._strict else math.ceil(exact * _GRID), _GRID
+                    math.floor(exact * grid) + 1 if self._strict else math.ceil(exact * grid), grid
                 )
                 amount = min(amount, rounded, (budget - spent) / step.cost if step.cost else amount)
             move[step.source] -= amount
