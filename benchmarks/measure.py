@@ -67,16 +67,18 @@ def installed(module):
     return importlib.util.find_spec(module) is not None
 
 
-def _rounded(number):
-    return f"{number:,.0f}" if number >= 99.5 else f"{float(f'{number:.2g}'):g}"
+def rounded(number):
+    """To two significant digits."""
+    short = float(f"{number:.2g}")
+    return f"{short:,.0f}" if short >= 10 else f"{short:g}"
 
 
 def duration(seconds):
-    return f"{_rounded(seconds)} s" if seconds >= 0.1 else f"{_rounded(1000 * seconds)} ms"
+    return f"{rounded(seconds)} s" if seconds >= 0.1 else f"{rounded(1000 * seconds)} ms"
 
 
 def ratio(above, below):
-    return f"{_rounded(above / below)}×"
+    return f"{rounded(above / below)}×"
 
 
 def memory(megabytes):

@@ -10,9 +10,9 @@ _SECONDS = 30
 
 
 def _calls(rng):
-    points, X = fractions(20, 2, rng), rng.integers(-50, 50, (6_000, 3))
+    points, X = fractions(20, 2, rng), rng.integers(-50, 50, (10_000, 3))
     disks = definable.parse(class_text(UNIT_DISKS, 2))
-    cubes = definable.parse("input x[4] param a[4], s hypothesis: a <= x <= a + s")
+    cubes = definable.parse("input x[5] param a[5], s hypothesis: a <= x <= a + s")
     gaps = definable.parse(
         "input x[3] hypothesis: exists y: floor(y) = y and x[1] < y < x[2] and 2*y >= x[3]"
     )
@@ -20,8 +20,8 @@ def _calls(rng):
         "labelings: unit disks on 20 points": lambda **jobs: list(
             disks.labelings(points, engine="search", **jobs)
         ),
-        "shatter: 6 points by cubes in R⁴": lambda **jobs: cubes.shatter(6, **jobs).size,
-        "predict: 6,000 rows for the solver": lambda **jobs: gaps.at().verdicts(X, **jobs).tolist(),
+        "shatter: 8 points by cubes in R⁵": lambda **jobs: cubes.shatter(8, **jobs).size,
+        "predict: 10,000 rows for the solver": lambda **jobs: gaps.at().verdicts(X, **jobs).tolist(),
     }
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 import definable
-from benchmarks.measure import ABSENT, Table, duration, installed, ratio, timed
+from benchmarks.measure import ABSENT, Table, duration, installed, ratio, rounded, timed
 
 FEATURES, ROWS, TRAINING, SECONDS = 17, 30_000, 5_000, 10
 NETWORK = "17-16-1 ReLU network"
@@ -15,7 +15,7 @@ CONSTRAINTS = definable.immutable(IMMUTABLE) & definable.bounded(0, 1)
 
 
 def rates(name, ours, theirs, peer):
-    return name, round(ours), peer, round(theirs), ratio(ours, theirs)
+    return name, rounded(ours), peer, rounded(theirs), ratio(ours, theirs)
 
 
 def balls(rng):
