@@ -5,8 +5,18 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from definable.algebra.polynomials import Poly
-from definable.eliminate.formulas import ANY, EQ, GE, LE, NE, Formula, Test, at_least_zero, both, substituted
+from definable.eliminate.formulas import (
+    ANY,
+    EQ,
+    GE,
+    LE,
+    NE,
+    Formula,
+    Test,
+    at_least_zero,
+    both,
+    with_fresh_copies,
+)
 from definable.eliminate.norms import constant_row, powers_of_forms
 from definable.eliminate.problem import Problem, Step
 from definable.eliminate.terms import affine_parts, bound_variables, depends, functions_of, poly_of
@@ -23,9 +33,8 @@ def split_two_sided(problem: Problem) -> Step | None:
     for used, sides, room in _two_sided(problem):
         others = [given for given in problem.tests if given not in used]
         if _is_continuous(used[0], problem) and all(_is_convex(given, problem) for given in others):
-            copies = build.fresh_copies(problem.variables)
-            renaming = dict(zip(problem.variables, map(Poly.generator, copies)))
-            formula = both(room, *others, sides[0], substituted(both(*others, sides[1]), renaming))
+            copies, second = with_fresh_copies(both(*others, sides[1]), problem.variables)
+            formula = both(room, *others, sides[0], second)
             theorem = "On a convex set, a continuous function takes every value between two that it takes."
             return Step("intermediate values", theorem, formula, inner=copies)
     return None

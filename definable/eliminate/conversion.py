@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from definable.algebra.polynomials import Monomial, Poly, is_arithmetic
 from definable.budget import Budget
@@ -40,7 +41,7 @@ from definable.syntax.nodes import (
     Op,
     postorder,
 )
-from definable.syntax.walk import fold, is_compound, opened, rewrite
+from definable.syntax.walk import fold, free_variables, is_compound, opened, rewrite
 
 _SIGNS = {Op.GE: GE, Op.GT: GT, Op.EQ: EQ}
 _LONGEST_TIDIED, _DEEPEST_TIDIED = 400, 8
@@ -118,7 +119,7 @@ def _comparison(given: Test) -> Node:
 def _summands(p: Poly) -> list[tuple[Fraction, Node]]:
     """The terms of `p`, with squares completed where that is shorter."""
     if len(p.terms) <= _LONGEST_TIDIED:
-        squared = [g for g in p.generators if ((g, 2),) in p.terms]
+        squared = sorted((g for g in p.generators if ((g, 2),) in p.terms), key=_place)
         if squared and p.degree() == 2:
             squares, rest = completed(p, squared)
             if len(rest.terms) + sum(len(form.terms) for _, form in squares) < len(p.terms):
@@ -126,10 +127,20 @@ def _summands(p: Poly) -> list[tuple[Fraction, Node]]:
     return _plain(p)
 
 
+@lru_cache(maxsize=REMEMBERED)
+def _place(term: Node) -> tuple[Any, ...]:
+    """Moved points, inputs, parameters; then by index. `Node.order` alone depends on what was read before."""
+    if term.op is Op.VAR:
+        return not term.flags & BOUND, bool(term.flags & PARAM), term.value[1], term.order
+    first = min(map(_place, free_variables(term)), default=(True, True, (), 0))
+    return *first[:3], term.order
+
+
 def _plain(p: Poly) -> list[tuple[Fraction, Node]]:
-    def rank(monomial: Monomial) -> tuple[bool, bool, int, list[int]]:
+    def rank(monomial: Monomial) -> tuple[Any, ...]:
         functions = any(generator.op is not Op.VAR for generator, _ in monomial)
-        return not monomial, functions, -sum(e for _, e in monomial), [g.order for g, _ in monomial]
+        places = sorted(_place(generator) for generator, _ in monomial)
+        return not monomial, functions, -sum(e for _, e in monomial), places
 
     return [(p.terms[monomial], _product(monomial)) for monomial in sorted(p.terms, key=rank)]
 
@@ -156,6 +167,9 @@ def _tidied(function: Node) -> Node:
         or function.depth > _DEEPEST_TIDIED
     ):
         return function
+    if function.op is Op.ABS and len((p := poly_of(function.args[0])).terms) > 1 and p.degree() == 1:
+        sign = 1 if p.terms[((min(p.generators, key=_place), 1),)] > 0 else -1
+        return build.abs_(_argument((p * sign).to_node()))
     if function.op is Op.RPOW:
         return build.rebuild(function, [_argument(function.args[0]), function.args[1]])
     return build.rebuild(function, [_argument(arg) for arg in function.args])

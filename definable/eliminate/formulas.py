@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from definable.algebra.polynomials import Poly
 from definable.eliminate.terms import MOST_TERMS, bound_variables, with_values
 from definable.errors import TooLarge
+from definable.syntax import build
 from definable.syntax.nodes import Node
 
 # A set of signs is a bit mask.
@@ -175,6 +176,12 @@ def map_tests(formula: Formula, variables: Iterable[Node], change: Callable[[Tes
 
 def substituted(formula: Formula, values: Mapping[Node, Poly]) -> Formula:
     return map_tests(formula, values, lambda part: test(with_values(part.poly, values), part.signs))
+
+
+def with_fresh_copies(formula: Formula, variables: Sequence[Node]) -> tuple[tuple[Node, ...], Formula]:
+    """New variables, and the formula with them in place of these."""
+    copies = build.fresh_copies(variables)
+    return copies, substituted(formula, dict(zip(variables, map(Poly.generator, copies))))
 
 
 def subformulas(formula: Formula) -> Iterator[Formula]:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from definable.algebra.polynomials import Poly
 from definable.budget import Budget
 from definable.eliminate import (
     balls,
@@ -35,14 +34,13 @@ from definable.eliminate.formulas import (
     operands,
     quantified,
     subformulas,
-    substituted,
+    with_fresh_copies,
 )
 from definable.eliminate.norms import constant_row
 from definable.eliminate.problem import Problem, Rule, Step
 from definable.eliminate.simplify import simplified
 from definable.eliminate.virtual import virtual_steps
 from definable.errors import GaveUp, TooLarge
-from definable.syntax import build
 from definable.syntax.linking import linked_groups
 from definable.syntax.nodes import Node
 
@@ -178,8 +176,7 @@ class Search:
 
     def _merged(self, block: Block, problem: Problem) -> Formula:
         """An inner ∃ that stayed may go once the outer variables can go first."""
-        copies = build.fresh_copies(block.variables)
-        body = substituted(block.body, dict(zip(block.variables, map(Poly.generator, copies))))
+        copies, body = with_fresh_copies(block.body, block.variables)
         return self._exists(
             (*problem.variables, *copies), both(*problem.without([block]), body), problem.facts
         )
@@ -222,8 +219,8 @@ def _with_parametrisations(block: Block) -> Block:
             and len(part.variables) < len(block.variables)
             and any(map(gives_variables, operands(part.body)))
         ):
-            variables += part.variables
-            part = part.body
+            copies, part = with_fresh_copies(part.body, part.variables)  # the block may occur again inside
+            variables += copies
         parts.append(part)
     return block if len(variables) == len(block.variables) else Block(True, tuple(variables), both(*parts))
 

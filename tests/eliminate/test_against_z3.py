@@ -27,6 +27,8 @@ MORE = {
     "knapsack with an open end": "input x[3] param w[3], b hypothesis: dot(w, x) + b >= 0 "
     "neighborhood: x' >= x and x'[1] <= x[1] + 1 and x'[2] <= x[2] + 1 and sum(x' - x) <= x[3] + 1",
     "shrinking": HALFPLANE + "exists t: 0 < t <= 1 and x' = t*x",
+    "one block twice": "input x param a def on(y, z) = exists t: y = t + x and z = t^4 and t < -1 "
+    "hypothesis: exists y, z: on(y, z) and z < a + 3 and (y > a or not on(y, z) or z < 2)",
     "nearest centre": "input x[2] param p[2], q[2] hypothesis: norm(x - p, 2) <= norm(x - q, 2) "
     "neighborhood: norm(x' - x, 2) <= 1",
     "upward": HALFPLANE + "x' >= x",

@@ -161,3 +161,12 @@ def test_no_solver_is_imported():
         "assert not {'z3', 'definable.solve.smt'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_the_text_does_not_depend_on_what_was_read_before(p):
+    earlier = read_definition("input k param near[2] hypothesis: sum(near) >= k", "earlier")
+    text = f"input far[5] param near[5], t hypothesis: norm(far - near, {p}) <= t neighborhood: "
+    result = eliminate_class(read_definition(f"{text} norm(far' - far, {p}) <= 1", "later"), Budget(60))
+    assert earlier.parameters[0] is result.definition.parameters[0]
+    assert f"norm(far - near, {p})" in result.text
