@@ -14,13 +14,14 @@ from definable.logic.evaluate import Evaluator, Point
 from definable.logic.strategic import label_formula
 from definable.solve.decide import truth_at
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import QUANTIFIER
+from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL
 
 Values = tuple[Value, ...]  # one for each scalar parameter
 Rows = Sequence[Sequence[Value]]
 Labels = tuple[bool, ...]
 
 _ELIMINATION_SHARE, _ELIMINATION_SECONDS = 0.25, 3.0
+_MOST_ROW_BY_ROW, _ROW_SECONDS = 16, 1.0
 
 
 def without_quantifiers(definition: Definition, budget: Budget) -> Definition:
@@ -35,6 +36,11 @@ class Labeler:
         self._definition = definition
         self._label = Evaluator(label_formula(definition))
         self._domain = Evaluator(definition.parameter_domain)
+        # Boxes seldom refute moves that a log or exp bounds. In the plane the solver does, a row at a time.
+        moves = definition.neighborhood
+        self._row_by_row = (
+            moves is not None and bool(moves.flags & TRANSCENDENTAL) and len(definition.inputs) < 3
+        )
 
     def allows(self, values: Values, budget: Budget) -> bool:
         """Whether the parameters are proved to satisfy their `where`."""
@@ -45,10 +51,21 @@ class Labeler:
         return self._truth(self._label, dict(zip(variables, (*row, *values))), budget)
 
     def labels(self, rows: Rows, values: Values, budget: Budget) -> tuple[bool | None, ...]:
-        if self._definition.neighborhood is None or not rows:
+        if self._definition.neighborhood is None:
             return tuple(None if budget.expired else self.label(row, values, budget) for row in rows)
+        known: list[bool | None] = []
+        while self._row_by_row and len(known) < len(rows) <= _MOST_ROW_BY_ROW:
+            if (label := self.label(rows[len(known)], values, budget.part(0.5, _ROW_SECONDS))) is None:
+                self._row_by_row = bool(known) or budget.left < _ROW_SECONDS
+                break
+            known.append(label)
+        return (*known, *self._predicted(rows[len(known) :], values, budget))
+
+    def _predicted(self, rows: Rows, values: Values, budget: Budget) -> tuple[bool | None, ...]:
         from definable.predict.predictor import Predictor
 
+        if not rows:
+            return ()
         try:
             verdicts = Predictor(self._definition, values).verdicts(np.array(rows, object), budget)
         except (GaveUp, Undecided):

@@ -150,7 +150,7 @@ def _spanned(polys: Sequence[Poly]) -> tuple[list[Poly], list[list[Fraction]]]:
     monomials = list(dict.fromkeys(monomial for p in columns for monomial in p.terms))
     echelon, rank = fmpq_mat([[to_fmpq(p.terms.get(m, 0)) for p in columns] for m in monomials]).rref()
     rows = [list(map(to_fraction, row)) for row in echelon.tolist()[:rank]]
-    return [columns[row.index(1)] for row in rows[1:]], [list(column) for column in zip(*rows)][1:]
+    return [columns[row.index(Fraction(1))] for row in rows[1:]], [list(column) for column in zip(*rows)][1:]
 
 
 def _sign_kept(original: Poly, form: Poly, facts: Facts) -> Node:

@@ -15,7 +15,6 @@ from definable.syntax.nodes import Node
 
 _CAUTIONS = (1.0, 0.5, 0.2)
 _STEPS = 10
-_PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _ENTRIES = 400_000
 
 
@@ -69,12 +68,7 @@ def widened(landscape: Landscape, parameters: Floats, labels: Floats, rising: bo
 
 
 def _rounded(cautious: Landscape, parameters: Floats, wanted: Floats) -> Floats:
-    left = np.arange(len(parameters))
-    for bits in _PRECISIONS:
-        if not len(left):
-            break
-        short = cautious.space.rounded(parameters[left], bits)
-        with np.errstate(all="ignore"):
-            kept = (cautious.labels(short) == wanted[left]).all(axis=1)
-        parameters[left[kept]], left = short[kept], left[~kept]
-    return parameters
+    with np.errstate(all="ignore"):
+        return cautious.space.shortened(
+            parameters, lambda short, places: (cautious.labels(short) == wanted[places]).all(axis=1)
+        )
