@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,10 @@ import numpy as np
 from definable.budget import Budget
 from definable.certificates import ranges
 from definable.certificates.implied import entropy_factors
-from definable.certificates.ranges import LINE, NON_NEGATIVE, Range, meet, negate
+from definable.certificates.narrowing import allowed_ranges, forced_operands
+from definable.certificates.ranges import LINE, Range, meet
+from definable.logic.enclosure import enclose
+from definable.logic.floats import batches
 from definable.syntax.nodes import ATOMS, Node, Op, postorder
 
 Box = Mapping[Node, Range]
@@ -39,7 +41,7 @@ class BoxProgram:
         self.roots = roots
         self._nodes = postorder(*roots)
         self._constants = {
-            node: Range(*map(np.float64, ranges.enclose(node.value if node.op is Op.NUM else node)))
+            node: Range(*map(np.float64, enclose(node)))
             for node in self._nodes
             if node.op in (Op.NUM, Op.ROOT)
         }
@@ -83,9 +85,9 @@ class BoxProgram:
                     continue
                 budget.check()
                 if node.op in (Op.AND, Op.OR):
-                    for arg, forced in zip(node.args, _forced(node, values)):
+                    for arg, forced in zip(node.args, forced_operands(node, values)):
                         needed[arg] = needed.get(arg, False) | (needed[node] & forced)
-                for arg, allowed in zip(node.args, _allowed(node, values)):
+                for arg, allowed in zip(node.args, allowed_ranges(node, values)):
                     narrow = meet(values[arg], allowed)
                     gone = narrow.low > narrow.high
                     values[arg] = ranges.choose(needed[node] & ~gone, narrow, values[arg])
@@ -108,7 +110,7 @@ class BoxProgram:
         while pending:
             owners, cover, cuts = pending.pop()
             if len(owners) > self.width:
-                pending += [(owners[s], cover.at(s), cuts) for s in slices(len(owners), self.width)]
+                pending += [(owners[s], cover.at(s), cuts) for s in batches(len(owners), self.width)]
                 continue
             for _ in range(1 if cuts else 3):
                 given = {variable: value.at(owners) for variable, value in box.items()}
@@ -122,10 +124,6 @@ class BoxProgram:
             if (alive := ~failed[owners]).any():
                 pending.append((np.repeat(owners[alive], 2), _halves(cover.at(alive)), cuts + 1))
         return ~failed
-
-
-def slices(count: int, width: int) -> list[slice]:
-    return [slice(start, start + width) for start in range(0, count, width)]
 
 
 def _whole_space(count: int, dimension: int) -> Range:
@@ -209,66 +207,3 @@ def _in_domain(op: Op, args: list[Range]) -> Any:
         case Op.RPOW:
             return (low > 0) | ((low >= 0) & (args[1].low >= 0))
     return True
-
-
-def _forced(node: Node, values: dict[Node, Any]) -> list[Any]:
-    """For each operand, where it must hold if the `and` or the `or` does."""
-    if node.op is Op.AND:
-        return [True] * len(node.args)
-    possible = sum(~values[arg].never * 1 for arg in node.args)
-    return [(possible == 1) & ~values[arg].never for arg in node.args]
-
-
-def _allowed(node: Node, values: dict[Node, Any]) -> list[Range]:
-    """Where its first arguments must lie if an atom holds, or if a term has a value in its range."""
-    own, args = values[node], [values[arg] for arg in node.args]
-    match node.op:
-        case Op.EQ:
-            return args[::-1]
-        case Op.GE | Op.GT:
-            return [Range(args[1].low, np.inf), Range(-np.inf, args[0].high)]
-        case Op.ADD:
-            return [ranges.add(own, negate(rest)) for rest in _others(ranges.add, args)]
-        case Op.MUL:
-            return [_quotient(own, rest) for rest in _others(ranges.multiply, args)]
-        case Op.MAX | Op.MIN:
-            return [Range(-np.inf, own.high) if node.op is Op.MAX else Range(own.low, np.inf)] * len(args)
-        case Op.ABS:
-            return [_signed(own, args[0])]
-        case Op.POW if node.value == 2:
-            return [_signed(ranges.square_root(own), args[0])]
-        case Op.POW if node.value < 2**53:
-            exponent = ranges.invert(Range(float(node.value), float(node.value)))
-            return [_signed(ranges.real_power(ranges.absolute(own), exponent), args[0])]
-        case Op.SQRT:
-            return [ranges.power(own, 2)]
-        case Op.RPOW:
-            return [
-                ranges.choose(args[1].low > 0, ranges.real_power(own, ranges.invert(args[1])), NON_NEGATIVE)
-            ]
-        case Op.INV:
-            return [ranges.invert(own)]
-        case Op.EXP | Op.LOG:
-            return [ranges.increasing(Op.LOG if node.op is Op.EXP else Op.EXP, own)]
-    return []
-
-
-def _others(combine: Any, args: list[Range]) -> Iterator[Range]:
-    """For each argument, all the others combined."""
-    before, after = list(accumulate(args[:-1], combine)), list(accumulate(args[:0:-1], combine))[::-1]
-    yield after[0]
-    yield from map(combine, before, after[1:])
-    yield before[-1]
-
-
-def _quotient(product: Range, factor: Range) -> Range:
-    both_vanish = (product.low <= 0) & (product.high >= 0) & (factor.low <= 0) & (factor.high >= 0)
-    return ranges.choose(both_vanish, LINE, ranges.multiply(product, ranges.invert(factor)))
-
-
-def _signed(size: Range, current: Range) -> Range:
-    """The part of `current` whose absolute value may lie in `size`."""
-    return Range(
-        np.where(current.low > -size.low, size.low, -size.high),
-        np.where(current.high < size.low, -size.low, size.high),
-    )

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from definable.budget import Budget
-from definable.certificates.boxes import BoxProgram, columns, slices
+from definable.certificates.boxes import BoxProgram, columns
 from definable.certificates.duality import Dual
 from definable.certificates.format import Labeling, Row
 from definable.certificates.implied import with_implied
@@ -23,6 +23,7 @@ from definable.certificates.named import without_names
 from definable.certificates.ranges import Range, enclose_rows
 from definable.errors import TooLarge
 from definable.logic.evaluate import Evaluator
+from definable.logic.floats import batches
 from definable.logic.normal import open_existentials
 from definable.logic.strategic import label_formula
 from definable.solve.decide import truth_at
@@ -76,7 +77,7 @@ def truths(
     verdicts: list[bool | None] = [None] * len(rows)
     if not formula.flags & QUANTIFIER:
         program = BoxProgram(formula)
-        for part in slices(len(rows), program.width):
+        for part in batches(len(rows), program.width):
             truth = program.truth(columns(variables, enclose_rows(rows[part], len(variables))), budget)
             always, never = (np.broadcast_to(side, len(rows[part])).tolist() for side in truth)
             verdicts[part] = [True if yes else False if no else None for yes, no in zip(always, never)]
@@ -122,7 +123,7 @@ class LabelCheck:
             multipliers = enclose_rows(
                 [r for r in rows if len(r) == len(dual.equations)], len(dual.equations)
             )
-            for part in slices(len(cases), dual.width):
+            for part in batches(len(cases), dual.width):
                 table = dual.tabulate(self.box(cases[part]), len(cases[part]), budget)
                 self.verdicts[tuple(cases[part][dual.refutes(table, multipliers.at(part))].T)] = PROVED
 
@@ -168,7 +169,7 @@ class LabelCheck:
         variables = self._definition.inputs + claim.variables
         legal = dict(zip(moves, truths(allowed, variables, list(moves.values()), budget)))
         program, evaluator = BoxProgram(accepted), Evaluator(accepted)
-        for part in slices(len(cases), program.width):
+        for part in batches(len(cases), program.width):
             some = cases[part]
             box = self.box(some) | columns(claim.variables, enclose_rows(rows[part], len(claim.variables)))
             always, never = (np.broadcast_to(side, len(some)) for side in program.truth(box, budget))

@@ -8,15 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 
 from definable.algebra.balls import BALL_FUNCTIONS
-from definable.algebra.reals import Value, to_node
-from definable.logic.evaluate import ball_value
+from definable.algebra.reals import Value
+from definable.logic.enclosure import ball_ends, enclose
 from definable.syntax.nodes import Op
 
 _TINY = 5e-324
@@ -47,23 +46,6 @@ LINE, NON_NEGATIVE = Range(-np.inf, np.inf), Range(0.0, np.inf)
 def _outward(low: Any, high: Any) -> Range:
     """One step wider. An end that is nan becomes infinite."""
     return Range(np.fmax(np.nextafter(low, -np.inf), -np.inf), np.fmin(np.nextafter(high, np.inf), np.inf))
-
-
-def _ends(ball: arb | None) -> tuple[float, float]:
-    if ball is None or not ball.is_finite():
-        return -math.inf, math.inf
-    return math.nextafter(float(ball.lower()), -math.inf), math.nextafter(float(ball.upper()), math.inf)
-
-
-def enclose(value: Value) -> Range:
-    if type(value) is Fraction:
-        top, bottom = value.as_integer_ratio()
-        if top.bit_length() <= 53 and bottom.bit_length() <= 53:
-            near = top / bottom
-            if bottom & (bottom - 1) == 0:
-                return Range(near, near)
-            return Range(math.nextafter(near, -math.inf), math.nextafter(near, math.inf))
-    return Range(*_ends(ball_value(to_node(value))))
 
 
 def enclose_rows(rows: Sequence[Sequence[Value]], width: int) -> Range:
@@ -143,7 +125,7 @@ def square_root(a: Range) -> Range:
 
 def _at_each(function: Callable[[arb], arb], arguments: Any) -> Range:
     distinct, places = np.unique(arguments, return_inverse=True)
-    ends = np.array([_ends(function(arb(t))) for t in distinct.tolist()]).reshape(-1, 2)
+    ends = np.array([ball_ends(function(arb(t))) for t in distinct.tolist()]).reshape(-1, 2)
     return Range(*(ends[places, side].reshape(np.shape(arguments)) for side in (0, 1)))
 
 

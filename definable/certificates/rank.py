@@ -9,79 +9,33 @@ sᵢ on all of Bᵢ, and any size as λ grows. So C need only hold on one tail o
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
 
 from definable.algebra.algebraic import to_ball
-from definable.algebra.polynomials import Poly
 from definable.budget import Budget
 from definable.certificates.boxes import Box, BoxProgram, columns
 from definable.certificates.format import Certificate, Labeling, Row
 from definable.certificates.labels import Claim, truths
 from definable.certificates.ranges import LINE, Range, enclose_rows
+from definable.certificates.scores import Score, linear_score
 from definable.certificates.verdict import NotProved, require
 from definable.logic.evaluate import Evaluator, Missing, bind
-from definable.logic.signs import NON_NEGATIVE, possible_signs
 from definable.solve.decide import truth_at
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import ATOMS, PARAM, Node, Op
-from definable.syntax.walk import free_variables, substitute
+from definable.syntax.nodes import PARAM, Node
+from definable.syntax.walk import substitute
 
 _TAIL = 2.0**200
 _PRECISION = 1024
 
 
-@dataclass(frozen=True)
-class Score:
-    term: Node
-    value: Node  # a variable that stands for the term
-    test: Node  # C, over `value`
-    offset: Node  # g₀
-    features: dict[Node, Node]  # gⱼ for each parameter
-    is_curved: bool  # it also has a part such as ‖c‖², which a bias must cancel
-
-
 def existential_claim(definition: Definition) -> Claim | None:
     claims = (Claim(definition, label) for label in (True, False))
     return next((claim for claim in claims if claim.is_existential), None)
-
-
-def linear_score(formula: Node) -> Score | None:
-    """The smallest term that holds every use of a parameter, if it is linear in them."""
-    formula = _without_radius(formula)
-    node, value = formula, build.fresh("t")
-    while len(inner := [arg for arg in dict.fromkeys(node.args) if arg.flags & PARAM]) == 1:
-        node = inner[0]
-    if node.is_formula and node.op not in ATOMS:
-        return None
-    term, stand_in = (build.gap(node), build.atom(node.op, value)) if node.is_formula else (node, value)
-    parts = Poly.of(term, lambda part: bool(part.flags & PARAM)).collect(lambda part: part.flags & PARAM)
-    offset = parts.pop((), Poly({}))
-    if any(generator.op is not Op.VAR for monomial in parts for generator, _ in monomial):
-        return None
-    linear = {m[0][0]: parts.pop(m) for m in list(parts) if len(m) == 1 and m[0][1] == 1}
-    # What is left must be free of the inputs, like ‖c‖² in a ball, so that a bias can cancel it.
-    curved = {generator for monomial in parts for generator, _ in monomial}
-    has_bias = any(feature.constant and a not in curved for a, feature in linear.items())
-    if parts and not (has_bias and all(part.constant for part in parts.values())):
-        return None
-    features = {a: feature.to_node() for a, feature in linear.items()}
-    return Score(term, value, substitute(formula, {node: stand_in}), offset.to_node(), features, bool(parts))
-
-
-def _without_radius(formula: Node) -> Node:
-    """r ≥ √S as r ≥ S. The classes are the same if S ≥ 0 and the parameter r is not in S."""
-    if formula.op in (Op.GE, Op.GT):
-        radius, root = formula.args
-        if radius.op is Op.VAR and radius.flags & PARAM and root.op is Op.SQRT:
-            square = root.args[0]
-            if radius not in free_variables(square) and possible_signs(square) <= NON_NEGATIVE:
-                return build.atom(formula.op, radius, square)
-    return formula
 
 
 def check_rank(certificate: Certificate, budget: Budget) -> None:

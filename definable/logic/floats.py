@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
@@ -23,6 +23,7 @@ def _real_power(base: Any, exponent: Any) -> Any:
     return np.where(defined, np.power(base, exponent), np.nan)
 
 
+BATCH = 8192  # rows whose intermediate values stay in the processor's cache
 FLOAT_FUNCTIONS: dict[Op, Callable[..., Any]] = {
     Op.INV: lambda t: np.where(t == 0, np.nan, np.divide(1.0, t)),
     Op.SQRT: np.sqrt,
@@ -109,3 +110,7 @@ def _margin(op: Op, args: list[Any]) -> Any:
     if not args:
         return np.float64(np.inf if op is Op.TRUE else -np.inf)
     return reduce(np.minimum if op is Op.AND else np.maximum, args)
+
+
+def batches(count: int, size: int = BATCH) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from definable.predict.rounding import Array, enclose
+from definable.logic.enclosure import enclose
+from definable.predict.rounding import Array
 from definable.syntax.nodes import Node, Op, postorder
 
 

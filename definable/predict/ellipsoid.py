@@ -14,12 +14,12 @@ from flint import fmpq_mat
 from definable.algebra.polynomials import Poly
 from definable.algebra.reals import to_fmpq, to_fraction
 from definable.errors import TooLarge
+from definable.logic.enclosure import nearest
 from definable.predict.boxes import ROOM
 from definable.predict.check import YES, Check
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.program import Terms
-from definable.predict.rounding import nearest
 from definable.predict.rows import Rows
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op

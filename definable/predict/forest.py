@@ -8,10 +8,11 @@ from fractions import Fraction
 import numpy as np
 
 from definable.algebra.reals import to_fmpq
+from definable.logic.floats import batches
 from definable.predict.affine import Form, form_of
 from definable.predict.cuts import Cuts
 from definable.predict.rounding import ROUNDING, TINY, Array, Bounds, coefficient
-from definable.predict.rows import batches, objects
+from definable.predict.rows import objects
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import fold

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from definable.logic.enclosure import enclose
+from definable.logic.floats import batches
 from definable.predict.affine import Form, form_of
-from definable.predict.rounding import ROUNDING, Array, coefficient, enclose
-from definable.predict.rows import batches
+from definable.predict.rounding import ROUNDING, Array, coefficient
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 

@@ -2,6 +2,7 @@
 
 A term's value is a pair (lower, upper) that holds it wherever it is defined; nan is "no bound".
 A formula's value is a pair (surely, possibly) of booleans.
+It takes numpy's exp and log on trust, to within `LIBRARY`. The checker's slower `ranges` do not.
 """
 
 from __future__ import annotations

@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from definable.logic.floats import FloatProgram
+from definable.logic.enclosure import enclose
+from definable.logic.floats import BATCH, FloatProgram, batches
 from definable.predict import intervals
 from definable.predict.affine import Form, Layer, form_of, is_affine, stacked
-from definable.predict.rounding import Array, Bounds, enclose
-from definable.predict.rows import BATCH, Rows, batches
+from definable.predict.rounding import Array, Bounds
+from definable.predict.rows import Rows
 from definable.syntax.nodes import ATOMS, QUANTIFIERS, Node, Op
 
 Values = dict[Node, Bounds]

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from definable.algebra.reals import Value, to_node
-from definable.logic.evaluate import ball_value
-from definable.syntax.nodes import Op
+from definable.logic.enclosure import nearest
 
 Array = Any  # a numpy array, or a scalar that broadcasts
 Bounds = tuple[Array, Array]
@@ -31,30 +29,7 @@ def up(value: Array, error: float = ROUNDING) -> Array:
     return value + (np.abs(value) * error + TINY)
 
 
-def nearest(number: Fraction) -> float:
-    try:
-        return number.numerator / number.denominator
-    except OverflowError:
-        return math.inf if number > 0 else -math.inf
-
-
 def coefficient(number: Fraction) -> float:
     """A float within a relative 2^-53, or nan if the number is too large or too small for that."""
     value = nearest(number)
     return value if not number or TINY < abs(value) < 1 / TINY else math.nan
-
-
-def enclose(value: Value) -> tuple[float, float]:
-    """For a rational number, the nearest float on each side."""
-    if not isinstance(value, Fraction) and value.op is Op.NUM:
-        value = value.value
-    if isinstance(value, Fraction):
-        near = nearest(value)
-        return (
-            near if near <= value else math.nextafter(near, -math.inf),
-            near if near >= value else math.nextafter(near, math.inf),
-        )
-    if (ball := ball_value(to_node(value))) is None:
-        return math.nan, math.nan
-    with np.errstate(all="ignore"):
-        return float(down(float(ball.lower()))), float(up(float(ball.upper())))

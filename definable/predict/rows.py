@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -12,10 +11,10 @@ import numpy as np
 from flint import fmpq
 
 from definable.algebra.reals import Value
-from definable.predict.rounding import Array, Bounds, enclose, nearest
+from definable.logic.enclosure import enclose, nearest
+from definable.predict.rounding import Array, Bounds
 from definable.syntax.nodes import Node
 
-BATCH = 8192  # rows whose intermediate values stay in the processor's cache
 _BINARY_PLACES = 30
 
 
@@ -125,7 +124,3 @@ def _float_and_slack(value: Value) -> tuple[float, float]:
 
 def objects(items: list) -> Array:
     return np.fromiter(items, dtype=object, count=len(items))
-
-
-def batches(count: int, size: int = BATCH) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, count, size))

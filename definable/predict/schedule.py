@@ -11,6 +11,7 @@ import numpy as np
 
 from definable.budget import Budget
 from definable.eliminate.engine import eliminate_class
+from definable.logic.floats import batches
 from definable.logic.strategic import staying_put
 from definable.predict.check import NO, YES, Check
 from definable.predict.closed_form import closed_form
@@ -19,7 +20,7 @@ from definable.predict.ellipsoid import Ellipsoid
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.rounding import Array
-from definable.predict.rows import NotRational, Rows, batches
+from definable.predict.rows import NotRational, Rows
 from definable.predict.search import Search
 from definable.predict.solving import Solver
 from definable.predict.ties import Ties

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from definable.budget import Budget
+from definable.logic.floats import batches
 from definable.predict.ascent import Slope, highest, out_of_reach
 from definable.predict.bidding import Bidding
 from definable.predict.boxes import Boxes, Frame, Geometry
@@ -18,7 +19,7 @@ from definable.predict.goal import Goal, Outlook
 from definable.predict.leaves import Leaves
 from definable.predict.proposals import Proposer
 from definable.predict.rounding import ROUNDING, Array, up
-from definable.predict.rows import Rows, batches
+from definable.predict.rows import Rows
 from definable.predict.splitting import split
 from definable.syntax.nodes import Node
 

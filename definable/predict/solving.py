@@ -9,14 +9,16 @@ from fractions import Fraction
 import numpy as np
 
 from definable.budget import Budget
+from definable.logic.enclosure import enclose
+from definable.logic.floats import batches
 from definable.logic.normal import negation_normal_form
 from definable.parallel import job_count
 from definable.predict.check import NO, OPEN, YES
 from definable.predict.cuts import threshold
 from definable.predict.findings import Findings
 from definable.predict.response import TOLERANCE, leeway
-from definable.predict.rounding import Array, enclose
-from definable.predict.rows import Rows, batches
+from definable.predict.rounding import Array
+from definable.predict.rows import Rows
 from definable.solve.answer import Answer
 from definable.solve.rows import ROWS_A_TASK, satisfy_rows
 from definable.syntax import build

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from definable.logic.evaluate import rational_value
+from definable.logic.floats import batches
 from definable.predict.ascent import Slope
 from definable.predict.check import NO, YES
 from definable.predict.findings import Findings
@@ -16,7 +17,7 @@ from definable.predict.game import Game
 from definable.predict.rational import exact_values
 from definable.predict.region import split_form
 from definable.predict.rounding import Array
-from definable.predict.rows import NotRational, Rows, batches, objects
+from definable.predict.rows import NotRational, Rows, objects
 from definable.syntax import build
 
 _BATCH = 256

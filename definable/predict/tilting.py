@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from definable.logic.floats import batches
 from definable.predict.affine import Form
 from definable.predict.check import YES, Check
 from definable.predict.divergence import Divergence, read_divergence
@@ -27,7 +28,7 @@ from definable.predict.program import Terms
 from definable.predict.rational import exact_values
 from definable.predict.region import split_form
 from definable.predict.rounding import Array
-from definable.predict.rows import Rows, batches
+from definable.predict.rows import Rows
 from definable.predict.tidy import requirements
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node

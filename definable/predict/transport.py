@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from definable.logic.enclosure import nearest
 from definable.predict.affine import Form
 from definable.predict.check import NO, YES, Check
 from definable.predict.findings import Findings
@@ -21,7 +22,6 @@ from definable.predict.game import Game
 from definable.predict.ground import Ground, read_ground
 from definable.predict.rational import exact_values
 from definable.predict.region import split_form
-from definable.predict.rounding import nearest
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 

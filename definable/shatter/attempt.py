@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from definable.budget import Budget
-from definable.certificates.boxes import slices
 from definable.certificates.format import Certificate, Labeling, Row
 from definable.labelings.exact import Labels
 from definable.labelings.questions import Questions
 from definable.labelings.space import Floats
+from definable.logic.floats import batches
 from definable.shatter import moves
 from definable.shatter.evidence import proved_labelings
 from definable.shatter.layouts import Rng, lay_out
@@ -170,7 +170,7 @@ def _confirmed(
             trial.landscape_on(around, budget), known, np.array(batch), not claim or claim.label, budget
         )
     tight = np.flatnonzero(np.isnan(rows).any(axis=1))
-    for part in slices(len(tight), _ROUNDED_AT_ONCE if guide.proxy.bound else 16 * _ROUNDED_AT_ONCE):
+    for part in batches(len(tight), _ROUNDED_AT_ONCE if guide.proxy.bound else 16 * _ROUNDED_AT_ONCE):
         budget.check()
         rows[tight[part]] = trial.simplest([batch[place] for place in tight[part]], robust)
     exact = zip(batch, map(trial.proxy.space.exact, rows))

@@ -14,7 +14,8 @@ from definable.budget import Budget
 from definable.certificates.format import Certificate, Labeling, Row
 from definable.certificates.labels import Claim, truths
 from definable.certificates.proofs import holds
-from definable.certificates.rank import Score, existential_claim, linear_score
+from definable.certificates.rank import existential_claim
+from definable.certificates.scores import Score, linear_score
 from definable.errors import GaveUp
 from definable.labelings.space import Floats
 from definable.logic.evaluate import bind

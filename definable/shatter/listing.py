@@ -13,7 +13,8 @@ from definable.algebra.reals import Value, to_fmpq, to_fraction
 from definable.budget import Budget
 from definable.certificates.format import Certificate, Labeling
 from definable.certificates.labels import PROVED, Claim, LabelCheck
-from definable.certificates.rank import existential_claim, linear_score, reach
+from definable.certificates.rank import existential_claim, reach
+from definable.certificates.scores import linear_score
 from definable.errors import GaveUp
 from definable.logic.evaluate import Evaluator, Point, approximate, bind, exact_value
 from definable.shatter.evidence import labels_text

@@ -7,11 +7,11 @@ from fractions import Fraction
 import numpy as np
 
 from definable.budget import Budget
-from definable.certificates.boxes import slices
 from definable.certificates.duality import Dual
 from definable.certificates.labels import PROVED, LabelCheck
 from definable.certificates.ranges import Range
 from definable.labelings.space import Floats
+from definable.logic.floats import batches
 
 _STEPS = 150
 _BITS = (3, 6, 12)
@@ -22,7 +22,7 @@ def add_multipliers(check: LabelCheck, label: bool, budget: Budget) -> None:
     opposite, cases = check.claims[not label], check.open_cases(label)
     if not len(cases) or (dual := opposite.dual) is None:
         return
-    for part in slices(len(cases), dual.width):
+    for part in batches(len(cases), dual.width):
         some = cases[part]
         table = dual.tabulate(check.box(some), len(some), budget)
         with np.errstate(all="ignore"):

@@ -12,8 +12,9 @@ from definable.certificates.duality import Dual
 from definable.certificates.implied import implied, with_implied
 from definable.certificates.labels import Claim
 from definable.certificates.named import without_names
-from definable.certificates.ranges import Range, enclose, enclose_rows
+from definable.certificates.ranges import Range, enclose_rows
 from definable.language.statements import read_definition
+from definable.logic.enclosure import enclose
 from definable.logic.evaluate import holds
 from definable.solve.decide import truth_at
 from definable.syntax.nodes import QUANTIFIER

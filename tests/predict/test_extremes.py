@@ -61,7 +61,7 @@ def test_dear_transport_is_not_rounded_to_a_dearer_one():
 
 
 def test_a_printed_move_costs_what_is_printed(tmp_path, capsys):
-    (tmp_path / "h.dfn").write_text("input x hypothesis: x >= 10^12 + 2 neighborhood: abs(x' - x) <= 5000")
+    (tmp_path / "h.dfn").write_text("input x hypothesis: x >= 10^12 + 20 neighborhood: abs(x' - x) <= 5000")
     (tmp_path / "rows.csv").write_text("x\n1000000000001\n")
     assert main(["predict", str(tmp_path / "h.dfn"), str(tmp_path / "rows.csv"), "--time", "120"]) == 0
-    assert 10**12 + 2 <= Fraction(capsys.readouterr().out.split(",")[-1]) <= 10**12 + Fraction("2.001")
+    assert 10**12 + 20 <= Fraction(capsys.readouterr().out.split(",")[-1]) <= 10**12 + Fraction("20.02")
