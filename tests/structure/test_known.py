@@ -27,6 +27,11 @@ MOVES = "\nneighborhood: "
     [
         (3, "x", "a, b, c", "a*sin(x + b) >= c"),
         (1, "x[3]", "a[3]", "x = a"),
+        (2, "x", "a, b", "a/(x - b) >= 1"),
+        (2, "x, y where x > 0 and y > 0", "a, b", "y = a*x^b"),
+        (3, "x[3]", "w[3]", "dot(w, x) >= norm(w, 2)*norm(x, 2)*sqrt(3)/2"),
+        (4, "x[4]", "w[4]", f"dot(w, x) > 0{MOVES}norm(x' - x, 1) <= 1"),
+        (2, "x", "a, b", f"a*x >= b{MOVES}sin(x*x') >= 0"),
         (3, "x[3]", "w[3], b where sum(w) = 1", "dot(w, x) >= b"),
         (2, "x[3]", "w[3] where w[1] > w[2]", "dot(w, x) >= 0"),
         (3, "x[2]", "P[3, 2]", "any(x = P[i] for i in 1..3)"),

@@ -167,8 +167,12 @@ class Normaliser:
             return None
         self.steps[_QUOTIENT] = None
         below = expanded(inverses[0].args[0])
-        slack = fresh_term(PARAM) ** 2 * int(op is Op.GE)
-        return self._test(Op.GT, ((coefficients[0] + slack) * below + coefficients[1]) * below)
+        level, above = coefficients
+        if op is Op.GE and (level.constant or 0) < 0:
+            level = -Poly.of(build.exp(build.fresh("c", PARAM)))  # a small ε leaves it negative
+        elif op is Op.GE:
+            level += fresh_term(PARAM) ** 2
+        return self._test(Op.GT, (level * below + above) * below)
 
     def at(self, formula: Node, values: dict[Node, Node]) -> Node:
         """A normal form with values in place of some parameters."""
