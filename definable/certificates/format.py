@@ -136,7 +136,7 @@ def _entry(data: Any, key: str, kind: type) -> Any:
 
 def from_json(data: Mapping[str, Any]) -> Certificate:
     """Read what `check_outline` has accepted."""
-    definition = read_definition(data["formula"], "the certificate's formula")
+    definition = read_definition(data["formula"], "the certificate's formula", printed=True)
     reader = _Reader(definition)
     points = tuple(map(reader.row, data["points"]))
     if any(len(point) != len(definition.inputs) for point in points):

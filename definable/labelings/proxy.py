@@ -65,7 +65,9 @@ class Landscape:
             self._fixed |= {y: stacked[None, :, :, place] for place, y in enumerate(proxy.bound)}
         else:
             self._fixed |= dict.fromkeys(proxy.bound, np.zeros(1))
-        self.cost = max(1, self._reached.size)  # of one point, in array entries
+        self.entries = max(1, self._reached.size)  # of each array, for one point
+        # A long formula counts more, or one batch would outlast the deadline.
+        self.cost = self.entries * max(1, proxy.test.size // 500)
 
     def _cloud(self, row: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Values of the bound variables that the row can reach, most of them on the edge of its reach."""

@@ -17,7 +17,7 @@ _OVERHEAD = 5_000  # the entries that one numpy call is worth
 class Evolution:
     def __init__(self, landscape: Landscape, y: Floats, nodes: int, rng: np.random.Generator) -> None:
         self._landscape, self._space, self._y, self._rng = landscape, landscape.space, y, rng
-        cost = nodes * (_BROOD * _LINES * landscape.cost + _OVERHEAD)
+        cost = nodes * (_BROOD * _LINES * landscape.entries + _OVERHEAD)
         self._generations = int(min(_MOST_GENERATIONS, _WORK / cost))
 
     def errors(self, points: Floats) -> Floats:

@@ -24,6 +24,7 @@ def _real_power(base: Any, exponent: Any) -> Any:
 
 
 BATCH = 8192  # rows whose intermediate values stay in the processor's cache
+_PIECE = 32
 FLOAT_FUNCTIONS: dict[Op, Callable[..., Any]] = {
     Op.INV: lambda t: np.where(t == 0, np.nan, np.divide(1.0, t)),
     Op.SQRT: np.sqrt,
@@ -52,11 +53,12 @@ class FloatProgram:
         nodes = postorder(*roots)
         self._constants = {n: np.float64(approximate(n)) for n in nodes if n.op in (Op.NUM, Op.ROOT)}
         self.variables = [node for node in nodes if node.op is Op.VAR]
-        steps = [node for node in nodes if node.op not in (Op.NUM, Op.ROOT, Op.VAR)]
-        kept = set(roots)
-        last_use = {arg: node for node in steps for arg in node.args if arg not in kept}
+        self.size = len(nodes)
+        steps, kept = _scheduled(nodes), set(roots)
+        last_use = {arg: at for at, (node, args) in enumerate(steps) for arg in args if arg is not node}
         self._steps = [
-            (node, [a for a in dict.fromkeys(node.args) if last_use.get(a) is node]) for node in steps
+            (node, args, [a for a in dict.fromkeys(args) if last_use.get(a) == at and a not in kept])
+            for at, (node, args) in enumerate(steps)
         ]
 
     def values(self, point: Mapping[Node, Any]) -> list[Any]:
@@ -74,8 +76,8 @@ class FloatProgram:
             v: np.asarray(point[v], dtype=float) for v in self.variables
         } | self._constants
         with np.errstate(all="ignore"):
-            for node, spent in self._steps:
-                args = [values[arg] for arg in node.args]
+            for node, operands, spent in self._steps:
+                args = [values[arg] for arg in operands]
                 if node.op is Op.IF:
                     values[node] = np.where(chosen(args[0]), args[1], args[2])
                 else:
@@ -83,6 +85,23 @@ class FloatProgram:
                 for arg in spent:
                     del values[arg]
         return [values[root] for root in self._roots]
+
+
+def _scheduled(nodes: list[Node]) -> list[tuple[Node, tuple[Node, ...]]]:
+    """Nodes with their operands. A long sum or conjunction grows piece by piece, so that few arrays live."""
+    place = {node: position for position, node in enumerate(nodes)}
+    steps = []
+    for node in nodes:
+        if len(node.args) > _PIECE:
+            ready = 0
+            for start in range(0, len(node.args), _PIECE):
+                piece = node.args[start : start + _PIECE]
+                ready = max(ready, *[place[arg] for arg in piece])
+                steps.append((ready, node, (node, *piece) if start else piece))
+        elif node.op not in (Op.NUM, Op.ROOT, Op.VAR):
+            steps.append((place[node], node, node.args))
+    # The sort is stable, so a piece stays behind its own operands.
+    return [(node, operands) for _, node, operands in sorted(steps, key=lambda step: step[0])]
 
 
 def _term(node: Node, args: list[Any]) -> Any:

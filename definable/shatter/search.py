@@ -100,7 +100,7 @@ def _improvements(start: Shattering, request: _Request, budget: Budget) -> Gener
     proof = start.proof
     if not proof.points:  # witnesses must fit the class as the checker will read it
         with suppress(LimitError):
-            proof = replace(proof, definition=read_definition(proof.formula))
+            proof = replace(proof, definition=read_definition(proof.formula, printed=True))
     search = _Search(proof, start.rounds, request, budget)
     with suppress(GaveUp):
         for step in search.steps():

@@ -2,7 +2,9 @@
 
 import pickle
 import random
+import tracemalloc
 
+import numpy as np
 import pytest
 
 from definable.budget import Budget
@@ -105,3 +107,15 @@ def test_floats_agree_away_from_ties():
 def test_a_definition_pickles_to_the_same_nodes():
     for _, definition, _ in cases(7, 20, TAME, quantifiers=2):
         assert pickle.loads(pickle.dumps(definition)) == definition
+
+
+def test_long_sums_of_floats_keep_few_arrays_alive():
+    text = "input x def s = sum(abs(x - i) for i in 1..999) hypothesis: all(s > 2500*j for j in 1..99)"
+    definition, x = read_definition(text), np.linspace(0, 1000, 5000)
+    program = FloatProgram(definition.hypothesis)
+    tracemalloc.start()
+    (margin,) = program.margins({definition.inputs[0]: x})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.allclose(margin, sum(abs(x - i) for i in range(1, 1000)) - 2500 * 99)
+    assert peak < 100 * x.nbytes
