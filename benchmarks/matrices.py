@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.measure import Table, duration, ratio, timed
 from definable.matrices.constructions import make, random_matrix
 
-SECONDS = 3
+SECONDS = 5
 SAMPLED_SUBSETS = 100_000
 SIZES = {
     "vc": ("random:128x32", "random:256x64"),

@@ -89,5 +89,5 @@ def markdown_lines(table):
     yield f"| {table.columns} |"
     yield "|---" * len(table.columns.split(" | ")) + "|"
     for row in table.rows:
-        cells = (f"{cell:,}" if isinstance(cell, int) else str(cell).replace("|", r"\|") for cell in row)
+        cells = (f"{cell:,}" if type(cell) is int else str(cell).replace("|", r"\|") for cell in row)
         yield f"| {' | '.join(cells)} |"
