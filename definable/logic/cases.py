@@ -119,7 +119,7 @@ class _Cases:
     def _cleared(self, term: Node, op: Op, p: Poly) -> Node:
         q, coefficients = self._poly(term.args[0]), p.coefficients(term)
         top = len(coefficients) - 1
-        cleared = Poly.sum(c * q ** (top - i) for i, c in enumerate(coefficients))
+        cleared = Poly.sum(c * q ** (top - i) for i, c in enumerate(coefficients) if c)
         if op is Op.EQ or top % 2 == 0 or possible_signs(term.args[0]) <= NON_NEGATIVE:
             return self._test(op, cleared)
         return build.if_(self._test(Op.GT, q), self._test(op, cleared), self._test(op, -cleared))
@@ -127,7 +127,7 @@ class _Cases:
     def _squared(self, term: Node, op: Op, p: Poly) -> Node:
         """The sign of a + b·√s."""
         s, coefficients = self._poly(term.args[0]), p.coefficients(term)
-        a, b = (Poly.sum(c * s**i for i, c in enumerate(coefficients[start::2])) for start in (0, 1))
+        a, b = (Poly.sum(c * s**i for i, c in enumerate(coefficients[start::2]) if c) for start in (0, 1))
         if not b:
             return self._test(op, a)
         excess = a * a - b * b * s
