@@ -9,7 +9,7 @@ from definable.logic.domains import guarded
 from definable.logic.normal import negation_normal_form, total_negation
 from definable.predict.affine import Form, form_of
 from definable.syntax import build
-from definable.syntax.nodes import ATOMS, Node, Op
+from definable.syntax.nodes import ATOMS, QUANTIFIERS, Node, Op
 from definable.syntax.walk import conjuncts, rewrite
 
 
@@ -22,7 +22,8 @@ def tidy(formula: Node) -> Node:
             return build.mul(*[build.power(factor, times) for factor, times in Counter(node.args).items()])
         return _isolated(node, forms) if node.op in ATOMS else node
 
-    return rewrite(guarded(formula), change)
+    # Nothing is evaluated beneath a quantifier, and a cost there must keep its unit.
+    return rewrite(guarded(formula), change, lambda node: node.op not in QUANTIFIERS)
 
 
 def _isolated(atom: Node, forms: dict[Node, Form]) -> Node:

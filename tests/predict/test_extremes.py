@@ -60,6 +60,11 @@ def test_dear_transport_is_not_rounded_to_a_dearer_one():
     assert response.cheapest[0] and float(response.point(0)[1] * 10**12) == pytest.approx(1 / 3, rel=1e-3)
 
 
+def test_a_plan_with_one_priced_route_keeps_the_unit_of_its_cost():
+    h = definable.halfspaces(2).under(definable.earth_mover(2, [[0, 0], [3, 0]])).at(w=[3, 2], b=-2)
+    assert h.best_response([[0.25, 0.5]], time=120).cost.tolist() == [0.75]
+
+
 def test_a_printed_move_costs_what_is_printed(tmp_path, capsys):
     (tmp_path / "h.dfn").write_text("input x hypothesis: x >= 10^12 + 20 neighborhood: abs(x' - x) <= 5000")
     (tmp_path / "rows.csv").write_text("x\n1000000000001\n")
