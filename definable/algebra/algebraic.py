@@ -14,6 +14,8 @@ from definable.errors import TooLarge
 
 _LARGEST_DEGREE = 128
 _CENTRED_ABOVE_BITS = 800
+_CHEAP_DISCRIMINANT = 3_000_000
+_MOST_CLOSENESS_BITS = 1_400  # flint parts one such pair in a tenth of a second, and cannot be interrupted
 _PRECISIONS = (64, 256, 1024, 4096, 16384, 65536)
 
 
@@ -63,7 +65,25 @@ def _is_clustered(centred: fmpz_poly, centre: fmpq) -> bool:
     return bool(centre) and spread + 64 < centre.p.bit_length() - centre.q.bit_length()
 
 
+def _closeness_bits(polynomial: fmpz_poly) -> float:
+    """Roughly twice the leading bits that pairs of roots share, summed over the pairs.
+
+    The Newton polygon gives the roots' sizes, and so what the discriminant would be if none were close.
+    """
+    sizes = [(power, c.bit_length()) for power, c in enumerate(polynomial.coeffs()) if c]
+    (at, height), expected = sizes[0], 0.0
+    while at < polynomial.degree():
+        height += max((bits - height) / (power - at) for power, bits in sizes if power > at)
+        at += 1
+        expected += 2 * height * (at < polynomial.degree())
+    return expected - polynomial.discriminant().bit_length()
+
+
 def _isolated(polynomial: fmpz_poly) -> list[arb]:
+    height, pairs = polynomial.height_bits(), polynomial.degree() ** 2
+    is_tested = height > _CENTRED_ABOVE_BITS and height * pairs < _CHEAP_DISCRIMINANT
+    if is_tested and _closeness_bits(polynomial) > _MOST_CLOSENESS_BITS + 20 * pairs:
+        raise TooLarge("the roots of a polynomial are too close to tell apart")
     # flint lists the real roots first, in ascending order, with an imaginary part of exactly 0.
     return [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
 

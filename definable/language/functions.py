@@ -11,6 +11,7 @@ from flint import fmpq_poly
 from definable import limits
 from definable.algebra.algebraic import real_roots
 from definable.algebra.reals import to_node
+from definable.errors import TooLarge
 from definable.language import arrays
 from definable.language.arrays import Array
 from definable.language.source import PastLimit, Problem
@@ -158,7 +159,10 @@ def norm(vector: Array, p: Array | None) -> Node:
 def _root(coefficients: list[Node], place: int) -> Node:
     if len(coefficients) > _LARGEST_ROOT_DEGREE + 1:
         raise PastLimit(f"the degree of a `root` is limited to {_LARGEST_ROOT_DEGREE}")
-    roots = real_roots(fmpq_poly([whole_number(c, "each coefficient of a `root`") for c in coefficients]))
+    try:
+        roots = real_roots(fmpq_poly([whole_number(c, "each coefficient of a `root`") for c in coefficients]))
+    except TooLarge as error:
+        raise PastLimit(f"this `root` is past the limit of exact arithmetic: {error}") from None
     if not 1 <= place <= len(roots):
         raise Problem(f"there is no such root: this polynomial has {len(roots)} real ones")
     return to_node(roots[place - 1])

@@ -108,6 +108,7 @@ PAST_LIMITS = {
     "indices": f"input x[{'1, ' * 2_000}1]",
     "broadcast": "input x[9000] hypothesis: x + sum(x) > 0",
     "repeated array": "input x[9000] hypothesis: max(x for i in 1..9000) > 0",
+    "close roots": "const n = 3*10^800 const c = root([(n - 2)^2, 0, -2*n - 4, 0, 1], 1)",
     "composed": doubling("f(f(t))") + " hypothesis: f40(x) > 0",
 }
 
