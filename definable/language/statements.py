@@ -55,6 +55,7 @@ def _whole_number(given: Any) -> Node | None:
 class _Statements:
     def __init__(self, source: Source, overrides: dict[str, Any], printed: bool) -> None:
         self._printed = printed
+        self._has_primes = any(prime in source.text for prime in "'′’")
         self._source = source
         self._overrides = overrides
         self._expressions = Expressions(source)
@@ -151,7 +152,7 @@ class _Statements:
             self._source.located(tree, arrays.check_size, self._scalars)
             self._declarations[role].append(declaration)
             self._scope[name] = arrays.frozen(declaration.nest(declaration.variables(role)))
-            if role == INPUT:
+            if role == INPUT and self._has_primes:
                 self._scope[name + "'"] = arrays.frozen(declaration.nest(declaration.primed.variables(BOUND)))
         if domain is not None:
             self._domains[role].append(

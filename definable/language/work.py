@@ -98,7 +98,7 @@ class Forecast:
         for part in tree.iter_subtrees_topdown():
             yield part.data in _PLAIN
             if part.data == "name":
-                name = name_of(part.children[0])  # type: ignore[arg-type]
+                name = name_of(part.children[0])
                 yield name not in local and self._constants.get(name) is not None
 
     def _whole(self, tree: Tree[Token], local: frozenset[str]) -> int | None:
