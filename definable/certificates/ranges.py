@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,17 +17,18 @@ from flint import arb
 from definable.algebra.balls import BALL_FUNCTIONS
 from definable.algebra.reals import Value
 from definable.logic.enclosure import ball_ends, enclose
+from definable.syntax.increasing import INCREASING, End
 from definable.syntax.nodes import Op
 
+
+def _end(end: End, side: int) -> float:
+    return end if isinstance(end, float) else enclose(Fraction(end))[side]
+
+
 _TINY = 5e-324
-_LIMITS = {  # of each increasing function: its least and greatest value
-    Op.EXP: (0.0, math.inf),
+_LIMITS = {  # of each increasing function: floats at or beyond the ends of its range
     Op.LOG: (-math.inf, math.inf),
-    Op.SIGMOID: (0.0, 1.0),
-    Op.TANH: (-1.0, 1.0),
-    Op.SOFTPLUS: (0.0, math.inf),
-    Op.ERF: (-1.0, 1.0),
-    Op.ATAN: (-1.6, 1.6),
+    **{op: (_end(row.outer[0], 0), _end(row.outer[1], 1)) for op, row in INCREASING.items()},
 }
 
 
@@ -130,7 +132,7 @@ def _at_each(function: Callable[[arb], arb], arguments: Any) -> Range:
 
 
 def increasing(op: Op, a: Range) -> Range:
-    """exp, log, sigmoid, tanh, softplus, erf or atan."""
+    """log, or a function of `INCREASING`."""
     high = np.maximum(a.high, _TINY) if op is Op.LOG else a.high
     ends = _at_each(BALL_FUNCTIONS[op], np.stack(np.broadcast_arrays(a.low, high)))
     return meet(Range(ends.low[0], ends.high[1]), Range(*_LIMITS[op]))

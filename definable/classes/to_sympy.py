@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from definable.errors import InputError
 from definable.logic.domains import guarded
 from definable.syntax.definition import Definition
+from definable.syntax.keywords import UNARY_FUNCTIONS
 from definable.syntax.nodes import QUANTIFIER, Node, Op
 from definable.syntax.walk import fold
 
 FUNCTION_NAMES = {
     Op.ABS: "Abs",
-    **{op: op.name.lower() for op in (Op.EXP, Op.LOG, Op.TANH, Op.ERF, Op.ATAN, Op.SIN, Op.COS, Op.FLOOR)},
+    **{op: name for name, op in UNARY_FUNCTIONS.items() if op not in (Op.SIGMOID, Op.SOFTPLUS)},
 }
 _NAMES = {
     **FUNCTION_NAMES,

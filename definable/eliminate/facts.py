@@ -36,18 +36,14 @@ from definable.eliminate.terms import (
 )
 from definable.logic.evaluate import ball_value, rational_value
 from definable.syntax import build
+from definable.syntax.increasing import INCREASING, KEEPING_SIGN
 from definable.syntax.nodes import VARIABLE, Node, Op
 
 _DEEPEST = 10  # arguments of deeper functions are not examined
 _MOST_OPTIONS = 6  # of a max or min whose options are compared in pairs
 _MOST_COMBINED, _LONGEST_COMBINED = 8, 40
 _VALUES = {
-    Op.EXP: with_signs(GT),
-    Op.SOFTPLUS: with_signs(GT),
-    Op.SIGMOID: Range(0, 1),
-    Op.TANH: Range(-1, 1),
-    Op.ERF: Range(-1, 1),
-    Op.ATAN: Range(-2, 2),
+    **{op: Range(*row.outer) for op, row in INCREASING.items()},
     **dict.fromkeys((Op.SIN, Op.COS), Range(-1, 1, False, False)),
     **dict.fromkeys((Op.ABS, Op.SQRT, Op.RPOW), ranges.NON_NEGATIVE),
 }
@@ -205,7 +201,7 @@ class Facts:
                 return reduce(Range.maximum, options).scaled(side)
             case Op.SQRT | Op.RPOW:
                 return with_signs(GT if self.term_signs(term.args[0]) == GT else GE)
-            case Op.INV | Op.TANH | Op.ERF | Op.ATAN:
+            case op if op is Op.INV or op in KEEPING_SIGN:
                 return with_signs(self.term_signs(term.args[0]))
         return EVERYTHING
 

@@ -38,11 +38,12 @@ from definable.eliminate.terms import (
     quotient,
     reciprocal,
 )
+from definable.logic.expansion import with_expanded_arguments
 from definable.syntax import build
+from definable.syntax.increasing import INCREASING, INVERSES, KEEPING_SIGN, WITHOUT_INVERSE
 from definable.syntax.nodes import BRANCHES, PFAFFIANS, Node, Op
 
 _HALF = Fraction(1, 2)
-WITHOUT_INVERSE = (Op.ERF, Op.ATAN)  # increasing, but the language has no name for their inverses
 
 
 def isolated(given: Test, variables: Collection[Node], facts: Facts) -> tuple[Node, Poly, int] | None:
@@ -62,9 +63,6 @@ def _exceeds(function: Node, z: Poly, strict: bool, facts: Facts) -> Formula | N
     def beyond(level: Poly, argument: Node = function.args[0]) -> Formula:
         return at_least_zero(poly_of(argument) - level, strict)
 
-    def between(low: int, level: Poly) -> Formula:
-        return either(test(z - low, LE), both(test(z - 1, LT), beyond(level)))
-
     match function.op:
         case Op.ABS:
             return either(beyond(z), beyond(z, build.neg(function.args[0])))
@@ -74,23 +72,30 @@ def _exceeds(function: Node, z: Poly, strict: bool, facts: Facts) -> Formula | N
             exponent = function.args[1] if function.op is Op.RPOW else build.num(_HALF)
             if exponent.is_closed and facts.term_signs(exponent) == GT:
                 return either(at_least_zero(-z, strict), beyond(power(z, reciprocal(exponent))))
-        case Op.EXP:
-            return either(test(z, LE), beyond(applied(Op.LOG, z)))
         case Op.LOG:
             outside = both(test(poly_of(function.args[0]), LE), at_least_zero(-z, strict))
             return either(outside, beyond(applied(Op.EXP, z)))
-        case Op.SIGMOID:
-            return between(0, applied(Op.LOG, z) - applied(Op.LOG, ONE - z))
-        case Op.TANH:
-            return between(-1, (applied(Op.LOG, z + 1) - applied(Op.LOG, ONE - z)) * _HALF)
-        case Op.SOFTPLUS:
-            return either(test(z, LE), beyond(applied(Op.LOG, applied(Op.EXP, z) - 1)))
         case Op.FLOOR:
             level = applied(Op.FLOOR, z) + 1 if strict else -applied(Op.FLOOR, -z)
             return at_least_zero(poly_of(function.args[0]) - level)
-        case Op.ERF | Op.ATAN if not z:
+        case op if op in INVERSES:
+            low, high = INCREASING[op].outer_terms
+            reached = beyond(_inverse(op, z))
+            if high is not None:
+                reached = both(test(z - high.value, LT), reached)
+            return reached if low is None else either(test(z - low.value, LE), reached)
+        case op if op in KEEPING_SIGN and not z:
             return beyond(z)
     return None
+
+
+def _inverse(op: Op, z: Poly) -> Poly:
+    """f⁻¹(z). The log of a quotient is a difference here, since a divisor would have to be cleared later."""
+    if op is Op.SIGMOID:
+        return applied(Op.LOG, z) - applied(Op.LOG, ONE - z)
+    if op is Op.TANH:
+        return (applied(Op.LOG, z + 1) - applied(Op.LOG, ONE - z)) * _HALF
+    return poly_of(with_expanded_arguments(INVERSES[op](z.to_node()), poly_of))
 
 
 def _compared_arguments(p: Poly, facts: Facts) -> Poly | None:

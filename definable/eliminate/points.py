@@ -29,8 +29,8 @@ from definable.eliminate.formulas import (
 from definable.eliminate.terms import (
     ONE,
     ZERO,
-    applied,
     functions_of,
+    poly_of,
     power,
     quotient,
     times,
@@ -38,7 +38,8 @@ from definable.eliminate.terms import (
     with_values,
 )
 from definable.syntax import build
-from definable.syntax.nodes import BOUND, Node, Op
+from definable.syntax.increasing import INCREASING
+from definable.syntax.nodes import BOUND, Node
 
 _HALF = build.num(Fraction(1, 2))
 SignTest = Callable[[Poly, int], Formula]
@@ -135,8 +136,9 @@ def _radical_sign(a: Poly, b: Poly, radicand: Poly, signs: int) -> Formula:
 
 def _function_at(given: Test, function: Node, variable: Node, point: Point) -> Formula:
     if point.top is None:
-        end = ONE if function.op is Op.ERF else applied(Op.ATAN, ONE) * 2
-        value = with_generators(given.poly, {function: end * -point.nudge})
+        limit = INCREASING[function.op].limits[point.nudge < 0]
+        assert limit is not None
+        value = with_generators(given.poly, {function: poly_of(limit)})
     else:
         place = quotient(point.top + power(point.radicand, _HALF) * point.root, point.bottom)
         value = with_values(given.poly, {variable: place})

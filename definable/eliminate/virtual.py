@@ -29,13 +29,13 @@ from definable.eliminate.formulas import (
     test,
     tests_in,
 )
-from definable.eliminate.peeling import WITHOUT_INVERSE
 from definable.eliminate.points import Point, formula_at
 from definable.eliminate.problem import Problem, Step
 from definable.eliminate.simplify import simplified
 from definable.eliminate.terms import ONE, bound_variables, factored, functions_of, raised, times
 from definable.eliminate.unfolding import unfolded
 from definable.errors import TooLarge
+from definable.syntax.increasing import INCREASING, WITHOUT_INVERSE
 from definable.syntax.nodes import Node
 
 _MOST_TRIED = 6
@@ -188,6 +188,8 @@ def _turns_true(given: Test, variable: Node) -> int:
     """For an inequality on c·erf(y) + rest or c·atan(y) + rest, the way in which y helps it. Otherwise 0."""
     function, *others = functions_of(given.poly, (variable,))
     if others or function.op not in WITHOUT_INVERSE or function.args[0] is not variable:
+        return 0
+    if None in INCREASING[function.op].limits:
         return 0
     rest, slope, *higher = given.slack.coefficients(function)
     if higher or not given.is_inequality or not slope.constant or variable in bound_variables(rest):

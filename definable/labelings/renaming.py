@@ -17,8 +17,9 @@ from definable.logic.domains import guarded
 from definable.logic.evaluate import approximate, exact_value
 from definable.reason import Reason
 from definable.syntax import build
-from definable.syntax.build import ONE, TRUE, ZERO
+from definable.syntax.build import TRUE, ZERO
 from definable.syntax.definition import Definition
+from definable.syntax.increasing import INCREASING
 from definable.syntax.nodes import ATOMS, PARAM, Node, Op, postorder
 from definable.syntax.walk import conjuncts, substitute
 
@@ -105,12 +106,8 @@ def _inverse(
         return a, build.ge(a)
     if use is build.mul(a, a) or (use.op is Op.POW and use.value % 2 == 0):
         return build.real_power(a, build.num(Fraction(1, use.value or 2))), build.ge(a)
-    if use.op is Op.EXP:
-        return build.log(a), build.gt(a)
-    if use.op is Op.SOFTPLUS:
-        return build.log(build.sub(build.exp(a), ONE)), build.gt(a)
-    if use.op is Op.SIGMOID:
-        return build.log(build.div(a, build.sub(ONE, a))), build.and_(build.gt(a), build.lt(a, ONE))
+    if (row := INCREASING.get(use.op)) and row.inverse:
+        return row.inverse(a), row.within_outer(a)
     return None
 
 

@@ -22,18 +22,10 @@ from definable.logic.signs import NON_NEGATIVE, possible_signs
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Definition
+from definable.syntax.increasing import INCREASING
 from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, Node, Op
 from definable.syntax.walk import conjuncts, free_variables
 
-# Increasing functions that are defined everywhere, with an open interval inside their range.
-_RANGES: dict[Op, tuple[float, float]] = {
-    Op.EXP: (0, float("inf")),
-    Op.SOFTPLUS: (0, float("inf")),
-    Op.SIGMOID: (0, 1),
-    Op.TANH: (-1, 1),
-    Op.ERF: (-1, 1),
-    Op.ATAN: (-1.57, 1.57),
-}
 _FAR = 2**40  # a set of moves is shown to be bounded by staying within this
 _MOST_SQUARED = 250
 
@@ -90,7 +82,7 @@ def _sweep(definition: Definition, gap: Node, conditions: list[Node]) -> Sweep |
         if (wrapper := _wrapper(score)) is None:
             break
         factor = score.leading_coefficient
-        low, high = _RANGES.get(wrapper.op, (0, 0))
+        low, high = INCREASING[wrapper.op].inner if wrapper.op in INCREASING else (0, 0)
         open_level &= level.constant is not None and low < -level.constant / factor < high
         gap, sign = wrapper.args[0], sign if factor > 0 else -sign
     scored = set(free_variables(score.to_node(), PARAM))
@@ -115,7 +107,7 @@ def _wrapper(score: Poly) -> Node | None:
     if len(score.terms) != 1 or score.degree() != 1 or not (term := score.generators[0]).flags & PARAM:
         return None
     is_root = term.op is Op.RPOW and term.args[1].op is Op.NUM and term.args[1].value > 0
-    return term if is_root or term.op is Op.SQRT or term.op in _RANGES else None
+    return term if is_root or term.op is Op.SQRT or term.op in INCREASING else None
 
 
 def _allows_positive(condition: Node, r: Node) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from definable.algebra.polynomials import Poly, degree_at_most
 from definable.errors import TooLarge
@@ -13,13 +14,12 @@ from definable.logic.domains import explicit_domains
 from definable.logic.normal import prenex
 from definable.logic.structure import wild_terms
 from definable.syntax import build
-from definable.syntax.build import ONE, add, eq, mul
+from definable.syntax.build import eq
+from definable.syntax.increasing import INCREASING
 from definable.syntax.nodes import PARTIALS, PFAFFIANS, TRANSCENDENTAL, VARIABLE, Node, Op, postorder
 from definable.syntax.walk import atoms, fold, map_atoms
 
-# The format and degree that one atom z = g(w) adds. For exp, Definition 12.7 fixes them. The others
-# follow Definition 12.1, with the chains (exp(−w²), erf) and (1/(1 + w²), atan).
-GRAPH_COST = {Op.EXP: (1, 1), Op.ERF: (3, 4), Op.ATAN: (3, 5)}
+GRAPH_COST = {op: row.graph_cost for op, row in INCREASING.items() if row.graph_cost}
 _LARGEST_EXPANDED = 2_000  # nodes in a formula whose atoms are split into cases and multiplied out
 
 
@@ -141,15 +141,8 @@ class _Graphs:
         return self._names.get(term, term)
 
     def _value(self, op: Op, argument: Node) -> Node:
-        if op in GRAPH_COST:
+        if (equation := INCREASING[op].through_exp) is None:
             return self._variable(build.apply(op, self._variable(argument)), "z")
         z = self._fresh("z")
-        if op is Op.SIGMOID:
-            definition = eq(mul(z, add(self._value(Op.EXP, build.neg(argument)), ONE)), ONE)
-        elif op is Op.TANH:
-            square = self._value(Op.EXP, mul(build.num(2), argument))
-            definition = eq(mul(z, add(square, ONE)), build.sub(square, ONE))
-        else:
-            definition = eq(self._value(Op.EXP, z), add(self._value(Op.EXP, argument), ONE))
-        self._definitions.append(definition)
+        self._definitions.append(equation(z, argument, partial(self._value, Op.EXP)))
         return z

@@ -8,6 +8,7 @@ from functools import reduce
 
 from definable.logic.evaluate import ball_value
 from definable.syntax import build
+from definable.syntax.increasing import ALWAYS_POSITIVE, KEEPING_SIGN
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import fold
 
@@ -69,9 +70,9 @@ def _signs(node: Node, args: list[Signs]) -> Signs:
             return args[0] - NEGATIVE or ANY
         case Op.RPOW:
             return NON_NEGATIVE if 0 in args[0] else POSITIVE
-        case Op.EXP | Op.SIGMOID | Op.SOFTPLUS:
+        case op if op in ALWAYS_POSITIVE:
             return POSITIVE
-        case Op.TANH | Op.ERF | Op.ATAN:
+        case op if op in KEEPING_SIGN:
             return args[0]
     return ANY
 

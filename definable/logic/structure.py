@@ -6,6 +6,7 @@ from enum import Enum
 
 from definable.logic.domains import explicit_domains
 from definable.logic.normal import prenex
+from definable.syntax.increasing import BEYOND_EXP, INCREASING
 from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, WILD, WILDS, Node, Op, is_radical, postorder
 
 
@@ -21,9 +22,9 @@ def structure_of(formula: Node) -> Structure:
     terms = [node for node in postorder(formula, within=TRANSCENDENTAL) if not node.is_closed]
     if any(term.op in WILDS for term in terms):
         return Structure.NOT_TAME
-    if any(term.op in (Op.ERF, Op.ATAN) for term in terms):
+    if any(term.op in BEYOND_EXP for term in terms):
         return Structure.PFAFFIAN
-    exponentials = (Op.EXP, Op.LOG, Op.SIGMOID, Op.TANH, Op.SOFTPLUS)
+    exponentials = {Op.LOG, *INCREASING}
     if any(term.op in exponentials or (term.op is Op.RPOW and not is_radical(term)) for term in terms):
         return Structure.EXPONENTIAL
     return Structure.REAL

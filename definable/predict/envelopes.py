@@ -10,12 +10,12 @@ import numpy as np
 from definable.logic.floats import FLOAT_FUNCTIONS
 from definable.predict.intervals import times
 from definable.predict.rounding import LIBRARY, ROUNDING, TINY, Array, Bounds, up
+from definable.syntax.increasing import CONVEX, INCREASING, S_SHAPED
 from definable.syntax.nodes import Node, Op
 
-# The largest size of the second derivative, rounded up. The first four are convex below 0 and concave above.
-_CURVATURE = {Op.TANH: 0.77, Op.SIGMOID: 0.097, Op.ERF: 0.97, Op.ATAN: 0.65, Op.SIN: 1.0, Op.COS: 1.0}
-_S_SHAPED = (Op.TANH, Op.SIGMOID, Op.ERF, Op.ATAN)
-_SMOOTH = {*_CURVATURE, Op.POW, Op.EXP, Op.SOFTPLUS, Op.LOG, Op.SQRT, Op.INV}
+# At least the size of the second derivative.
+_CURVATURE = {Op.SIN: 1.0, Op.COS: 1.0} | {op: row.curvature for op, row in INCREASING.items()}
+_SMOOTH = {*_CURVATURE, Op.POW, Op.LOG, Op.SQRT, Op.INV}
 
 
 @dataclass
@@ -121,10 +121,11 @@ def _shape(node: Node, lower: Array, upper: Array) -> tuple[Array, Array, Array]
         n = node.value
         curvature = n * (n - 1) * np.maximum(-lower, upper) ** (n - 2)
         return (lower >= 0) | (n % 2 == 0), (upper <= 0) & (n % 2 == 1), curvature
+    if node.op in CONVEX:
+        return True, False, _CURVATURE[node.op]
     if node.op in _CURVATURE:
-        bends = node.op in _S_SHAPED
+        bends = node.op in S_SHAPED
         return (upper <= 0) & bends, (lower >= 0) & bends, _CURVATURE[node.op]
     if node.op is Op.INV:
         return lower > 0, upper < 0, np.inf
-    convex = node.op in (Op.EXP, Op.SOFTPLUS)
-    return convex, (lower > 0) & (not convex), np.inf
+    return False, (lower > 0) & (node.op in (Op.LOG, Op.SQRT)), np.inf

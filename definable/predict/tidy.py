@@ -9,6 +9,7 @@ from definable.logic.domains import guarded
 from definable.logic.normal import negation_normal_form, total_negation
 from definable.predict.affine import Form, form_of
 from definable.syntax import build
+from definable.syntax.increasing import INCREASING, KEEPING_SIGN
 from definable.syntax.nodes import ATOMS, QUANTIFIERS, Node, Op
 from definable.syntax.walk import conjuncts, rewrite
 
@@ -46,13 +47,12 @@ def _isolated(atom: Node, forms: dict[Node, Form]) -> Node:
 
 def _inverse(op: Op, level: Fraction) -> Node | None:
     """Where an increasing function takes this value."""
-    if op is Op.SIGMOID and 0 < level < 1:
-        return build.log(build.num(level / (1 - level)))
-    if op is Op.TANH and -1 < level < 1:
-        return build.mul(build.num(Fraction(1, 2)), build.log(build.num((1 + level) / (1 - level))))
-    if op is Op.EXP and level > 0:
-        return build.log(build.num(level))
-    return build.ZERO if op in (Op.ERF, Op.ATAN) and not level else None
+    if op in KEEPING_SIGN and not level:
+        return build.ZERO
+    row = INCREASING.get(op)
+    if row is None or row.inverse is None or op is Op.SOFTPLUS:  # whose inverse overflows in floats
+        return None
+    return row.inverse(build.num(level)) if row.inner[0] < level < row.inner[1] else None
 
 
 def with_ranges(formula: Node) -> Node:

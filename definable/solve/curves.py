@@ -12,17 +12,9 @@ from definable.algebra.reals import to_fraction
 from definable.logic.evaluate import ball_value, holds
 from definable.syntax import build
 from definable.syntax.build import ONE, TRUE, ZERO, add, and_, eq, ge, gt, implies, le, lt, mul, num, or_, sub
-from definable.syntax.nodes import Node, Op
+from definable.syntax.increasing import CONVEX, INCREASING, S_SHAPED
+from definable.syntax.nodes import WILDS, Node, Op
 
-_S_SHAPED = (Op.SIGMOID, Op.TANH, Op.ERF, Op.ATAN)  # convex below 0 and concave above
-_RANGES: dict[Op, tuple[int | Fraction, int | Fraction | None]] = {
-    Op.EXP: (0, None),
-    Op.SOFTPLUS: (0, None),
-    Op.SIGMOID: (0, 1),
-    Op.TANH: (-1, 1),
-    Op.ERF: (-1, 1),
-    Op.ATAN: (Fraction(-11, 7), Fraction(11, 7)),
-}
 _FARTHEST = 2_000  # beyond this, exp has too many digits to hand to z3
 
 
@@ -47,37 +39,24 @@ class Curve:
         """`exponent` is that of a real power: a constant proved to be none of 0 and 1."""
         self.op, self.exponent, self.argument, self.value = op, exponent, argument, value
         self.increasing = exponent is None or bool(holds(gt(exponent)))
-        self.monotone = op not in (Op.SIN, Op.COS, Op.FLOOR)
+        self.monotone = op not in WILDS
         self.domain = gt(argument) if op in (Op.LOG, Op.RPOW) else TRUE
-        self._convex = op in (Op.EXP, Op.SOFTPLUS) or bool(
-            exponent and holds(or_(gt(exponent, ONE), lt(exponent)))
-        )
+        self._convex = op in CONVEX or bool(exponent and holds(or_(gt(exponent, ONE), lt(exponent))))
 
     def at(self, point: Node) -> Node:
         return build.real_power(point, self.exponent) if self.exponent else build.apply(self.op, point)
 
     def _slope(self, point: Node) -> Node:
-        height, square = self.at(point), build.power(point, 2)
         match self.op:
             case Op.LOG:
                 return build.inv(point)
             case Op.RPOW:
-                return mul(self.exponent or ONE, height, build.inv(point))
-            case Op.SIGMOID:
-                return mul(height, build.apply(Op.SIGMOID, build.neg(point)))
-            case Op.TANH:
-                return sub(ONE, build.power(height, 2))
-            case Op.SOFTPLUS:
-                return build.apply(Op.SIGMOID, point)
-            case Op.ERF:
-                return build.div(build.exp(build.neg(square)), build.sqrt(build.apply(Op.ATAN, ONE)))
-            case Op.ATAN:
-                return build.inv(add(ONE, square))
+                return mul(self.exponent or ONE, self.at(point), build.inv(point))
             case Op.SIN:
                 return build.apply(Op.COS, point)
             case Op.COS:
                 return build.neg(build.apply(Op.SIN, point))
-        return height
+        return INCREASING[self.op].slope(point)
 
     def first_facts(self) -> Iterator[Node]:
         t, v = self.argument, self.value
@@ -85,9 +64,8 @@ class Curve:
             yield and_(le(v, t), lt(t, add(v, ONE)))
         elif not self.monotone:
             yield and_(ge(v, num(-1)), le(v, ONE), implies(eq(t), eq(v, self.at(ZERO))))
-        elif self.op in _RANGES:
-            lower, upper = _RANGES[self.op]
-            yield and_(gt(v, num(lower)), TRUE if upper is None else lt(v, num(upper)))
+        elif self.op in INCREASING:
+            yield INCREASING[self.op].within_outer(v)
             yield gt(v, t) if self.op is Op.SOFTPLUS else TRUE
         elif self.op is Op.RPOW:
             yield and_(ge(v), implies(self.domain, gt(v)), implies(eq(t), eq(v)))
@@ -123,12 +101,12 @@ class Curve:
 
     def _bends(self, left: Fraction, right: Fraction) -> list[tuple[bool, Node]]:
         """Whether f is convex (or else concave), and where, on each such piece that holds both points."""
-        if self.op not in _S_SHAPED:
+        if self.op not in S_SHAPED:
             return [(self._convex, self.domain)] if self.domain is TRUE or left > 0 else []
         return [(True, le(self.argument))] * (right <= 0) + [(False, ge(self.argument))] * (left >= 0)
 
     def _touching(self, point: Fraction, bits: int) -> Iterator[Node]:
-        if self.op in _RANGES:
+        if self.op in INCREASING:
             point = max(Fraction(-_FARTHEST), min(point, Fraction(_FARTHEST)))
         t, v, place = self.argument, self.value, num(point)
         heights, slopes = enclosure(self.at(place), bits), enclosure(self._slope(place), bits)

@@ -9,6 +9,7 @@ from definable.algebra.reals import Value
 from definable.errors import TooLarge
 from definable.logic.evaluate import exact_value, holds
 from definable.syntax import build
+from definable.syntax.increasing import INVERSES
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import free_variables, substitute
 
@@ -56,15 +57,8 @@ def _solution(term: Node, allowed: set[Node] | None = None) -> dict[Node, Node] 
 
 
 def _inverted(generator: Node, target: Node, own: set[Node]) -> dict[Node, Node] | None:
-    match generator.op:
-        case Op.VAR:
-            return {generator: target}
-        case Op.EXP:
-            inner = build.log(target)
-        case Op.LOG:
-            inner = build.exp(target)
-        case Op.SIGMOID:
-            inner = build.log(build.div(target, build.sub(build.ONE, target)))
-        case _:
-            return None
-    return _solution(build.sub(generator.args[0], inner), own)
+    if generator.op is Op.VAR:
+        return {generator: target}
+    if generator.op not in INVERSES:
+        return None
+    return _solution(build.sub(generator.args[0], INVERSES[generator.op](target)), own)

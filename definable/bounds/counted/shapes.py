@@ -10,21 +10,14 @@ from definable.logic.branches import branch_graph
 from definable.logic.domains import named_term
 from definable.logic.signs import POSITIVE, possible_signs
 from definable.syntax import build
+from definable.syntax.increasing import INCREASING
 from definable.syntax.nodes import ATOMS, BRANCHES, PARAM, PARTIALS, Node, Op
 from definable.syntax.walk import fold
 
 WITNESS, CHAIN = 1, 2  # what a term needs to be a polynomial: a new bound variable, a Pfaffian function
 
 # For f(u): how many members it adds to the chain, and (i, j) such that their degree α is i·b + D + j.
-MEMBERS = {
-    Op.EXP: (1, 0, 1),
-    Op.RPOW: (1, 0, 1),
-    Op.SIGMOID: (1, 0, 2),
-    Op.TANH: (1, 0, 2),
-    Op.SOFTPLUS: (2, 0, 2),
-    Op.ERF: (2, 1, 1),
-    Op.ATAN: (2, 1, 2),
-}
+MEMBERS = {op: row.chain for op, row in INCREASING.items()} | {Op.RPOW: INCREASING[Op.EXP].chain}
 
 
 class Shape(NamedTuple):

@@ -12,7 +12,7 @@ from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.terms import expanded
 from definable.logic.evaluate import holds
 from definable.logic.signs import NON_NEGATIVE, possible_signs
-from definable.syntax import build
+from definable.syntax import build, increasing
 from definable.syntax.nodes import ATOMS, BOUND, PARTIALS, PFAFFIANS, QUANTIFIERS, Node, Op, postorder
 from definable.syntax.walk import fold, rewrite
 
@@ -99,7 +99,7 @@ def _curvature(term: Node, facts: Facts) -> Curvature:
             return _CONVEX if -1 in known[below] else _UNKNOWN
         if node.op in (Op.LOG, Op.SQRT, Op.MIN):
             return common & _CONCAVE
-        if node.op in (Op.EXP, Op.SOFTPLUS, Op.MAX) or _is_power_above(node, 1):
+        if node.op in increasing.CONVEX or node.op is Op.MAX or _is_power_above(node, 1):
             return common & _CONVEX
         is_even = node.op is Op.ABS or (node.op is Op.POW and node.value % 2 == 0)
         return _CONVEX if is_even and common == _AFFINE else _UNKNOWN

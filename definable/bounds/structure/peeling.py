@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
 from fractions import Fraction
 
 from definable.algebra.polynomials import Poly
@@ -14,6 +13,7 @@ from definable.logic.signs import NEGATIVE, POSITIVE, possible_signs
 from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.build import ONE, add, and_, atom, div, log, neg, or_, sub
+from definable.syntax.increasing import ALWAYS_POSITIVE, INCREASING, INVERSES, KEEPING_SIGN, WITHOUT_INVERSE
 from definable.syntax.nodes import INPUT, PARAM, PFAFFIANS, Node, Op
 
 LOGARITHMS = Reason(
@@ -28,15 +28,6 @@ PEELED = Reason(
     ("f is monotone", "the rest of the test has no input, or f is inverted exactly"),
 )
 
-# For a strictly increasing f: the ends of its range, and its inverse.
-_INVERSES: dict[Op, tuple[int | None, int | None, Callable[[Node], Node]]] = {
-    Op.EXP: (0, None, log),
-    Op.LOG: (None, None, build.exp),
-    Op.SIGMOID: (0, 1, lambda z: log(div(z, sub(ONE, z)))),
-    Op.TANH: (-1, 1, lambda z: div(log(div(add(ONE, z), sub(ONE, z))), build.num(2))),
-    Op.SOFTPLUS: (0, None, lambda z: log(sub(build.exp(z), ONE))),
-}
-
 
 def peeled(op: Op, p: Poly, facts: Facts) -> Node | None:
     """A formula, not yet in normal form, that has all the labelings of `p op 0` where that is defined."""
@@ -49,16 +40,16 @@ def peeled(op: Op, p: Poly, facts: Facts) -> Node | None:
         return None
     function, (level, slope) = mixed[0], coefficients
     signs = facts.signs(slope)
-    if function.op in _INVERSES and signs in (POSITIVE, NEGATIVE) and not (level.flags | slope.flags) & PARAM:
+    if function.op in INVERSES and signs in (POSITIVE, NEGATIVE) and not (level.flags | slope.flags) & PARAM:
         return _inverted(op, function, div(neg(level.to_node()), slope.to_node()), signs == POSITIVE)
     if (level.flags | slope.flags) & INPUT:
         return None
     if (test := facts.simplified(make_test(op, p))) in (build.TRUE, build.FALSE):
         return test
-    if function.op in (Op.ATAN, Op.ERF) and not level:
+    if function.op in KEEPING_SIGN & WITHOUT_INVERSE and not level:
         return atom(op, build.mul(slope.to_node(), function.args[0]))
     direction = facts.direction(slope)
-    if not direction and function.op in (Op.EXP, Op.SIGMOID, Op.SOFTPLUS):
+    if not direction and function.op in ALWAYS_POSITIVE:
         direction = -facts.direction(level)  # as f > 0, the other sign of α gives a constant labeling
     inner = _argument(function, direction)
     if inner is None:
@@ -69,7 +60,7 @@ def peeled(op: Op, p: Poly, facts: Facts) -> Node | None:
         return and_(build.ge(p.to_node()), build.le(p.to_node()))
     factor = build.num(direction) if direction else fresh_term(PARAM).to_node()
     constant = fresh_term(PARAM).to_node()
-    if function.op in (Op.ATAN, Op.ERF, Op.TANH) and 0 not in facts.signs(level) and facts.direction(level):
+    if function.op in KEEPING_SIGN and 0 not in facts.signs(level) and facts.direction(level):
         constant = build.mul(build.num(facts.direction(level)), build.exp(constant))  # as f(0) = 0
     return build.ge(add(build.mul(factor, inner), constant))
 
@@ -161,15 +152,15 @@ def _strict_direction(function: Node) -> int:
 
 def _inverted(op: Op, function: Node, value: Node, rising: bool) -> Node:
     """f(t) op value, or value op f(t) if not `rising`."""
-    lowest, highest, inverse = _INVERSES[function.op]
-    below = build.FALSE if lowest is None else build.le(value, build.num(lowest))
-    above = build.FALSE if highest is None else build.ge(value, build.num(highest))
+    lowest, highest = (None, None) if function.op is Op.LOG else INCREASING[function.op].outer_terms
+    below = build.FALSE if lowest is None else build.le(value, lowest)
+    above = build.FALSE if highest is None else build.ge(value, highest)
     always, never = (below, above) if rising else (above, below)
     if op is Op.EQ:
         always, never = build.FALSE, or_(below, above)
     if build.TRUE in (always, never):
         return always
-    sides = function.args[0], inverse(value)
+    sides = function.args[0], INVERSES[function.op](value)
     return or_(always, and_(build.not_(never), atom(op, *(sides if rising else sides[::-1]))))
 
 
