@@ -14,6 +14,7 @@ from definable.certificates.labels import OPEN, REFUTED, LabelCheck, truths
 from definable.certificates.rank import check_rank
 from definable.certificates.switches import check_switches
 from definable.certificates.verdict import NotProved, Verification, require
+from definable.document.wording import plural
 from definable.errors import GaveUp, OutOfTime
 from definable.syntax.printer import to_source
 
@@ -27,7 +28,7 @@ def check_json(data: Mapping[str, Any], budget: Budget) -> Verification:
         check(certificate, budget)
     except NotProved as failure:
         return Verification(failure.valid, size, str(failure), labeling=failure.labeling)
-    message = f"this class shatters {size} point{'s' * (size != 1)}, so its VC dimension is at least {size}"
+    message = f"this class shatters {size} {plural('point', size)}, so its VC dimension is at least {size}"
     return Verification(True, size, message, to_source(certificate.definition))
 
 

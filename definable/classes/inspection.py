@@ -8,6 +8,7 @@ from typing import Any
 from definable.document.blocks import Block, Heading, Paragraph, Table
 from definable.document.formulas import formula_block
 from definable.document.shown import Shown
+from definable.document.wording import counted
 from definable.logic.existential import ExistentialForm, existential_form
 from definable.logic.strategic import label_formula
 from definable.logic.structure import Structure, quantifier_shape, structure_of, wild_terms
@@ -90,11 +91,9 @@ class Inspection(Shown):
             return [Paragraph(f"There is none: {self.why_no_normal_form}.")]
         bound, polynomial, count = len(form.witnesses), sum(form.degrees), len(form.degrees)
         size = f"Format {form.format:,} = {form.free:,} free + {bound:,} bound variables"
-        degree = f"Degree {form.degree:,} = the total degree of {count:,} polynomial{'s' * (count != 1)}"
+        degree = f"Degree {form.degree:,} = the total degree of {counted(count, 'polynomial')}"
         if graphs := len(form.graphs):
-            size += (
-                f" + {form.format - form.free - bound:,} for {graphs:,} atom{'s' * (graphs != 1)} z = g(w)"
-            )
+            size += f" + {form.format - form.free - bound:,} for {counted(graphs, 'atom')} z = g(w)"
             degree += f" ({polynomial:,}) + {form.degree - polynomial:,} for those atoms"
         negation = " Negating every hypothesis leaves all bounds as they are." * self.complemented
         return [formula_block(form.formula, self.definition), Paragraph(f"{size}. {degree}.{negation}")]

@@ -59,3 +59,9 @@ class Picture:
 
 
 Block = Heading | Paragraph | Bullets | Code | Table | Step | Picture
+
+
+def first_rows(header: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> list[Block]:
+    """A table of the first of `total` rows, which says how many it leaves out."""
+    rest = [Paragraph(f"… and {total - len(rows):,} more.")] if total > len(rows) else []
+    return [Table(header, rows), *rest]

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from definable.budget import Budget
+from definable.document.wording import plural
 from definable.eliminate.conversion import from_node, to_node
 from definable.eliminate.facts import Facts
 from definable.eliminate.formulas import has_quantifier, operands, quantified
@@ -140,7 +141,7 @@ class _Run:
         first, rest = self.search.taken[:_MOST_SHOWN], self.search.taken[_MOST_SHOWN:]
         counts = Counter((taken.step.method, taken.step.theorem) for taken in rest)
         later = [
-            Reason(f"{count} more {'step' if count == 1 else 'steps'} by {method}.", theorem)
+            Reason(f"{count} more {plural('step', count)} by {method}.", theorem)
             for (method, theorem), count in counts.items()
         ]
         return (*map(self._reason, first), *later)

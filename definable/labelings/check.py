@@ -8,13 +8,14 @@ from typing import Any
 
 from definable.algebra.reals import Value
 from definable.budget import Budget
-from definable.document.blocks import Block, Paragraph, Table
+from definable.document.blocks import Block, Paragraph, first_rows
 from definable.document.shown import Shown
+from definable.document.wording import counted
 from definable.labelings.exact import Labels, Rows, Values
 from definable.labelings.moves import winning_moves
 from definable.labelings.settling import settle
 from definable.labelings.single import require_engine
-from definable.labelings.wording import counted, nested_text, parameters_text, spell
+from definable.labelings.wording import nested_text, parameters_text, spell
 from definable.language.values import parameters_to_json, value_to_json
 from definable.reason import Reason
 from definable.syntax.definition import Definition
@@ -83,8 +84,7 @@ class Check(Shown):
 
     def _table(self, title: str, entries: dict[int, str]) -> list[Block]:
         lines = [(str(p + 1), nested_text(self.rows[p]), entries[p]) for p in list(entries)[:_SHOWN_ROWS]]
-        more = [Paragraph(f"… and {len(entries) - len(lines):,} more.")] if len(entries) > len(lines) else []
-        return [Table(["row", "point", title], lines), *more]
+        return first_rows(["row", "point", title], lines, len(entries))
 
     def __repr__(self) -> str:
         return f"<Check: {self.status}, {counted(len(self.rows), 'point')}>"

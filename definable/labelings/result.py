@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from definable.budget import DEFAULT_SECONDS, Budget, searching
-from definable.document.blocks import Block, Paragraph, Table
+from definable.document.blocks import Block, Paragraph, first_rows
 from definable.document.shown import Shown
+from definable.document.wording import counted
 from definable.errors import InputError, Undecided
 from definable.labelings.exact import Labels, Rows, Values
 from definable.labelings.found import Found
 from definable.labelings.packed import Array, pack, sort_keys, unpack
-from definable.labelings.wording import counted, parameters_text, spell
+from definable.labelings.wording import parameters_text, spell
 from definable.language.values import parameters_to_json
 from definable.reason import Reason
 from definable.syntax.definition import Definition
@@ -171,8 +172,7 @@ class Labelings(Shown):
             (spell(labels), "" if values is None else parameters_text(self.definition, values))
             for labels, values in self.witnesses(time=_SHOWING_SECONDS, most=_SHOWN)
         ]
-        more = [Paragraph(f"… and {len(self) - _SHOWN:,} more.")] if len(self) > _SHOWN else []
-        return [Paragraph(self.summary), Table(["labels", "parameters"], lines), *more]
+        return [Paragraph(self.summary), *first_rows(["labels", "parameters"], lines, len(self))]
 
     def __repr__(self) -> str:
         state = "complete" if self.complete else "incomplete"

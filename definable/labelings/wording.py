@@ -18,10 +18,6 @@ def spell(labels: Any) -> str:
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def nested_text(value: Any) -> str:
     return f"[{', '.join(map(nested_text, value))}]" if isinstance(value, list | tuple) else value_text(value)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from definable.document.wording import did_you_mean
 from definable.errors import InputError
 
 _SUFFIX = ".dfn"
@@ -26,8 +26,7 @@ def example_names() -> list[str]:
 def example_text(name: str, missing: str = "there is no example") -> str:
     stem, names = name.removesuffix(_SUFFIX), example_names()
     if stem not in names:
-        close = difflib.get_close_matches(stem, names, n=1)
-        advice = f"did you mean `{close[0]}`?" if close else "`definable examples` lists the bundled ones"
+        advice = did_you_mean(stem, names) or "`definable examples` lists the bundled ones"
         raise InputError(f"{missing} named {name}: {advice}")
     return data_folder("examples").joinpath(stem + _SUFFIX).read_text(encoding="utf-8")
 

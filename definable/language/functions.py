@@ -11,6 +11,7 @@ from flint import fmpq_poly
 from definable import limits
 from definable.algebra.algebraic import real_roots
 from definable.algebra.reals import to_node
+from definable.document.wording import counted
 from definable.errors import TooLarge
 from definable.language import arrays
 from definable.language.arrays import Array
@@ -141,7 +142,7 @@ def call(name: str, args: list[Array]) -> Array:
 def check_count(name: str, args: list[Array], wanted: int) -> None:
     if len(args) != wanted:
         example = ", as in `norm(v, 2)`" * (name == "norm")
-        raise Problem(f"`{name}` takes {wanted} argument{'s' * (wanted != 1)}{example}, not {len(args)}")
+        raise Problem(f"`{name}` takes {counted(wanted, 'argument')}{example}, not {len(args)}")
 
 
 def norm(vector: Array, p: Array | None) -> Node:

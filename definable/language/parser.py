@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import itertools
 import re
 
@@ -10,6 +9,7 @@ from lark import Token, Tree
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 
 from definable import limits
+from definable.document.wording import did_you_mean
 from definable.errors import InputError, LimitError
 from definable.language.grammar import formula_parser
 from definable.language.source import Source
@@ -95,9 +95,9 @@ def _explained(source: Source, error: UnexpectedToken) -> InputError:
 def _advice(token: Token, previous: Token | None, expected: set[str]) -> str:
     starts_line = previous is None or previous.end_line != token.line
     if token.type == "NAME" and starts_line and "HYPOTHESIS" in expected:
-        close = difflib.get_close_matches(token.lower(), STATEMENTS, n=1, cutoff=0.55)
         advice = (
-            f"did you mean `{close[0]}`?" if close else f"start it with one of {', '.join(STATEMENTS[:6])}"
+            did_you_mean(token.lower(), STATEMENTS, cutoff=0.55)
+            or f"start it with one of {', '.join(STATEMENTS[:6])}"
         )
         return f"`{token}` does not start a statement: {advice}"
     if previous is not None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +10,7 @@ from lark import Token, Tree
 
 from definable import limits
 from definable.algebra.reals import exact_number
+from definable.document.wording import did_you_mean
 from definable.errors import InputError, LimitError
 from definable.files import printable
 from definable.language import arrays
@@ -74,10 +74,7 @@ class _Statements:
         for statement in statements:
             getattr(self, f"_on_{statement.data}")(*statement.children)
         for name in self._overrides.keys() - self._constants.keys():
-            close = difflib.get_close_matches(name, self._constants, n=1)
-            advice = (
-                f"did you mean `{close[0]}`?" if close else f"it has {', '.join(self._constants) or 'none'}"
-            )
+            advice = did_you_mean(name, self._constants) or f"it has {', '.join(self._constants) or 'none'}"
             raise InputError(f"{self._source.name} has no `const {name}` to set: {advice}")
         end = len(self._source.text.rstrip())
         if "hypothesis" not in self._formulas:

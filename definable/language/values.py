@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from definable.algebra.reals import Value, exact_number, is_rational_text, to_fmpq, to_value
+from definable.document.wording import did_you_mean
 from definable.errors import InputError
 from definable.language.statements import read_constant
 from definable.logic.evaluate import approximate, exact_value
@@ -56,8 +56,7 @@ def read_parameters(
         raise InputError(f"give the parameters by name: {', '.join(names)}")
     for name in given:
         if name not in names:
-            close = difflib.get_close_matches(str(name), names, n=1)
-            advice = f"did you mean `{close[0]}`?" if close else f"the class has {', '.join(names) or 'none'}"
+            advice = did_you_mean(str(name), names) or f"the class has {', '.join(names) or 'none'}"
             raise InputError(f"there is no parameter `{name}`: {advice}")
     values: list[Value] = []
     for declaration in definition.parameter_declarations:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import numbers
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 
 from definable.algebra.reals import to_node
 from definable.classes.manipulation import Moves, read_move_text
+from definable.document.wording import did_you_mean
 from definable.errors import InputError
 from definable.logic.evaluate import approximate
 from definable.make.from_sympy import read_sympy_move
@@ -81,9 +81,8 @@ class Sheet:
             return [feature]
         found = self._by_name.get(feature) or self._by_name.get(input_names([feature])[0])
         if not found:
-            close = difflib.get_close_matches(feature, self._by_name, n=1)
             declared = ", ".join(map(str, self.definition.input_declarations[:8]))
-            advice = f"did you mean `{close[0]}`?" if close else f"the inputs are {declared}"
+            advice = did_you_mean(feature, self._by_name) or f"the inputs are {declared}"
             raise InputError(f"there is no feature `{feature}`: {advice}")
         return found
 

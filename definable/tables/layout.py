@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from definable.document.wording import plural
 from definable.errors import InputError
 from definable.syntax.definition import Definition
 from definable.tables.cells import Row, Sheet
@@ -141,7 +142,7 @@ def _without_header(definition: Definition, name: str, rows: list[Row], labels: 
     if count != width + (labels or has_labels):
         raise InputError(
             f"{name}, line {data[0].line}: there are {count} columns, but the class has {width} "
-            f"input{'s' * (width != 1)}{' and needs a label' * labels}; add a header that names the columns"
+            f"{plural('input', width)}{' and needs a label' * labels}; add a header that names the columns"
         )
     notes = ["there is no header, so the last column is taken as labels, and is not used"] * (
         has_labels > labels

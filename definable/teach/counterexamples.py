@@ -17,7 +17,7 @@ from definable.algebra.reals import exact_number
 from definable.bounds.arguments import whole_number
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.classes.loading import parse
-from definable.document.blocks import Block, Heading, Paragraph, Table
+from definable.document.blocks import Block, Heading, Paragraph, first_rows
 from definable.document.shown import Shown
 from definable.errors import DefinableError, InputError, LimitError
 from definable.teach.surds import Surd, multiplier_near
@@ -105,7 +105,6 @@ class Counterexample(Shown):
             [labels, str(a), ", ".join(f"{float(member):.4f}" for member in self.sets[a])]
             for labels, a in list(self.labelings.items())[:_SHOWN_ROWS]
         ]
-        more = [Paragraph(f"… and {2**self.size - len(rows):,} more.")] * (2**self.size > len(rows))
         return [
             Heading(self.title),
             Paragraph(self.story),
@@ -114,8 +113,7 @@ class Counterexample(Shown):
                 "points gets both 11 and 10. After it these points are shattered, so the VC dimension is at "
                 f"least {self.size}: {', '.join(map(str, self.points))}."
             ),
-            Table(["labels", "a", "accepted points, rounded"], rows),
-            *more,
+            *first_rows(["labels", "a", "accepted points, rounded"], rows, 2**self.size),
         ]
 
     def __repr__(self) -> str:

@@ -10,11 +10,11 @@ from definable.budget import DEFAULT_SECONDS, searching
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.document.blocks import Block, Paragraph
 from definable.document.shown import Shown
+from definable.document.wording import counted
 from definable.eliminate.engine import eliminate_class
 from definable.errors import InputError
 from definable.interval import Interval
 from definable.labelings.result import Labelings
-from definable.labelings.wording import counted
 from definable.language import arrays
 from definable.language.expressions import Expressions
 from definable.language.parser import parse_tree

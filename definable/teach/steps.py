@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from definable.document.blocks import Block, Paragraph, Step
 from definable.document.formulas import formula_block
+from definable.document.wording import plural
 from definable.reason import Reason
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
@@ -53,7 +54,7 @@ class Argument:
     def _step(self, reason: Reason) -> list[Block]:
         notes = []
         if premises := sorted({self._numbers[id(s)] for s in reason.steps if id(s) in self._numbers}):
-            notes.append(("From", f"Step{'s' * (len(premises) > 1)} {', '.join(map(str, premises))}."))
+            notes.append(("From", f"{plural('Step', len(premises))} {', '.join(map(str, premises))}."))
         if reason.theorem:
             notes.append((self._kind_of(reason), self._theorem(reason)))
         if reason.conditions:

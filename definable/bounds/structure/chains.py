@@ -13,6 +13,7 @@ from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.line import feature_of, words_along
 from definable.bounds.structure.switches import Best, Case, Union, settled
 from definable.bounds.structure.words import FALLING, INTERVAL, RISING
+from definable.document.wording import plural
 from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
@@ -84,7 +85,7 @@ def chains(union: Union, best: Best) -> Bound | None:
         return None
     theorem = "If the point that is last to enter a chain is positive, that chain excludes no point."
     shape = (
-        f"the formula or its complement is a conjunction with {count} chain{'s' * (count > 1)}: families of"
+        f"the formula or its complement is a conjunction with {count} {plural('chain', count)}: families of"
         " nested sets, such as thresholds"
     )
     if not rest:
