@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from definable.algebra.forms import completed
 from definable.algebra.polynomials import Monomial, Poly, is_arithmetic
 from definable.budget import Budget
 from definable.eliminate.facts import Facts
@@ -25,8 +26,7 @@ from definable.eliminate.formulas import (
     quantified,
     test,
 )
-from definable.eliminate.squares import completed
-from definable.eliminate.terms import REMEMBERED, factored, normal_poly, poly_of
+from definable.eliminate.terms import REMEMBERED, factored, normal_poly, poly_of, raised
 from definable.logic.domains import own_domain
 from definable.syntax import build
 from definable.syntax.nodes import (
@@ -121,7 +121,7 @@ def _summands(p: Poly) -> list[tuple[Fraction, Node]]:
     if len(p.terms) <= _LONGEST_TIDIED:
         squared = sorted((g for g in p.generators if ((g, 2),) in p.terms), key=_place)
         if squared and p.degree() == 2:
-            squares, rest = completed(p, squared)
+            squares, rest = completed(p, squared, power=raised)
             if len(rest.terms) + sum(len(form.terms) for _, form in squares) < len(p.terms):
                 return [(scale, build.power(readable(form), 2)) for scale, form in squares] + _plain(rest)
     return _plain(p)

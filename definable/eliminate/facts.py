@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache, reduce
 
+from definable.algebra.forms import semidefinite_signs, shifted_multiple
 from definable.algebra.polynomials import Monomial, Poly
 from definable.algebra.reals import to_fraction
 from definable.eliminate import ranges
@@ -23,7 +24,6 @@ from definable.eliminate.formulas import (
     sign_of,
 )
 from definable.eliminate.ranges import EVERYTHING, Range, point, with_signs
-from definable.eliminate.squares import quadratic_signs
 from definable.eliminate.terms import (
     HIGHEST_EXPANDED_EVEN,
     REMEMBERED,
@@ -49,13 +49,13 @@ _VALUES = {
 }
 
 
-@lru_cache(maxsize=4 * REMEMBERED)
-def _shape(p: Poly) -> tuple[Poly, Fraction, Fraction]:
-    """A normalized q without a constant term, and the numbers with p = scale·q + shift."""
-    varying = Poly({monomial: c for monomial, c in p.terms.items() if monomial})
-    unit = varying.normalized()
-    first = next(iter(unit.terms))
-    return unit, varying.terms[first] / unit.terms[first], p.terms.get((), Fraction(0))
+_shape = lru_cache(maxsize=4 * REMEMBERED)(shifted_multiple)
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _quadratic_signs(p: Poly) -> int:
+    signs = semidefinite_signs(p, raised)
+    return ANY if signs is None else sum(map(sign_of, signs))
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -123,7 +123,7 @@ class Facts:
             signs &= reduce(product_signs, parts, sign_of(scale))
         if not p.flags & VARIABLE:
             return signs & _constant_range(p.to_node()).signs
-        return signs & quadratic_signs(p) & self._combined_signs(p)
+        return signs & _quadratic_signs(p) & self._combined_signs(p)
 
     def power_signs(self, factor: Poly, exponent: int) -> int:
         signs = self.signs(factor)

@@ -8,10 +8,10 @@ from fractions import Fraction
 
 from flint import fmpq_mat
 
+from definable.algebra.forms import completed
 from definable.algebra.polynomials import Poly
 from definable.algebra.reals import to_fmpq, to_fraction
 from definable.eliminate.facts import Facts
-from definable.eliminate.squares import completed
 from definable.eliminate.terms import (
     ONE,
     ZERO,
@@ -21,6 +21,7 @@ from definable.eliminate.terms import (
     functions_of,
     poly_of,
     power,
+    raised,
 )
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
@@ -68,7 +69,7 @@ def _even_powers(p: Poly, unknowns: Collection[Node]) -> Found:
     leading = [g for g in p.generators if ((g, degree),) in highest]
     if degree == 2 and not all(highest[(g, 2),].constant for g in leading):
         return _scaled_squares(highest, leading, p)
-    powers, rest = completed(p, leading, degree)
+    powers, rest = completed(p, leading, degree, raised)
     if not powers or any(constant_row(form, unknowns) is None for _, form in powers):
         return None
     return [(Poly.number(scale), form) for scale, form in powers], build.num(degree), rest

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from definable.algebra.reals import Value
 from definable.budget import Budget
 from definable.labelings.equations import solve_equations
 from definable.labelings.exact import Rows
@@ -14,7 +15,7 @@ from definable.logic.normal import open_existentials
 from definable.logic.strategic import label_formula
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import PARAM, QUANTIFIER
+from definable.syntax.nodes import PARAM, QUANTIFIER, Node
 from definable.syntax.walk import conjuncts, free_variables, substitute
 
 _CLOUD, _CLOUD_TRIES, _HALVINGS = 64, 1024, 24
@@ -125,8 +126,8 @@ def as_floats(rows: Rows, width: int) -> Floats:
     return np.clip(np.array(floats, float).reshape(len(rows), width), -1e100, 1e100)
 
 
-def _nearby(value: object) -> float:
+def _nearby(value: Value) -> float:
     try:
-        return float(value)  # type: ignore[arg-type]
-    except (TypeError, OverflowError):
-        return approximate(value)  # type: ignore[arg-type]
+        return approximate(value) if isinstance(value, Node) else float(value)
+    except OverflowError:
+        return approximate(value)

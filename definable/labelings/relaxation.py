@@ -31,7 +31,7 @@ from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Declaration, Definition
 from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, TRANSCENDENTAL, Node, Op
-from definable.syntax.walk import conjuncts, free_variables, substitute
+from definable.syntax.walk import conjuncts, free_variables, is_mixed, substitute
 
 _MOST_ATOMS, _MOST_COEFFICIENTS = 40, 16
 _IMAGE_SECONDS, _MOST_IMAGE_PARAMETERS = 0.5, 4
@@ -65,21 +65,17 @@ def relax(definition: Definition, budget: Budget) -> Relaxation | None:
     if formula.flags & QUANTIFIER:
         return None
     try:
-        if (found := one_inequality(polynomial_form(formula, _is_mixed, _MOST_ATOMS))) is None:
+        if (found := one_inequality(polynomial_form(formula, is_mixed, _MOST_ATOMS))) is None:
             return None
         test, conditions = found
         groups = Poly.of(build.gap(test)).collect(lambda generator: generator.flags & INPUT)
         if len(groups) > _MOST_COEFFICIENTS:
             return None
-        if any(_is_mixed(generator) for monomial in groups for generator, _ in monomial):
+        if any(is_mixed(generator) for monomial in groups for generator, _ in monomial):
             return _by_zeros(definition, test.op, list(groups))
         return _by_coefficients(definition, test.op, groups, build.and_(*conditions), budget)
     except GaveUp:
         return None
-
-
-def _is_mixed(term: Node) -> bool:
-    return bool(term.flags & INPUT and term.flags & PARAM)
 
 
 def _with_parameters(definition: Definition, count: int) -> Definition:

@@ -11,20 +11,21 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from definable.algebra.forms import completed
 from definable.algebra.polynomials import Poly, degree_at_most
 from definable.budget import Budget
-from definable.eliminate.squares import completed
+from definable.eliminate.terms import raised
 from definable.errors import TooLarge
 from definable.logic.domains import guarded
 from definable.logic.moves import linear_test, offset_set
-from definable.logic.normal import negation_normal_form, total_negation
+from definable.logic.normal import requirements
 from definable.logic.signs import NON_NEGATIVE, possible_signs
 from definable.solve.decide import satisfy
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.increasing import INCREASING
 from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, Node, Op
-from definable.syntax.walk import conjuncts, free_variables
+from definable.syntax.walk import free_variables
 
 _FAR = 2**40  # a set of moves is shown to be bounded by staying within this
 _MOST_SQUARED = 250
@@ -54,10 +55,8 @@ def find_sweep(definition: Definition) -> Sweep | None:
 def one_inequality(formula: Node) -> tuple[Node, list[Node]] | None:
     """A guarded formula as one inequality that reads the inputs, and conditions that do not."""
     parts = [
-        total_negation(part.body) if part.op is Op.NOT else part
-        for part in conjuncts(negation_normal_form(formula))
+        p for p in requirements(formula) if not (p.op is Op.GE and _is_non_negative(_expanded(build.gap(p))))
     ]
-    parts = [p for p in parts if not (p.op is Op.GE and _is_non_negative(_expanded(build.gap(p))))]
     tests = [part for part in parts if part.flags & INPUT]
     if len(tests) != 1 or tests[0].op not in (Op.GE, Op.GT):
         return None
@@ -144,7 +143,7 @@ def _is_non_negative(p: Poly) -> bool:
         return True
     if p.degree() != 2 or len(p.generators) > _MOST_SQUARED:
         return False
-    squares, rest = completed(p, p.generators)
+    squares, rest = completed(p, p.generators, power=raised)
     return all(scale > 0 for scale, _ in squares) and rest.constant is not None and rest.constant >= 0
 
 

@@ -62,8 +62,9 @@ class Evaluator:
         values: dict[Node, Any] = dict(self._numbers)
         for variable in self._variables:
             given = point[variable]
-            is_term = isinstance(given, Node)
-            values[variable] = Evaluator(given).run({}, precision, exact) if is_term else to_fmpq(given)  # type: ignore[arg-type]
+            values[variable] = (
+                Evaluator(given).run({}, precision, exact) if isinstance(given, Node) else to_fmpq(given)
+            )
         with ctx.workprec(precision):
             for node in self._steps:
                 args = [] if node.op in QUANTIFIERS else [values[arg] for arg in node.args]

@@ -7,7 +7,7 @@ from functools import cache
 
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, PARTIAL, QUANTIFIER, QUANTIFIERS, Node, Op
-from definable.syntax.walk import fold, free_variables, is_compound, opened
+from definable.syntax.walk import conjuncts, fold, free_variables, is_compound, opened
 
 DUAL = {Op.AND: Op.OR, Op.OR: Op.AND, Op.EXISTS: Op.FORALL, Op.FORALL: Op.EXISTS}
 
@@ -32,6 +32,12 @@ def negation_normal_form(formula: Node) -> Node:
         return node, build.not_(node) if node.flags & PARTIAL else total_negation(node)
 
     return fold(formula, visit, is_compound)[0]
+
+
+def requirements(formula: Node) -> list[Node]:
+    """The conjuncts of a guarded formula, with no `not` on an inequality."""
+    parts = conjuncts(negation_normal_form(formula))
+    return [total_negation(part.body) if part.op is Op.NOT else part for part in parts]
 
 
 def total_negation(atom: Node) -> Node:

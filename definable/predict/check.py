@@ -9,13 +9,14 @@ import numpy as np
 
 from definable.logic.evaluate import Evaluator
 from definable.logic.floats import batches
+from definable.logic.normal import requirements
 from definable.predict.forest import Forest
 from definable.predict.halfspaces import Halfspace
 from definable.predict.program import Program, Values, table_values
 from definable.predict.rational import growth, rational_step
 from definable.predict.rounding import Array, Bounds
 from definable.predict.rows import NotRational, Rows
-from definable.predict.tidy import requirements, tidy, with_ranges
+from definable.predict.tidy import tidy, with_ranges
 from definable.syntax import build
 from definable.syntax.nodes import QUANTIFIER, Node, Op
 from definable.syntax.walk import fold

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from definable.logic.evaluate import Point, ball_value
+from definable.logic.normal import requirements
 from definable.logic.strategic import allowed_move, at_moved_point
 from definable.predict.check import Check
 from definable.predict.halfspaces import Halfspace
@@ -16,7 +17,7 @@ from definable.predict.region import Region
 from definable.predict.response import leeway
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows
-from definable.predict.tidy import requirements, tidy, with_ranges
+from definable.predict.tidy import tidy, with_ranges
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import INPUT, Node

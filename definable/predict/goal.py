@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from definable.logic.normal import negation_normal_form, total_negation
+from definable.logic.normal import negation_normal_form, requirements, total_negation
 from definable.predict.affine import Layer, stacked
 from definable.predict.boxes import Boxes, Columnar, Frame
 from definable.predict.check import Check
@@ -17,7 +17,6 @@ from definable.predict.game import Game
 from definable.predict.program import Program, Values, variable_values
 from definable.predict.relaxation import relax
 from definable.predict.rounding import Array, Bounds
-from definable.predict.tidy import requirements
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, Node, Op
 from definable.syntax.walk import fold, free_variables

@@ -6,10 +6,11 @@ import itertools
 from dataclasses import dataclass
 from fractions import Fraction
 
+from definable.logic.normal import requirements
 from definable.predict.affine import form_of
 from definable.predict.game import Game
 from definable.predict.region import Region, split_form
-from definable.predict.tidy import requirements, tidy
+from definable.predict.tidy import tidy
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, Node, Op
 from definable.syntax.walk import substitute

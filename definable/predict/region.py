@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from definable.logic.normal import requirements
 from definable.predict.affine import Form, form_of
 from definable.predict.norms import Norm, NormReader
 from definable.predict.prices import read_prices
-from definable.predict.tidy import requirements
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, INPUT, QUANTIFIER, Node, Op
 from definable.syntax.walk import free_variables

@@ -6,12 +6,11 @@ from collections import Counter
 from fractions import Fraction
 
 from definable.logic.domains import guarded
-from definable.logic.normal import negation_normal_form, total_negation
 from definable.predict.affine import Form, form_of
 from definable.syntax import build
 from definable.syntax.increasing import INCREASING, KEEPING_SIGN
 from definable.syntax.nodes import ATOMS, QUANTIFIERS, Node, Op
-from definable.syntax.walk import conjuncts, rewrite
+from definable.syntax.walk import rewrite
 
 
 def tidy(formula: Node) -> Node:
@@ -74,9 +73,3 @@ def with_ranges(formula: Node) -> Node:
         )
 
     return rewrite(formula, change)
-
-
-def requirements(formula: Node) -> list[Node]:
-    """The conjuncts of a guarded formula, with no `not` on an inequality."""
-    parts = conjuncts(negation_normal_form(formula))
-    return [total_negation(part.body) if part.op is Op.NOT else part for part in parts]

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from definable.logic.floats import batches
+from definable.logic.normal import requirements
 from definable.predict.affine import Form
 from definable.predict.check import YES, Check
 from definable.predict.divergence import Divergence, read_divergence
@@ -29,7 +30,6 @@ from definable.predict.rational import exact_values
 from definable.predict.region import split_form
 from definable.predict.rounding import Array
 from definable.predict.rows import Rows
-from definable.predict.tidy import requirements
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node
 from definable.syntax.walk import substitute

@@ -6,7 +6,18 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from definable.syntax.build import FALSE, TRUE, fresh_copies, quantify, rebuild
-from definable.syntax.nodes import ATOMS, BOUND, QUANTIFIER, QUANTIFIERS, VARIABLE, Node, Op, postorder
+from definable.syntax.nodes import (
+    ATOMS,
+    BOUND,
+    INPUT,
+    PARAM,
+    QUANTIFIER,
+    QUANTIFIERS,
+    VARIABLE,
+    Node,
+    Op,
+    postorder,
+)
 
 T = TypeVar("T")
 
@@ -47,6 +58,11 @@ def fold(
 def rewrite(root: Node, change: Callable[[Node], Node], enter: Callable[[Node], bool] | None = None) -> Node:
     """Apply `change` to every node, bottom up, after its arguments have been rewritten."""
     return fold(root, lambda node, args: change(rebuild(node, args) if args else node), enter)
+
+
+def is_mixed(node: Node) -> bool:
+    """Whether it holds both an input and a parameter."""
+    return node.flags & (INPUT | PARAM) == INPUT | PARAM
 
 
 def is_compound(node: Node) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable
 
 from definable.algebra.polynomials import Poly
 from definable.bounds.route import Bound
-from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, is_inequality, is_mixed, is_test
+from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, is_inequality, is_test
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.line import feature_of, words_along
 from definable.bounds.structure.switches import Best, Case, Union, settled
@@ -17,7 +17,7 @@ from definable.document.wording import plural
 from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
-from definable.syntax.walk import atoms, conjuncts, free_variables
+from definable.syntax.walk import atoms, conjuncts, free_variables, is_mixed
 
 Chain = Hashable  # a name: parts with the same one give sets that are nested together
 

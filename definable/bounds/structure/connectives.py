@@ -7,7 +7,6 @@ from definable.bounds.structure.cuts import (
     cut_of,
     fresh_term,
     is_inequality,
-    is_mixed,
     is_test,
     make_test,
     negated,
@@ -15,7 +14,7 @@ from definable.bounds.structure.cuts import (
 )
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, PARAM, Node, Op
-from definable.syntax.walk import fold, is_compound
+from definable.syntax.walk import fold, is_compound, is_mixed
 
 _JUNCTIONS = (Op.AND, Op.OR)
 _DEEPEST = 60  # absorbing reads every level again, which is quadratic in the depth

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
 
+from definable.algebra.forms import varying
 from definable.algebra.polynomials import Monomial, Poly
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, INPUT, PARAM, Node, Op
-from definable.syntax.walk import fold, is_compound, map_atoms
+from definable.syntax.walk import fold, is_compound, is_mixed, map_atoms
 
 NOTHING, UNIT = Poly({}), Poly.number(1)
 
@@ -25,15 +26,6 @@ def has_input(node: Node) -> bool:
 
 def has_parameter(node: Node) -> bool:
     return bool(node.flags & PARAM)
-
-
-def is_mixed(node: Node) -> bool:
-    return node.flags & (INPUT | PARAM) == INPUT | PARAM
-
-
-def varying(p: Poly) -> Poly:
-    """`p` without its rational constant."""
-    return Poly({monomial: c for monomial, c in p.terms.items() if monomial}) if () in p.terms else p
 
 
 def parameter_part(p: Poly) -> Poly:

@@ -8,8 +8,9 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 
+from definable.algebra.forms import semidefinite_signs, shifted_multiple
 from definable.algebra.polynomials import Monomial, Poly
-from definable.bounds.structure.cuts import cut_of, has_input, is_mixed, is_test, varying, with_tests
+from definable.bounds.structure.cuts import cut_of, has_input, is_test, with_tests
 from definable.bounds.structure.terms import expanded
 from definable.errors import TooLarge
 from definable.logic.signs import (
@@ -24,9 +25,9 @@ from definable.logic.signs import (
     possible_signs,
 )
 from definable.syntax.nodes import VARIABLE, Node, Op
+from definable.syntax.walk import is_mixed
 
 _WHEN_TRUE = {Op.GE: NON_NEGATIVE, Op.GT: POSITIVE, Op.EQ: ZERO, Op.NOT: NON_ZERO}
-_MOST_SQUARED_TERMS = 400
 _DEEPEST_ARGUMENT = 6
 
 
@@ -134,26 +135,10 @@ def _times(signs: Signs, direction: int) -> Signs:
 
 def _comparison(p: Poly) -> tuple[Poly, Fraction, int]:
     """p as a multiple of core − value, and the sign of that multiple."""
-    core = varying(p).normalized()
-    key = next(iter(core.terms))
-    scale = p.terms[key] / core.terms[key]
-    return core, -p.terms.get((), Fraction(0)) / scale, 1 if scale > 0 else -1
+    core, scale, shift = shifted_multiple(p)
+    return core, -shift / scale, 1 if scale > 0 else -1
 
 
 def _quadratic_signs(p: Poly) -> Signs:
-    """Complete the squares, so that a sum of squares is known as one after it was multiplied out."""
-    if not 2 < len(p.terms) <= _MOST_SQUARED_TERMS or p.degree() != 2:
-        return ANY
-    if any(((generator, 2),) not in p.terms for monomial in p.terms for generator, _ in monomial):
-        return ANY
-    direction = 0
-    while (constant := p.constant) is None:
-        square = next((m for m in p.terms if len(m) == 1 and m[0][1] == 2), None)
-        if square is None or p.terms[square] * direction < 0:
-            return ANY
-        direction = 1 if p.terms[square] > 0 else -1
-        slope = p.derivative(square[0][0])
-        p -= slope * slope * (1 / (4 * p.terms[square]))
-    if constant * direction < 0:
-        return ANY
-    return _times(POSITIVE if constant else NON_NEGATIVE, direction)
+    """A sum of squares is still known as one after it was multiplied out. Short ones are read termwise."""
+    return (semidefinite_signs(p) or ANY) if len(p.terms) > 2 else ANY

@@ -6,13 +6,14 @@ from fractions import Fraction
 
 from definable.algebra.polynomials import Poly
 from definable.bounds.route import Bound
-from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, is_inequality, is_mixed
+from definable.bounds.structure.cuts import cut_of, has_input, has_parameter, is_inequality
 from definable.bounds.structure.switches import Union
 from definable.bounds.structure.terms import expanded, level_of
 from definable.logic.evaluate import holds
 from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.nodes import PARAM, Node, Op
+from definable.syntax.walk import is_mixed
 
 _MOST_TERMS = 200
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from definable.algebra.forms import varying
 from definable.algebra.polynomials import Poly
-from definable.bounds.structure.cuts import Cut, cut_of, has_parameter, is_inequality, is_mixed, varying
+from definable.bounds.structure.cuts import Cut, cut_of, has_parameter, is_inequality
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.line import words_along
 from definable.bounds.structure.substitution import Normaliser, Style
@@ -15,7 +16,7 @@ from definable.logic.moves import OffsetSet, homogeneous_degree
 from definable.logic.signs import NEGATIVE, POSITIVE
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, INPUT, PARAM, QUANTIFIER, Node, Op, postorder
-from definable.syntax.walk import atoms, conjuncts, free_variables, substitute
+from definable.syntax.walk import atoms, conjuncts, free_variables, is_mixed, substitute
 
 
 def is_connected(moves: OffsetSet) -> bool:

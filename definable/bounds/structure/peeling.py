@@ -6,7 +6,7 @@ import itertools
 from fractions import Fraction
 
 from definable.algebra.polynomials import Poly
-from definable.bounds.structure.cuts import fresh_term, has_input, is_mixed, make_test, slope_along
+from definable.bounds.structure.cuts import fresh_term, has_input, make_test, slope_along
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.terms import expanded, level_of
 from definable.logic.signs import NEGATIVE, POSITIVE, possible_signs
@@ -15,6 +15,7 @@ from definable.syntax import build
 from definable.syntax.build import ONE, add, and_, atom, div, log, neg, or_, sub
 from definable.syntax.increasing import ALWAYS_POSITIVE, INCREASING, INVERSES, KEEPING_SIGN, WITHOUT_INVERSE
 from definable.syntax.nodes import INPUT, PARAM, PFAFFIANS, Node, Op
+from definable.syntax.walk import is_mixed
 
 LOGARITHMS = Reason(
     "logarithms are taken of both sides",

@@ -8,14 +8,7 @@ from enum import Enum, auto
 
 from definable.algebra.polynomials import Poly
 from definable.bounds.structure.connectives import merged
-from definable.bounds.structure.cuts import (
-    UNIT,
-    fresh_term,
-    is_mixed,
-    make_test,
-    negated,
-    opaque_test,
-)
+from definable.bounds.structure.cuts import UNIT, fresh_term, make_test, negated, opaque_test
 from definable.bounds.structure.facts import Facts
 from definable.bounds.structure.peeling import LOGARITHMS, PEELED, by_options, peeled, with_inputs_in_exponent
 from definable.bounds.structure.terms import expanded, with_sums_opened
@@ -26,7 +19,7 @@ from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.build import and_, or_
 from definable.syntax.nodes import ATOMS, BRANCH, INPUT, PARAM, PARTIAL, QUANTIFIERS, Node, Op, postorder
-from definable.syntax.walk import fold, substitute
+from definable.syntax.walk import fold, is_mixed, substitute
 
 _SPARE_ATOMS = 60
 _SPARE_TESTS, _TESTS_A_NODE = 300, 2  # nested branches can have exponentially many cases

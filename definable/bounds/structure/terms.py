@@ -6,11 +6,11 @@ import math
 
 from definable import limits
 from definable.algebra.polynomials import Poly, is_arithmetic
-from definable.bounds.structure.cuts import NOTHING, has_input, is_mixed
+from definable.bounds.structure.cuts import NOTHING, has_input
 from definable.errors import TooLarge
 from definable.syntax import build
 from definable.syntax.nodes import PARAM, Node, Op
-from definable.syntax.walk import fold, substitute
+from definable.syntax.walk import fold, is_mixed, substitute
 
 _SPARE_TERMS = 5_000  # an expansion may have this many terms more than a few for each node
 _MANY = 10**9
