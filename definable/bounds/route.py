@@ -1,8 +1,7 @@
 """What a route is, and what it answers.
 
 A route is a function from a prepared class to a `Bound`, or to the reason why it does not apply.
-To add one, write the function and put `Route(name, function)` in `definable.bounds.routes.ROUTES`
-(or, for a structural rule, in `definable.bounds.structure.rules.ROUTES`).
+docs/architecture.md says how to add one.
 """
 
 from __future__ import annotations
