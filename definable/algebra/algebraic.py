@@ -148,7 +148,7 @@ def _combined(left: Exact, right: Exact, multiply: bool) -> Exact:
     z, y = fmpq_mpoly_ctx.get(("z", "y")).gens()
     top = len(second) - 1
     shifted = sum(c * (z**i * y ** (top - i) if multiply else (z - y) ** i) for i, c in enumerate(second))
-    terms = sum(c * y**i for i, c in enumerate(first)).resultant(shifted, "y").to_dict()  # type: ignore[union-attr]
+    terms = sum((c * y**i for i, c in enumerate(first)), 0 * y).resultant(shifted, "y").to_dict()
     polynomial = fmpq_poly([terms.get((i, 0), 0) for i in range(int(max(terms)[0]) + 1)])
     if multiply:
         return _root_near(polynomial, lambda: to_ball(left) * to_ball(right))

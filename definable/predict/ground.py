@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from definable.logic.normal import requirements
-from definable.predict.affine import form_of
+from definable.predict.affine import Form, form_of
 from definable.predict.game import Game
 from definable.predict.region import Region, split_form
 from definable.predict.tidy import tidy
@@ -129,12 +130,18 @@ def _from_plan(region: Region, quantifier: Node) -> Ground | None:
     ):
         return None
     prices, budget = limits[0]
+    distances = _cheapest_flows(quantifier.variables, ends, prices)
+    return None if distances is None else Ground(distances, budget.to_node())
+
+
+def _cheapest_flows(flows: Sequence[Node], ends: Sequence[dict[Node, int]], prices: Form) -> Distances | None:
+    """None unless staying is free, no price is negative, and every bin that receives can also send."""
     distances: Distances = {}
-    for flow in quantifier.variables:
+    for flow in flows:
         options, price = distances.setdefault(ends[0][flow], {}), -prices.weights.get(flow, Fraction(0))
         options[ends[1][flow]] = min(price, options.get(ends[1][flow], price))
     valid = all(
         row.get(i) == 0 == min(row.values()) and row.keys() <= distances.keys()
         for i, row in distances.items()
     )
-    return Ground(distances, budget.to_node()) if valid else None
+    return distances if valid else None
