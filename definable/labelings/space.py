@@ -20,6 +20,7 @@ from definable.syntax.walk import conjuncts, disjuncts
 Floats = Any  # an array
 
 PRECISIONS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 52)  # the bits that a witness is tried with
+_TINY = 1 / 16
 
 
 def _landmark(atom: Node) -> tuple[Node, Node] | None:
@@ -105,6 +106,13 @@ class Space:
 
     def shortened(self, points: Floats, is_good: Callable[[Floats, Floats], Floats]) -> Floats:
         """Round each point, in place, as far as `is_good(rounded points, their places)` allows."""
+        sizes = np.abs(points[:, self.continuous]).max(axis=1, initial=0)
+        if len(tiny := np.flatnonzero((sizes > 0) & (sizes < _TINY))):
+            # Descent stops just past a boundary at 0, where a unit step often does as well.
+            larger = points[tiny]
+            larger[:, self.continuous] /= sizes[tiny, None]
+            kept = is_good(larger, tiny)
+            points[tiny[kept]] = larger[kept]
         left = np.arange(len(points))
         for bits in PRECISIONS:
             if not len(left):

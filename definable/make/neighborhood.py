@@ -11,6 +11,8 @@ from typing import Any
 
 from definable.algebra.reals import to_node
 from definable.classes.manipulation import Moves, read_move_text
+from definable.document.blocks import Block, Code
+from definable.document.shown import Shown
 from definable.document.wording import did_you_mean
 from definable.errors import InputError
 from definable.logic.evaluate import approximate
@@ -125,7 +127,7 @@ class Rule:
 
 
 @dataclass(frozen=True, repr=False)
-class Neighborhood(Moves):
+class Neighborhood(Moves, Shown):
     """The moves that satisfy all its rules. Give it to `under`."""
 
     rules: tuple[Rule, ...]
@@ -161,6 +163,11 @@ class Neighborhood(Moves):
 
     def __repr__(self) -> str:
         return " & ".join(rule.text for rule in self.rules)
+
+    __str__ = __repr__
+
+    def blocks(self) -> list[Block]:
+        return [Code(repr(self))]
 
 
 def single_rule(name: str, write: Callable[..., None], *arguments: Any, stage: int = 0) -> Neighborhood:
