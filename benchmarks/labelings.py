@@ -10,7 +10,7 @@ from benchmarks.measure import Table, clock, duration, ratio, timed
 from definable import isolation
 from definable.budget import Budget
 
-LIMIT = 3.0  # seconds for z3
+LIMIT = 10.0  # seconds for z3
 PLANE = class_text(HALFSPACES, 2)
 
 
