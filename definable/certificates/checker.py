@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from definable import isolation
 from definable.budget import DEFAULT_SECONDS, Budget, searching
@@ -14,8 +14,20 @@ from definable.errors import GaveUp, InputError
 from definable.files import PathLike
 
 
-def verify(certificate: PathLike | Mapping[str, Any], time: float = DEFAULT_SECONDS) -> Verification:
-    """Whether a certificate, given as a path or as its JSON data, proves that its points are shattered."""
+@runtime_checkable
+class Certified(Protocol):
+    """A result that carries a certificate, such as that of `shatter`."""
+
+    @property
+    def certificate(self) -> Mapping[str, Any]: ...
+
+
+def verify(
+    certificate: PathLike | Mapping[str, Any] | Certified, time: float = DEFAULT_SECONDS
+) -> Verification:
+    """Whether a certificate (a path, its JSON data or a result of `shatter`) proves its points shattered."""
+    if isinstance(certificate, Certified):
+        certificate = certificate.certificate
     data = load(certificate) if isinstance(certificate, str | os.PathLike) else certificate
     check_outline(data)
     with searching(time) as budget:

@@ -19,6 +19,7 @@ def test_the_result(tmp_path):
     assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
     result.save(tmp_path / "c.json")
     assert verify(tmp_path / "c.json", time=120) and verify(result.to_json(), time=120)
+    assert verify(result, time=120).valid is True
 
 
 def test_a_closed_pipe_or_a_bad_path_does_not_lose_the_other_output(tmp_path, capsys):
