@@ -6,7 +6,7 @@ examples (x, −). A distribution is written in the same way. A partial output i
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import accumulate
@@ -17,6 +17,8 @@ from flint import arb
 
 from definable.algebra.balls import ball, round_up
 from definable.budget import DEFAULT_SECONDS, searching
+from definable.document.blocks import Block, Heading, Table
+from definable.document.shown import Shown
 from definable.errors import GaveUp, InputError, Undecided
 from definable.matrices.concepts import Concepts, spell_code
 from definable.matrices.entries import spell
@@ -28,7 +30,7 @@ from definable.matrices.simulation import Simulation, exact_number, realizable_m
 Weights = list[tuple[str, Fraction]]  # hypotheses in a fixed order, with their probabilities
 
 
-class Learner(ABC):
+class Learner(Shown):
     """With `samples` examples, its output is, with probability 1 − δ, one of `list_size` hypotheses that
     depend on the distribution only and each have loss at most ε."""
 
@@ -45,6 +47,10 @@ class Learner(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: lists of at most {self.list_size}, from {self.samples:,} examples>"
+
+    def blocks(self) -> list[Block]:
+        row = (f"{float(self.eps):g}", f"{float(self.delta):g}", str(self.list_size), f"{self.samples:,}")
+        return [Heading(self.name), Table(("ε", "δ", "list size", "examples"), [row])]
 
     @abstractmethod
     def outputs(self, counts: list[int]) -> Weights:

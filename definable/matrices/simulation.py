@@ -15,6 +15,7 @@ import numpy as np
 from definable.budget import searching
 from definable.document.blocks import Block, Heading, Paragraph, Table
 from definable.document.shown import Shown
+from definable.document.wording import counted
 from definable.errors import InputError, LimitError
 from definable.matrices.sign_matrix import SignMatrix
 
@@ -54,7 +55,7 @@ class Simulation(Shown):
         return sum(output.runs for output in self.outputs)
 
     def __repr__(self) -> str:
-        return f"<Simulation: {len(self.outputs)} different outputs in {self.runs} runs>"
+        return f"<Simulation: {counted(len(self.outputs), 'output')} in {counted(self.runs, 'run')}>"
 
     def to_json(self) -> dict[str, Any]:
         return {

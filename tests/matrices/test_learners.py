@@ -116,3 +116,10 @@ def test_the_join_learner_lists_a_sum_of_hypotheses_not_a_product():
 def test_bad_input(act, message):
     with pytest.raises(InputError, match=message):
         act()
+
+
+def test_a_learner_and_its_runs_describe_themselves():
+    learner = ChainLearner(["+-", "++"], eps=EPS)
+    for shown in (str(learner), learner._repr_html_()):
+        assert f"{learner.samples:,}" in shown and "list size" in shown
+    assert repr(learner.simulate([0, 1], runs=1, time=PATIENT)) == "<Simulation: 1 output in 1 run>"
