@@ -10,11 +10,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
 from definable.errors import InputError, OutOfTime
 
 DEFAULT_SECONDS = 10.0
 _QUIET_SECONDS = 1.0  # shorter work shows no progress bar
+LONG_WALK = 4_096  # nodes; a shorter walk over a formula is never cut short
 
 
 class Budget:
@@ -51,6 +53,23 @@ class Budget:
 
     def stop(self) -> None:
         self._root._stopped = True
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """Inside, a long walk over a formula raises `OutOfTime` once the whole call's time has run out."""
+        token = _enforced.set(self._root)
+        try:
+            yield
+        finally:
+            _enforced.reset(token)
+
+
+_enforced: ContextVar[Budget | None] = ContextVar("enforced", default=None)
+
+
+def check_enforced() -> None:
+    if (budget := _enforced.get()) is not None:
+        budget.check()
 
 
 @contextmanager

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 # Each is a share of the time that is left when the step starts.
 _STAYING, _BASE_FIRST, _ELIMINATION, _FIRST_SHATTERING, _DECISION = 0.05, 0.15, 0.3, 0.35, 0.4
-_LARGEST_IN_PROCESS = 10_000  # nodes
+_ROUTES_FIRST, _ROUTES_AGAIN = 0.5, 0.8
+_MOST_INPUTS_IN_TURNS = 500
+_LARGEST_IN_PROCESS = 4_000  # nodes
 
 
 def narrowed(report: Report, budget: Budget) -> Report:
@@ -34,33 +36,44 @@ def narrowed(report: Report, budget: Budget) -> Report:
         return report
     if report.base is None:
         return _narrowed(report, budget)
-    base = _shattered(with_elimination(report.base, budget.part(_BASE_FIRST)), budget.part(_BASE_FIRST))
+    base = _shattered(with_elimination(report.base, budget, _BASE_FIRST), budget.part(_BASE_FIRST))
     return replace(_narrowed(report, budget), base=_both_ends(base, budget))
 
 
 def _narrowed(report: Report, budget: Budget) -> Report:
-    return _both_ends(with_elimination(report, budget.part(_ELIMINATION)), budget)
+    return _both_ends(with_elimination(report, budget, _ELIMINATION), budget)
 
 
 def _both_ends(report: Report, budget: Budget) -> Report:
-    report = _shattered(report, budget.part(_FIRST_SHATTERING))
+    report = _shattered(report, budget.part(_first_share(report.definition, _FIRST_SHATTERING)))
     report = _decided(report, report.lower + 1, budget.part(_DECISION))
     return _shattered(report, budget)
 
 
-def with_elimination(report: Report, budget: Budget) -> Report:
-    """Add the route that eliminates the quantifiers, and runs all the others on the result."""
+def _first_share(definition: Definition, usual: float) -> float:
+    """With many inputs a search takes seconds to set up, so two short ones find less than one long one."""
+    return 1.0 if len(definition.inputs) > _MOST_INPUTS_IN_TURNS else usual
+
+
+def with_elimination(report: Report, budget: Budget, share: float) -> Report:
+    """Add the route that eliminates the quantifiers in that `share`, and runs the others on the result."""
     if report.vc.exact or budget.expired or not label_formula(report.definition).flags & QUANTIFIER:
         return report
-    return report.with_routes([RouteResult("elimination", _eliminated(report, budget))])
+    return report.with_routes([RouteResult("elimination", _eliminated(report, budget, share))])
 
 
-def _eliminated(report: Report, budget: Budget) -> Outcome:
+def _eliminated(report: Report, budget: Budget, share: float) -> Outcome:
     from definable.eliminate.engine import eliminate_class
 
     budget.note("eliminating quantifiers")
-    elimination = eliminate_class(report.definition, budget)
-    after = report_on(prepare(elimination.definition))
+    elimination = eliminate_class(report.definition, budget.part(share))
+    if elimination.formula is label_formula(report.definition):
+        after = report
+    else:
+        try:
+            after = _routes_in_time(elimination.definition, budget.part(_ROUTES_AGAIN))
+        except GaveUp:
+            return NotApplicable("the time ran out on what is left after it")
     if after.winner is None or not isinstance(after.winner.outcome, Bound):
         return NotApplicable("no route applies to what is left after it")
     if not elimination.complete and report.winner and (report.winner.vc or 0) <= (after.winner.vc or 0):
@@ -80,7 +93,13 @@ def _shattered(report: Report, budget: Budget) -> Report:
         return report
     from definable.shatter.search import find_shattered
 
-    found = find_shattered(report.definition, budget, at_most=report.vc.upper, start=report.certificate)
+    try:
+        with budget.enforced():
+            found = find_shattered(
+                report.definition, budget, at_most=report.vc.upper, start=report.certificate
+            )
+    except GaveUp:
+        return report
     return report.with_lower(found.size, found.reason, found) if found.size else report
 
 
@@ -96,21 +115,31 @@ def _decided(report: Report, size: int, budget: Budget) -> Report:
 
 def upper_report(definition: Definition, budget: Budget) -> Report:
     """Upper bounds alone: the routes that need no search, and elimination."""
-    return with_elimination(report_on(prepare(definition)), budget.part(_ELIMINATION))
+    return with_elimination(_routes_on(definition), budget, _ELIMINATION)
 
 
 def most_labelings(definition: Definition, count: int, budget: Budget) -> int:
     """A proved bound on the number of labelings of `count` points."""
-    bound = upper_report(definition, budget).growth_bound
+    try:
+        bound = _upper_report_in_time(definition, budget).growth_bound
+    except GaveUp:
+        bound = None
     return bound.at(count) if bound else 1 << count
 
 
 def _upper_report_in_time(definition: Definition, budget: Budget) -> Report:
+    return with_elimination(_routes_in_time(definition, budget.part(_ROUTES_FIRST)), budget, _ELIMINATION)
+
+
+def _routes_on(definition: Definition) -> Report:
+    return report_on(prepare(definition))
+
+
+def _routes_in_time(definition: Definition, budget: Budget) -> Report:
     """The routes never look at the clock, so on a huge formula they run where they can be stopped."""
     if len(postorder(label_formula(definition))) <= _LARGEST_IN_PROCESS:
-        return upper_report(definition, budget)
-    share = budget.part(0.5)
-    return isolation.call(upper_report, definition, share, budget=share)
+        return _routes_on(definition)
+    return isolation.call(_routes_on, definition, budget=budget)
 
 
 def shatter_within_bounds(
@@ -134,8 +163,8 @@ def shatter_within_bounds(
         report = _upper_report_in_time(definition, budget)
     except GaveUp:
         return find_shattered(definition, budget, size=size, n_jobs=n_jobs)
-    found = search(0 if refutation() else 2 * _FIRST_SHATTERING)
-    if not (found.is_largest or (size is not None and found.verdict) or refutation()):
+    found = search(0 if refutation() else _first_share(definition, 2 * _FIRST_SHATTERING))
+    if not (budget.expired or found.is_largest or (size is not None and found.verdict) or refutation()):
         report = _decided(report, found.size + 1 if size is None else int(size), budget.part(_DECISION))
         found = search(0 if refutation() else 1, found)
     reason = refutation()

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,14 +36,19 @@ PROVED, OPEN, REFUTED = 1, 0, -1
 _MOST_CUT_VARIABLES = 5  # beyond this, cutting boxes in halves seldom ends
 
 
+@lru_cache(maxsize=4)  # a search asks at every step, and opening a large formula is slow
+def _opened(definition: Definition, label: bool) -> tuple[Node, tuple[Node, ...], Node]:
+    formula = without_names(label_formula(definition))
+    formula = formula if label else build.not_(formula)
+    return formula, *open_existentials(formula)
+
+
 class Claim:
     """That a point has a certain label: ∃ `variables` such that `matrix` holds."""
 
     def __init__(self, definition: Definition, label: bool) -> None:
-        formula = without_names(label_formula(definition))
         self.label = label
-        self.formula = formula if label else build.not_(formula)
-        self.variables, self.matrix = open_existentials(self.formula)
+        self.formula, self.variables, self.matrix = _opened(definition, label)
         self.is_existential = not self.matrix.flags & QUANTIFIER
         self.can_stay = len(self.variables) == len(definition.inputs)
 

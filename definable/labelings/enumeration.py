@@ -46,11 +46,9 @@ def all_labelings(
     if engine == "z3":
         found: Found = by_solver(definition, rows, budget)
     elif engine == "search":
-        found = search_and_prove(WitnessFinder(definition, budget), rows, budget, n_jobs)
+        found = _Lister(rows, n_jobs, None).searched(definition, budget)
     else:
-        found = _Lister(rows, n_jobs, at_most).listed(
-            without_quantifiers(definition, budget), budget, definition
-        )
+        found = _Lister(rows, n_jobs, at_most).listed_without_quantifiers(definition, budget)
     return Labelings(definition, [tuple(row) for row in rows], found)
 
 
@@ -59,6 +57,22 @@ class _Lister:
     rows: Rows
     n_jobs: int | None
     at_most: GrowthBound | None
+
+    def searched(self, definition: Definition, budget: Budget) -> Found:
+        try:
+            with budget.enforced():
+                finder = WitnessFinder(definition, budget)
+        except GaveUp:
+            return self._nothing(budget)
+        return search_and_prove(finder, self.rows, budget, self.n_jobs)
+
+    def listed_without_quantifiers(self, definition: Definition, budget: Budget) -> Found:
+        try:
+            with budget.enforced():
+                eliminated = without_quantifiers(definition, budget)
+        except GaveUp:
+            return self._nothing(budget)
+        return self.listed(eliminated, budget, definition)
 
     def listed(self, definition: Definition, budget: Budget, original: Definition | None = None) -> Found:
         """By the first method that the structure of the class allows."""
@@ -69,15 +83,24 @@ class _Lister:
                 left = self.listed(parts.left, budget.part(_PART_SHARE))
                 right = self.listed(parts.right, budget.part(2 * _PART_SHARE))
                 return combine(parts, left, right, len(rows), budget)
-            lifted = lift(definition, rows, budget, original)
+            with budget.enforced():
+                lifted = lift(definition, rows, budget, original)
         except GaveUp:
-            return Listed.of({}, len(rows), EVERYTHING, Reason("nothing was searched"), budget)
+            return self._nothing(budget)
         if lifted is not None and is_worth_listing(lifted):
             return list_cells(lifted, budget)
         if (swept := sweep_curves(definition, rows, budget)) is not None:
             return swept
-        if (renaming := find_renaming(definition)) is not None:
+        try:
+            with budget.enforced():
+                if (renaming := find_renaming(definition)) is None:
+                    within = candidates(definition, rows, budget.part(_WIDENING_SHARE))
+                    finder = WitnessFinder(original or definition, budget, definition)
+        except GaveUp:
+            return self._nothing(budget)
+        if renaming is not None:
             return Renamed.of(self.listed(renaming.renamed, budget), renaming, rows)
-        within = candidates(definition, rows, budget.part(_WIDENING_SHARE))
-        finder = WitnessFinder(original or definition, budget, definition)
         return search_and_prove(finder, rows, budget, self.n_jobs, within, self.at_most)
+
+    def _nothing(self, budget: Budget) -> Found:
+        return Listed.of({}, len(self.rows), EVERYTHING, Reason("nothing was searched"), budget)

@@ -67,7 +67,8 @@ class Labeler:
         if not rows:
             return ()
         try:
-            verdicts = Predictor(self._definition, values).verdicts(np.array(rows, object), budget)
+            with budget.enforced():
+                verdicts = Predictor(self._definition, values).verdicts(np.array(rows, object), budget)
         except (GaveUp, Undecided):
             return (None,) * len(rows)
         return tuple((False, True, None)[verdict] for verdict in verdicts.tolist())

@@ -23,10 +23,10 @@ def winning_moves(
 
     if not rows:
         return []
+    budget = budget if budget.left > _GRACE_SECONDS else Budget(_GRACE_SECONDS)
     try:
-        response = Predictor(definition, values).best_response(
-            np.array(rows, object), budget if budget.left > _GRACE_SECONDS else Budget(_GRACE_SECONDS)
-        )
+        with budget.enforced():
+            response = Predictor(definition, values).best_response(np.array(rows, object), budget)
     except GaveUp:
         return [None] * len(rows)
     moves: list[tuple[Value, ...] | None] = []

@@ -40,9 +40,10 @@ class Proxy:
         # A moved point is looked for near the row.
         places = {x.value[:2]: place for place, x in enumerate(definition.moved)}
         matched = len(bound) == len(self.inputs)
-        self.anchors = [places.get(y.value[:2], bound.index(y) if matched else None) for y in self.bound]
+        in_order = {y: place for place, y in enumerate(bound)} if matched else {}
+        self.anchors = [places.get(y.value[:2], in_order.get(y)) for y in self.bound]
         fixed = [part for part in parts if self.bound and not part.flags & PARAM]
-        test = build.and_(*[part for part in parts if part not in fixed])
+        test = build.and_(*[part for part in parts if not self.bound or part.flags & PARAM])
         self.reach = FloatProgram(build.and_(*fixed))
         defined = [build.ge(build.abs_(term)) for term in self.space.solved.values()]
         self.test = FloatProgram(substitute(test, self.space.solved), self.space.conditions, *defined)
@@ -60,7 +61,7 @@ class Landscape:
             clouds = []
             for row in self.data:
                 budget.check()
-                clouds.append(self._cloud(row, rng))
+                clouds.append(self._cloud(row, rng, budget))
             self._reached = np.array([reached for _, reached in clouds])
             stacked = np.array([points for points, _ in clouds])
             self._fixed |= {y: stacked[None, :, :, place] for place, y in enumerate(proxy.bound)}
@@ -70,7 +71,7 @@ class Landscape:
         # A long formula counts more, or one batch would outlast the deadline.
         self.cost = self.entries * max(1, proxy.test.size // 500)
 
-    def _cloud(self, row: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _cloud(self, row: Floats, rng: np.random.Generator, budget: Budget) -> tuple[Floats, Floats]:
         """Values of the bound variables that the row can reach, most of them on the edge of its reach."""
         proxy = self.proxy
 
@@ -89,6 +90,7 @@ class Landscape:
         high = low + 30 * rng.normal(size=low.shape) * (np.ptp(inside, axis=0).max() or 1)
         endless = reached(high)
         for _ in range(_HALVINGS):
+            budget.check()
             middle = (low + high) / 2
             ok = reached(middle)[:, None]
             low, high = np.where(ok, middle, low), np.where(ok, high, middle)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from definable.budget import Budget
+from definable.budget import LONG_WALK, Budget, check_enforced
 from definable.labelings.exact import Labeler, Labels, Rows, Values
 from definable.labelings.found import Found
 from definable.labelings.packed import unpack
@@ -73,6 +73,8 @@ def find_renaming(definition: Definition) -> Renaming | None:
     changes: dict[Node, Node] = {}
     inverses, ranges = {}, []
     for a, nodes in users.items():
+        if len(users) > LONG_WALK:
+            check_enforced()
         sign_tests = [node for node in nodes if node.op in ATOMS and ZERO in node.args]
         uses = [node for node in nodes if node not in sign_tests]
         if len(uses) == 1 and (found := _inverse(a, uses[0], sign_tests, conjuncts(domain))):

@@ -28,7 +28,8 @@ def settle(
     definition: Definition, rows: Rows, labels: Labels, budget: Budget, engine: str
 ) -> tuple[Verdict, Reason]:
     try:
-        verdict, steps = _by_engine(definition, rows, labels, budget, engine)
+        with budget.enforced():
+            verdict, steps = _by_engine(definition, rows, labels, budget, engine)
     except GaveUp:
         verdict, steps = Verdict(None), ()
     if verdict.possible is None:
@@ -128,9 +129,9 @@ def _shrunk(
             fewer = lifted.on(places, part) if lifted and lifted.covers(wanted) else None
             if fewer and fewer.witnesses([wanted], part, solver=False)[0] is not None:
                 return True
+            return questions.decide(dict(zip(places, wanted)), part).possible
         except GaveUp:
             return None
-        return questions.decide(dict(zip(places, wanted)), part).possible
 
     if verdict.possible is not False:
         return verdict

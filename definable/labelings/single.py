@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from definable.budget import Budget
-from definable.errors import InputError
+from definable.errors import GaveUp, InputError
 from definable.labelings.conflicts import Known
 from definable.labelings.exact import Labels, Values
 from definable.labelings.questions import Verdict
@@ -74,8 +74,11 @@ def smaller_conflict(
     if len(conflict) < 2:
         return list(conflict)
     part = budget.part(0.5, _SMALLER_SECONDS)
-    search.propose([labels], part, effort=0)
-    verdict = _by_suspects(search, _sampled(search), labels, part, len(conflict))
+    try:
+        search.propose([labels], part, effort=0)
+        verdict = _by_suspects(search, _sampled(search), labels, part, len(conflict))
+    except GaveUp:
+        return list(conflict)
     return list(verdict.conflict if verdict.possible is False else conflict)
 
 

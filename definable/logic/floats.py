@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from definable.budget import LONG_WALK, check_enforced
 from definable.logic.evaluate import approximate
 from definable.syntax.nodes import ATOMS, QUANTIFIER, Node, Op, postorder
 
@@ -72,6 +73,8 @@ class FloatProgram:
     def _run(
         self, point: Mapping[Node, Any], formula: Callable[..., Any], chosen: Callable[..., Any]
     ) -> list[Any]:
+        if self.size > LONG_WALK:
+            check_enforced()
         values: dict[Node, Any] = {
             v: np.asarray(point[v], dtype=float) for v in self.variables
         } | self._constants

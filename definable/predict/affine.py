@@ -23,7 +23,10 @@ class Form:
 
     def scaled(self, factor: Fraction | int) -> Form:
         """By a factor that is not 0."""
-        return Form({term: factor * weight for term, weight in self.weights.items()}, factor * self.offset)
+        exact = Fraction(factor) if isinstance(factor, int) else factor
+        # Products of fractions are slow, and most are by 1 or 0.
+        weights = {term: exact if w is _ONE else exact * w for term, w in self.weights.items()}
+        return Form(weights, self.offset and exact * self.offset)
 
     def to_node(self) -> Node:
         return build.add(

@@ -28,9 +28,11 @@ from definable.syntax.definition import Definition
 from definable.syntax.nodes import PARAM, Node
 from definable.syntax.walk import substitute
 
+MANY_INPUTS = 200
+
 _FIXED_VALUES = (Fraction(1, 2), Fraction(1), Fraction(0), Fraction(-1))
 _MOST_CHOICES = 32  # of the declarations to hold fixed
-_SCALES = (1.0, 16.0, 512.0, 2.0**15, 2.0**25)
+_SCALES: tuple[float, ...] = (1.0, 16.0, 512.0, 2.0**15, 2.0**25)
 
 
 def rank_certificate(empty: Certificate, region: Region, sizes: range, budget: Budget) -> Certificate | None:
@@ -39,6 +41,8 @@ def rank_certificate(empty: Certificate, region: Region, sizes: range, budget: B
     if (claim := existential_claim(definition)) is None:
         return None
     scales = _SCALES if claim.variables and not region.is_bounded else _SCALES[:1]
+    if region.dimension > MANY_INPUTS:  # a check is slow, and the moves' errors add up over the points
+        scales = tuple(sorted(scales, key=lambda scale: scale < 2 * sizes.stop))
     with suppress(GaveUp):
         for fixed, score in _scores(definition, claim, sizes.start, budget):
             most = min(sizes.stop - 1, len(score.features))

@@ -14,14 +14,14 @@ from definable import isolation
 from definable.budget import Budget
 from definable.certificates.format import MOST_LISTED, MOST_POINTS, Certificate
 from definable.certificates.proofs import holds
-from definable.errors import GaveUp, InputError, LimitError
+from definable.errors import GaveUp, InputError, LimitError, OutOfTime
 from definable.language.statements import read_definition
 from definable.logic.strategic import label_formula
 from definable.parallel import job_count, map_jobs
 from definable.shatter import attempt, tiny
 from definable.shatter.attempt import GIVEN, MOST_READ, Attempt, Found
 from definable.shatter.layouts import LAYOUTS
-from definable.shatter.linear import rank_certificate
+from definable.shatter.linear import MANY_INPUTS, rank_certificate
 from definable.shatter.listing import listed
 from definable.shatter.plans import Plan, closer_plans, first_plan, plans
 from definable.shatter.problem import Problem
@@ -35,8 +35,10 @@ from definable.syntax.printer import to_source
 USUALLY_LISTED = 12  # points, unless more are asked for
 
 _WORTH_A_RANK = 7  # points; with fewer, the general search is as quick
+_FEW = 16  # points that a class of many inputs gets first, as its largest set may take too long
 _FIRST_ROUND, _LATER_ROUNDS = 4, 24  # attempts; the first are too quick to be worth other processes
 _MOST_COORDINATES, _MOST_LISTED_VALUES = 1_100_000, 300_000  # so that the checker reads them in time
+_SECONDS_A_NODE = 1e-5  # less than sending a formula to a worker and reading it there
 _LARGEST_IN_PROCESS = 200  # nodes; one step on a larger formula may be too long to keep a deadline
 
 
@@ -71,6 +73,8 @@ def find_shattered(
         with suppress(GaveUp):
             if len(nodes) <= _LARGEST_IN_PROCESS:
                 found = _improvements(start, request, budget)
+            elif budget.left < _SECONDS_A_NODE * len(nodes):
+                raise OutOfTime("a worker could not even read the class in the time")
             else:
                 found = isolation.stream(
                     _until, time.time() + budget.left, start, request, budget, budget=budget
@@ -130,6 +134,8 @@ class _Search:
         if not len(self._region.samples):
             return
         if not self.rounds:
+            if not self._size and request.goal > _FEW and self._region.dimension > MANY_INPUTS:
+                yield lambda: self._try_rank(_WORTH_A_RANK, _FEW, 0.9)
             yield lambda: self._try_rank(_WORTH_A_RANK)
             yield self._try_switches
         yield self._list_rank
@@ -156,12 +162,11 @@ class _Search:
             self.best, self._last, self.rounds = certificate, None, 0
         return certificate is not None
 
-    def _try_rank(self, least: int) -> bool:
-        sizes = range(
-            max(least, self._size + 1), min(self._request.goal, len(self._empty.definition.parameters)) + 1
-        )
+    def _try_rank(self, least: int, most: int = MOST_POINTS, share: float = 0.6) -> bool:
+        most = min(most, self._request.goal, len(self._empty.definition.parameters))
+        sizes = range(max(least, self._size + 1), most + 1)
         return bool(sizes) and self._keep(
-            rank_certificate(self._empty, self._region, sizes, self._budget.part(0.6))
+            rank_certificate(self._empty, self._region, sizes, self._budget.part(share))
         )
 
     def _try_switches(self) -> None:

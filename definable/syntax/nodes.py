@@ -14,6 +14,7 @@ from fractions import Fraction
 from typing import Any
 
 from definable import limits
+from definable.budget import LONG_WALK, check_enforced
 
 
 class Op(IntEnum):
@@ -183,6 +184,8 @@ def postorder(*roots: Node, within: int | None = None) -> list[Node]:
             stack.pop()
             if parent is not None:
                 done[parent] = None
+            if len(done) > LONG_WALK:
+                check_enforced()
     return list(done)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from definable.budget import LONG_WALK, check_enforced
 from definable.syntax.build import FALSE, TRUE, fresh_copies, quantify, rebuild
 from definable.syntax.nodes import (
     ATOMS,
@@ -50,6 +51,8 @@ def fold(
         else:
             if not stack:
                 return below[0]
+            if len(done) > LONG_WALK:
+                check_enforced()
             done[parent] = result = visit(parent, below)
             parent, pending, below = stack.pop()
             below.append(result)
