@@ -12,6 +12,7 @@ import operator
 from collections.abc import Iterator, Sequence
 
 from definable.budget import Budget
+from definable.errors import OutOfTime
 from definable.labelings.batches import MOST_FAILURES, Batch, Guess, decide_batch
 from definable.labelings.ceiling import Candidates, GrowthBound
 from definable.labelings.conflicts import Known
@@ -48,7 +49,8 @@ def search_and_prove(
     idle = 0
     while not budget.expired and idle < _IDLE_ROUNDS and proof.open:
         budget.note(f"{len(search.found):,} labelings so far")
-        _sample(search, budget.part(_SAMPLING_SHARE), 1 + idle)
+        with contextlib.suppress(OutOfTime), budget.enforced():  # this only adds witnesses
+            _sample(search, budget.part(_SAMPLING_SHARE), 1 + idle)
         if proof.is_hard or within:
             proof.narrow(budget)
             _pursue(search, proof.missing(budget), budget.part(_SAMPLING_SHARE, _PURSUIT_SECONDS))

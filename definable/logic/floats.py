@@ -73,13 +73,14 @@ class FloatProgram:
     def _run(
         self, point: Mapping[Node, Any], formula: Callable[..., Any], chosen: Callable[..., Any]
     ) -> list[Any]:
-        if self.size > LONG_WALK:
-            check_enforced()
+        is_long = self.size > LONG_WALK
         values: dict[Node, Any] = {
             v: np.asarray(point[v], dtype=float) for v in self.variables
         } | self._constants
         with np.errstate(all="ignore"):
             for node, operands, spent in self._steps:
+                if is_long:
+                    check_enforced()
                 args = [values[arg] for arg in operands]
                 if node.op is Op.IF:
                     values[node] = np.where(chosen(args[0]), args[1], args[2])
