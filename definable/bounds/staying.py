@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 
 from definable.algebra.polynomials import Poly
 from definable.algebra.reals import Value
 from definable.budget import Budget
+from definable.errors import TooLarge
 from definable.language.values import value_text
 from definable.logic.evaluate import Evaluator, holds
 from definable.logic.strategic import staying_put
@@ -49,7 +51,8 @@ def _cancelled(node: Node) -> Node:
     if node.flags & PARTIAL:
         return node
     if node.op is Op.ADD and node.depth <= 2:
-        return Poly.of(node, lambda term: term.op is not Op.POW).to_node()
+        with suppress(TooLarge):  # cancelling only saves work, so a long sum may stay as it is
+            return Poly.of(node, lambda term: term.op is not Op.POW).to_node()
     if node.op in (Op.GE, Op.GT, Op.EQ) and node.args[0] is node.args[1]:
         return build.truth(node.op is not Op.GT)
     return node
