@@ -130,6 +130,7 @@ VOTES = _row("T2", "Votes")
 TREE_IN_A_BOX = _row("T3", "One tree in a box")
 ORDERS = _row("T4", "Orders")
 BUDGETS = _row("T5", "Budgets")
+GAPS = _row("T6", "Missing values")
 
 LISTED_PARAMETERS = _row("D1", "Listed parameters")
 SCALES = _row("D2", "Scales")

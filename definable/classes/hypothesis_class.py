@@ -16,7 +16,7 @@ from definable.document.shown import Shown
 from definable.errors import InputError
 from definable.language.formula_file import FormulaFile
 from definable.language.values import read_parameters
-from definable.runtime.budget import DEFAULT_SECONDS, searching
+from definable.runtime.budget import DEFAULT_SECONDS, Budget, searching
 from definable.runtime.interrupts import interruptible
 from definable.runtime.public_types import LabelList, Number, Tabular
 from definable.syntax.definition import Definition
@@ -95,11 +95,20 @@ class HypothesisClass(Shown):
             Interval(lower=3, upper=3)
         """
         from definable.bounds.real_values import read_range
-        from definable.bounds.schedule import bound_report
 
         ends = read_range(self.definition, range)
         with searching(time) as budget:
-            return bound_report(self.definition, eps, delta, budget).with_range(ends)
+            return self._report(eps, delta, budget).with_range(ends)
+
+    def _report(self, eps: Any, delta: Any, budget: Budget) -> Report:
+        from definable.bounds.schedule import bound_report
+
+        return bound_report(self.definition, eps, delta, budget)
+
+    @property
+    def _bounded(self) -> Definition:
+        """What upper bounds are about. An imported model may take more rows than its family's formula."""
+        return self.definition
 
     @interruptible
     def bound_for(self, *sizes: str, time: float = DEFAULT_SECONDS) -> BoundForSizes:
@@ -161,7 +170,7 @@ class HypothesisClass(Shown):
 
         with searching(time) as budget:
             if time not in self._upper_reports:
-                self._upper_reports[time] = upper_report(self.definition, budget)
+                self._upper_reports[time] = upper_report(self._bounded, budget)
         return self._upper_reports[time]
 
     def growth(self, m: int, *, time: float = DEFAULT_SECONDS) -> int:

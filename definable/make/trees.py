@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from definable.analysis.trees.ranked import ranked_tree
 from definable.bounds.arguments import whole_number
@@ -59,17 +59,27 @@ def forests(
 
 
 def tree_class(
-    draft: Draft, count: int | None, depth: int | None, leaves: int | None, sums: int = 1
+    draft: Draft,
+    count: int | None,
+    depth: int | None,
+    leaves: int | None,
+    sums: int = 1,
+    gaps: Mapping[int, Node] | None = None,
 ) -> HypothesisClass:
-    """Forests of `count` trees, or single trees for None. With several `sums`, each must be above 0."""
-    members, size = _grow(draft, count and count * sums, depth, leaves)
+    """Forests of `count` trees, or single trees for None. With several `sums`, each must be above 0.
+
+    `gaps` tests for some columns whether the value is missing. Each split then has a `fill` to read instead.
+    """
+    members, size = _grow(draft, count and count * sums, depth, leaves, gaps or {})
     if count is None:
         return HypothesisClass(draft.finish(members[0], f"Decision trees {size}"))
     tests = [build.gt(build.add(*members[first::sums])) for first in range(sums)]
     return HypothesisClass(draft.finish(build.and_(*tests), f"Sums of {count} trees {size}"))
 
 
-def _grow(draft: Draft, count: int | None, depth: int | None, leaves: int | None) -> tuple[list[Node], str]:
+def _grow(
+    draft: Draft, count: int | None, depth: int | None, leaves: int | None, gaps: Mapping[int, Node]
+) -> tuple[list[Node], str]:
     """Each tree of a forest as a term, or a single one as a formula, and their limit in words."""
     width, full = _leaf_count(depth, leaves)
     operations = (count or 1) * width * (3 * len(draft.inputs) + (0 if full else width**2 // 6))
@@ -78,8 +88,8 @@ def _grow(draft: Draft, count: int | None, depth: int | None, leaves: int | None
     def declare(name: str, length: int) -> list[list[Node]]:
         return draft.declare(name, count, length) if count else [draft.declare(name, length)]
 
-    features, thresholds = declare("feature", width - 1), declare("threshold", width - 1)
-    tests = [[_test(draft, *split) for split in zip(*rows)] for rows in zip(features, thresholds)]
+    splits = [declare(name, width - 1) for name in ("feature", "threshold", *["fill"] * bool(gaps))]
+    tests = [[_test(draft, gaps, *split) for split in zip(*rows)] for rows in zip(*splits)]
     outcomes = declare("value", width)
     if count is None:  # only a leaf's sign matters, and the bounds count signs more tightly than values
         outcomes = [list(map(build.gt, outcomes[0]))]
@@ -100,9 +110,12 @@ def _leaf_count(depth: int | None, leaves: int | None) -> tuple[int, bool]:
     return min(options, key=lambda option: option[0])
 
 
-def _test(draft: Draft, feature: Node, threshold: Node) -> Node:
+def _test(
+    draft: Draft, gaps: Mapping[int, Node], feature: Node, threshold: Node, fill: Node = build.ZERO
+) -> Node:
     draft.conditions.append(one_of(feature, range(1, len(draft.inputs) + 1)))
-    return build.le(_chosen(feature, draft.inputs, 1), threshold)
+    values = [build.if_(gaps[j], fill, x) if j in gaps else x for j, x in enumerate(draft.inputs)]
+    return build.le(_chosen(feature, values, 1), threshold)
 
 
 def _chosen(feature: Node, inputs: Sequence[Node], first: int) -> Node:

@@ -288,7 +288,7 @@ def test_labels_are_read_as_the_model_was_trained_on_them():
         h.wanted([1, 0])
 
 
-def test_a_family_needs_categories_and_gaps_that_were_fixed_in_advance():
+def test_a_family_needs_categories_that_were_fixed_in_advance():
     rows = TRAIN[["debt %", "grade"]]
 
     def imported(categories):
@@ -300,9 +300,9 @@ def test_a_family_needs_categories_and_gaps_that_were_fixed_in_advance():
     assert df.from_sklearn(lightgbm().fit(FILLED.to_numpy(), Y)).family == df.forests(3, 8, leaves=6)
     with pytest.raises(df.InputError, match="learned its categories"):
         imported("auto").family.bound()
-    for make in (xgboost, lightgbm, histogram):
-        with pytest.raises(df.InputError, match="missing values"):
-            df.from_sklearn(make().fit(TRAIN[["debt %", "years"]], Y)).family.bound()
+    for model in (xgboost(missing=0), xgboost(missing=-1), lightgbm(zero_as_missing=True)):
+        with pytest.raises(df.InputError, match="a number for a missing value"):
+            df.from_sklearn(model.fit(TRAIN[["debt %", "years"]], Y)).family.bound()
 
 
 def test_an_imported_pipeline_prints_as_a_formula_file(tmp_path):

@@ -12,6 +12,7 @@ from definable.analysis.neighborhood.coordinates import Coordinates
 from definable.analysis.neighborhood.cost import Cost
 from definable.analysis.neighborhood.merging import all_of
 from definable.analysis.neighborhood.parts import (
+    Alternatives,
     ColumnBound,
     FixedColumn,
     LinearRow,
@@ -44,6 +45,11 @@ class MoveSet:
 
     def has_only(self, *kinds: type[Part]) -> bool:
         return all(isinstance(part, kinds) for part in self.parts)
+
+    @property
+    def at_strictest(self) -> MoveSet:
+        """The moves with each part in force that a test of the row waives, as in `x[2] > 0 or x'[1] <= 5`."""
+        return replace(self, parts=tuple(inner for part in self.parts for inner in _unwaived(part)))
 
     @property
     def is_bounded(self) -> bool:
@@ -97,6 +103,12 @@ class MoveSet:
 class RegularRows(NamedTuple):
     condition: Node  # on the row
     moves: MoveSet  # the same moves, for the rows that meet the condition
+
+
+def _unwaived(part: Part) -> tuple[Part, ...]:
+    options = part.options if isinstance(part, Alternatives) else ()
+    moving = [option for option in options if any(inner.columns for inner in option)]
+    return moving[0] if len(moving) == 1 else (part,)
 
 
 def _plain(part: Part, at: Coordinates) -> Part:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from definable.analysis.linear import factors_of, summands
 from definable.analysis.trees.ranked import as_ranked_tree
-from definable.analysis.trees.splits import Split, SplitReader
+from definable.analysis.trees.splits import Split, SplitReader, WithGaps
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import ATOMS, BOUND, INPUT, PARTIAL, QUANTIFIER, Node, Op
@@ -45,6 +45,11 @@ class Ensemble:
     @property
     def splits(self) -> list[Split]:
         return [fork.split for tree in self.trees for fork in tree.forks]
+
+    @property
+    def has_gaps(self) -> bool:
+        distinct = {split.chains for split in self.splits}
+        return any(isinstance(feature, WithGaps) for chains in distinct for feature, _ in chains)
 
 
 def read_ensemble(definition: Definition) -> Ensemble | None:

@@ -20,8 +20,18 @@ from definable.syntax.walk import fold, is_compound, is_mixed, substitute
 _MOST_CASES = 4096
 _SPARE_PARAMETERS = 3  # beyond one for each input: a feature, a direction and a threshold
 
-Chain = tuple[Node, bool]  # a term of the inputs, and whether the test holds for its large values
-_Case = tuple[Node, bool, bool]  # a chain, and whether the test is strict; or 0 and a constant truth value
+
+class WithGaps(NamedTuple):
+    """A term of the inputs, with the rows that pass a test put below all its values, or above them."""
+
+    term: Node
+    test: Node
+    is_below: bool
+
+
+Feature = Node | WithGaps
+Chain = tuple[Feature, bool]  # with whether the test holds for the feature's large values
+_Case = tuple[Feature, bool, bool]  # a chain, and whether the test is strict; or 0 and a constant truth value
 _CONSTANT_CASES = frozenset((build.ZERO, value, False) for value in (True, False))
 _Literal = tuple[Hashable, bool]  # a test, and whether it is meant or its negation
 
@@ -37,7 +47,7 @@ class Split(NamedTuple):
     cases: int  # the chains, counted apart where a tie goes both ways, and the constant outcomes
 
     @property
-    def features(self) -> frozenset[Node]:
+    def features(self) -> frozenset[Feature]:
         return frozenset(feature for feature, _ in self.chains)
 
 
@@ -185,13 +195,15 @@ def _chains_of(test: Node) -> frozenset[_Case]:
     if len(sides) > 1:
         return frozenset()
     (term, weight), seen = sides[0], dict[Node, None]()
-    rising, pending, chains = weight > 0, [term], set()
+    rising, pending, chains = weight > 0, [term], set[_Case]()
     while pending:
         if (term := pending.pop()).op is Op.VAR and term.flags & INPUT:
             chains.add((term, rising, strict))
         elif term.op is Op.IF and term.flags & PARAM and not term.args[0].flags & INPUT:
             pending += () if term in seen else term.args[1:]
             seen[term] = None
+        elif features := _with_gaps(term):
+            chains.update((feature, rising, strict) for feature in features)
         elif is_mixed(term):
             return frozenset()
         elif weights := {t: w * weight for t, w in summands(term).items() if t.flags & INPUT}:
@@ -199,6 +211,18 @@ def _chains_of(test: Node) -> frozenset[_Case]:
         else:
             chains |= _CONSTANT_CASES
     return frozenset(chains if chains - _CONSTANT_CASES else ())
+
+
+def _with_gaps(term: Node) -> list[WithGaps]:
+    """The two orders of a term in which the parameters stand in for a feature on some rows."""
+    if term.op is not Op.IF or not term.flags & PARAM or term.args[0].flags & PARAM:
+        return []
+    test, stand_in, feature = term.args
+    if stand_in.flags & INPUT:
+        test, stand_in, feature = build.not_(test), feature, stand_in
+    if stand_in.flags & INPUT or feature.flags & PARAM:
+        return []
+    return [WithGaps(feature, test, is_below) for is_below in (True, False)]
 
 
 def _chain(weights: dict[Node, Fraction]) -> Chain:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from definable import theorems
 from definable.analysis.neighborhood.move_set import MoveSet
 from definable.analysis.neighborhood.parts import ColumnBound, FixedColumn, NormBall, Prices, RowCondition
 from definable.analysis.trees.ensemble import Ensemble, Tree
+from definable.analysis.trees.splits import WithGaps
 from definable.bounds.counted.factors import Factor
 from definable.bounds.growth import BinomialSum, Constant, minimum, power, product, regions
 from definable.bounds.rounding import show_upper
 from definable.bounds.trees.recursion import TreeRecursion, shape_count, subtree_kinds
 from definable.bounds.trees.still import chain_counts
 from definable.reason import Reason
-from definable.syntax.nodes import Op
+from definable.syntax import build
+from definable.syntax.nodes import Node, Op
+from definable.syntax.walk import free_variables
 
 
 class Budgets(NamedTuple):
@@ -30,11 +33,12 @@ class Budgets(NamedTuple):
 
 def budgets_of(ensemble: Ensemble, moves: MoveSet) -> Budgets | None:
     """None unless the moves are a box with such budgets, and each split compares single columns."""
-    inputs = set(moves.at.inputs)
-    chains = {split.chains for split in ensemble.splits}
-    if not all(own and all(feature in inputs for feature, _ in own) for own in chains):
+    tests, fixed = _gap_tests(ensemble), {moves.at.inputs[j] for j in moves.at.fixed}
+    if not all(split.chains for split in ensemble.splits) or not tests.keys() <= set(moves.at.inputs):
         return None
-    if not moves.has_only(RowCondition, FixedColumn, ColumnBound, NormBall, Prices):
+    if any(len(own) > 1 or not fixed.issuperset(free_variables(build.and_(*own))) for own in tests.values()):
+        return None
+    if not (moves := moves.at_strictest).has_only(RowCondition, FixedColumn, ColumnBound, NormBall, Prices):
         return None
     norms = [part.norm for part in moves.parts if isinstance(part, NormBall | Prices)]
     columns = [column for norm in norms for column in norm.columns]
@@ -43,6 +47,15 @@ def budgets_of(ensemble: Ensemble, moves: MoveSet) -> Budgets | None:
         return None
     has_box = bool(moves.of(ColumnBound))
     return Budgets(len(norms), int(max(powers, default=0)), all(p % 2 == 0 for p in powers), has_box)
+
+
+def _gap_tests(ensemble: Ensemble) -> dict[Node, set[Node]]:
+    """For each term that a split compares, the tests by which splits tell its gaps: false if by none."""
+    tests = defaultdict(set)
+    for feature in {feature for own in {split.chains for split in ensemble.splits} for feature, _ in own}:
+        term, test = feature[:2] if isinstance(feature, WithGaps) else (feature, build.FALSE)
+        tests[term].add(test)
+    return tests
 
 
 def one_tree_in_box(tree: Tree) -> Factor:
@@ -83,16 +96,15 @@ def reached_cells(ensemble: Ensemble, budgets: Budgets) -> Factor:
 
 def cell_count(ensemble: Ensemble) -> int:
     """At least the number of cells that are not empty."""
-    return min(math.prod(len(tree.forks) + 1 for tree in ensemble.trees), _one_a_column(ensemble, 1))
+    by_columns = _one_a_column(ensemble, 1, 2 if ensemble.has_gaps else 1)
+    return min(math.prod(len(tree.forks) + 1 for tree in ensemble.trees), by_columns)
 
 
-def _one_a_column(ensemble: Ensemble, sides: int) -> int:
-    """The largest ∏(1 + sides·T_j) for T thresholds, of which T_j are on column j."""
-    columns = len(
-        {feature for chains in {split.chains for split in ensemble.splits} for feature, _ in chains}
-    )
+def _one_a_column(ensemble: Ensemble, sides: int, least: int = 1) -> int:
+    """The largest ∏(least + sides·T_j) for T thresholds, of which T_j are on column j."""
+    columns = len(_gap_tests(ensemble))
     each, fuller = divmod(len(ensemble.splits), columns)
-    return (1 + sides * each) ** (columns - fuller) * (1 + sides * (each + 1)) ** fuller
+    return (least + sides * each) ** (columns - fuller) * (least + sides * (each + 1)) ** fuller
 
 
 def _sets_on_paths(tree: Tree, sides: int) -> int:

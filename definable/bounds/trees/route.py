@@ -52,7 +52,8 @@ def trees(prepared: Prepared) -> Outcome:
     )
     choosing = [count for split in ensemble.splits if (count := len(split.chains)) > 2]
     is_last = len(choosing) >= _MANY_SPLITS and sum(choosing) >= _MANY_CHAINS
-    reason = replace(top, steps=(_reading(ensemble), *steps))
+    gaps = [Reason("each feature with gaps gives two chains", by=theorems.GAPS)] * ensemble.has_gaps
+    reason = replace(top, steps=(_reading(ensemble), *gaps, *steps))
     bound = Bound(reason, growth=growth, ends_search=is_last)
     return Declined("its bound has thousands of digits") if bound.dimension is None else bound
 

@@ -2,15 +2,100 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
+from definable.bounds.outcome import Bound
+from definable.bounds.report import Report
+from definable.bounds.schedule import upper_report
 from definable.classes.hypothesis_class import HypothesisClass
+from definable.classes.manipulation import MovesLike, with_neighborhood
 from definable.errors import InputError
 from definable.learn.imported.lowering import ExtraInputs
 from definable.learn.imported.model import ImportedModel
+from definable.learn.imported.units import ColumnTerms, is_set
 from definable.make.declarations import Draft
 from definable.make.trees import tree_class
+from definable.reason import Reason
+from definable.runtime.budget import Budget
+from definable.syntax import build
 from definable.syntax.definition import Definition
+from definable.syntax.nodes import Node
+from definable.tables.raw_columns import RawColumn
+
+_WITH_GAPS = Reason(
+    "The model also labels rows with missing values, so the class is widened to those rows. A further input "
+    "flags each missing value, which stays missing. A split reads its own parameter `fill` in its place."
+)
+_NOTE = (
+    "The upper bounds also cover rows with missing values, as the model takes them. For complete rows alone, "
+    "`definable.trees` and `definable.forests` give smaller ones."
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ImportedClass(HypothesisClass):
+    """A family that reads moves as its model does: on the raw columns, where a gap stays a gap."""
+
+    given: Definition  # with the moves on the raw columns
+    columns: Sequence[RawColumn]
+    family_of: Callable[[Definition], HypothesisClass]
+
+    @property
+    def base(self) -> HypothesisClass:
+        return self.under(None)
+
+    def under(self, neighborhood: MovesLike) -> HypothesisClass:
+        return self.family_of(with_neighborhood(self.given, neighborhood, self.columns))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, HypothesisClass) and self.definition == other.definition
+
+    __hash__ = HypothesisClass.__hash__
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TreesWithGaps(ImportedClass):
+    """Its formula reads complete rows, and its upper bounds cover rows with gaps too.
+
+    A fitted tree need not show that it saw a gap, and it labels such rows either way.
+    """
+
+    family_of: TreeFamily
+
+    @cached_property
+    def _bounded(self) -> Definition:
+        return self.family_of.with_gaps(self.given)
+
+    def _report(self, eps: Any, delta: Any, budget: Budget) -> Report:
+        """Shattered sets are sought among complete rows, where the search knows the trees."""
+        wide = upper_report(self._bounded, budget.part(0.6))
+        is_strategic = self.definition.neighborhood is not None
+        wide_base = upper_report(self._bounded.base, budget.part(0.5)) if is_strategic else wide
+        report = super()._report(eps, delta, budget)
+        base = report.base and _with_upper_bounds(report.base, wide_base)
+        return replace(_with_upper_bounds(report, wide), base=base).with_note(_NOTE)
+
+
+def _with_upper_bounds(report: Report, wide: Report) -> Report:
+    """The report of a class, with the upper bounds of a wider one in place of its own."""
+    routes = []
+    for route in wide.routes:
+        if isinstance(bound := route.outcome, Bound):
+            reason = replace(bound.reason, steps=(_WITH_GAPS, *bound.reason.steps))
+            route = replace(route, outcome=replace(bound, reason=reason))
+        routes.append(route)
+    emptied = replace(report, routes=(), published=wide.published, obstacle=wide.obstacle)
+    return emptied.with_routes(routes).with_dropped(wide.dropped)
+
+
+def _widened(model: ImportedModel, definition: Definition) -> tuple[Draft, ColumnTerms] | None:
+    """Over the further inputs for all the rows that the model takes, or None if those need none."""
+    gaps = [place for place, column in enumerate(model.columns) if column.takes_gaps]
+    layout = ExtraInputs.of(model, definition, gaps)
+    return None if layout == ExtraInputs((), ()) else layout.widened(model, definition)
 
 
 @dataclass(frozen=True)
@@ -23,6 +108,7 @@ class TreeFamily:
     depth: int | None
     leaves: int | None
     rivals: int = 1  # the other classes, each of which a sum of trees must beat
+    model: ImportedModel | None = None  # None in a stored hypothesis that takes no gaps
 
     def __call__(self, definition: Definition) -> HypothesisClass:
         if self.depth is None and self.leaves is None:
@@ -30,7 +116,27 @@ class TreeFamily:
                 f"this {self.kind} was fitted with no limit on its size, so it comes from trees that can "
                 "fit any labels, and no bound holds: fit it with `max_depth` or `max_leaf_nodes`"
             )
-        return tree_class(Draft(definition, self.features), self.count, self.depth, self.leaves, self.rivals)
+        plain = self._trees(definition, {})
+        if self.model is None:
+            return HypothesisClass(plain)
+        given, columns = replace(definition, hypothesis=build.TRUE), self.model.columns
+        if not any(column.takes_gaps for column in columns):
+            return ImportedClass(plain, given, columns, self)
+        titled = replace(plain, title=f"{plain.title}, on rows without missing values")
+        return TreesWithGaps(titled, given, columns, self)
+
+    def with_gaps(self, definition: Definition) -> Definition:
+        """The same trees, where each split sends a missing value to a side of its choice."""
+        assert self.model is not None
+        if (wide := _widened(self.model, definition)) is None:
+            return self._trees(definition, {})
+        draft, at = wide
+        gaps = {place: is_set(flag) for place, flag in at.flags.items()}
+        return self._trees(draft.finish(build.TRUE, ""), gaps)
+
+    def _trees(self, definition: Definition, gaps: dict[int, Node]) -> Definition:
+        draft = Draft(definition, self.features)
+        return tree_class(draft, self.count, self.depth, self.leaves, self.rivals, gaps).definition
 
 
 @dataclass(frozen=True)
@@ -40,14 +146,9 @@ class DenseFamily:
     model: ImportedModel
 
     def __call__(self, definition: Definition) -> HypothesisClass:
-        gaps = [
-            place for place, column in enumerate(self.model.columns) if column.takes_gaps and column.is_read
-        ]
-        layout = ExtraInputs.of(self.model, definition, gaps)
-        is_plain = layout == ExtraInputs((), ())
-        return HypothesisClass(
-            definition if is_plain else self.model.written(*layout.widened(self.model, definition))[0]
-        )
+        if (wide := _widened(self.model, definition)) is None:
+            return ImportedClass(definition, definition, self.model.columns, self)
+        return ImportedClass(self.model.written(*wide)[0], definition, self.model.columns, self)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from definable.classes.manipulation import has_changed
 from definable.learn.imported.dense_scores import DenseScores
 from definable.learn.imported.links import number
 from definable.learn.imported.model import ImportedModel
-from definable.learn.imported.units import VALUE, ColumnTerms, ColumnUnit, category_codes
+from definable.learn.imported.units import VALUE, ColumnTerms, ColumnUnit, category_codes, is_set
 from definable.make.declarations import Draft
 from definable.predict.arrays.rounding import Array
 from definable.syntax import build
@@ -136,7 +136,7 @@ class _WideMoves:
             moves.at.fixed,
             RowFacts(build.TRUE),
         )
-        self._gaps = {place: build.ge(flag, _HALF) for place, flag in flags.items()}
+        self._gaps = {place: is_set(flag) for place, flag in flags.items()}
         self._held = {place: [gap] for place, gap in self._gaps.items()}  # when each column has to stay
 
     def formula(self) -> Node:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,14 +12,12 @@ import numpy as np
 
 from definable.learn.imported.bisection import last_double_rounded_to
 from definable.learn.imported.links import number
-from definable.learn.imported.units import ColumnTerms, Sums, category_codes
+from definable.learn.imported.units import ColumnTerms, Sums, category_codes, is_set
 from definable.predict.arrays.rounding import Array, Selection
 from definable.syntax import build
 from definable.syntax.nodes import Node
 from definable.tables.frames import RawRows
 from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
-
-_HALF = build.num(Fraction(1, 2))
 
 Cases = list[tuple[Node, bool]]  # a row goes left or right by the first test that it passes
 
@@ -96,7 +93,7 @@ class Splits:
             )
             # A gap is held as 0, which may go the right way by itself.
             if source in at.flags and gap_left != (zeros_left if below < 0 <= last else end >= 0):
-                cases.insert(0, (build.ge(at.flags[source], _HALF), gap_left))
+                cases.insert(0, (is_set(at.flags[source]), gap_left))
             result.append(cases)
         return result
 
@@ -142,7 +139,7 @@ def _subset_cases(at: ColumnTerms, place: int, left: list[bool]) -> Cases:
     column, x = at.columns[place], at.inputs[place]
     if place in at.indicators:
         rarer = 2 * sum(left[code] for code in column.codes) <= len(column.codes)
-        tests = [build.ge(at.indicators[place][code], _HALF) for code in column.codes if left[code] == rarer]
+        tests = [is_set(at.indicators[place][code]) for code in column.codes if left[code] == rarer]
         return [*[(test, rarer) for test in tests], (build.TRUE, not rarer)]
     count = len(column.levels)
     points = [(float(code), left[code]) for code in column.codes]
@@ -157,4 +154,4 @@ def _subset_cases(at: ColumnTerms, place: int, left: list[bool]) -> Cases:
             cases += [(build.lt(x, number(value)), other), (build.le(x, number(value)), side)]
         cases.append((build.TRUE, other))
     flag = None if column.is_text else at.flags.get(place)
-    return [*([(build.ge(flag, _HALF), left[count + GAP])] if flag else []), *_merged(cases)]
+    return [*([(is_set(flag), left[count + GAP])] if flag else []), *_merged(cases)]

@@ -26,6 +26,11 @@ class ColumnUnit(NamedTuple):
     code: int
 
 
+def is_set(flag: Node) -> Node:
+    """The test of an input that is 0 or 1."""
+    return build.ge(flag, build.num(Fraction(1, 2)))
+
+
 def units_of(columns: Sequence[RawColumn], numeric: Sequence[bool]) -> tuple[ColumnUnit, ...]:
     """`numeric` says which columns are read as numbers. They may be read as categories too."""
     units = []

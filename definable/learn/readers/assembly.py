@@ -65,16 +65,18 @@ def _family(
         return DenseFamily(model)
     assert isinstance(scores, TreeScores)
     splits, limits = scores.splits, fitted.limits
+    has_zero_gaps = (splits.ends.below_zeros < splits.ends.last_zero).any()
     obstacles = {
         "its splits read categories": any(column.levels for column in model.columns),
         "its splits read sums of columns": splits.sums is not None,
-        "its splits treat missing values apart": raw.imputes or limits.saw_gaps,
-        "its splits take 0 for a missing value": (splits.ends.below_zeros < splits.ends.last_zero).any(),
+        "its splits take a number for a missing value": bool(model.marked) or has_zero_gaps,
         "it is larger than its limits, which were changed after the fit": _exceeds_limits(fitted, scores),
     }
     if reason := next((reason for reason, applies in obstacles.items() if applies), None):
         return NoFamily(model.name, reason)
-    family = TreeFamily(model.name, len(model.columns), limits.rounds, limits.depth, limits.leaves)
+    family = TreeFamily(
+        model.name, len(model.columns), limits.rounds, limits.depth, limits.leaves, model=model
+    )
     if limits.rounds is None:
         return family
     # A lead over another class adds the trees of both, unless each tree votes on all classes.
@@ -83,7 +85,7 @@ def _family(
 
 
 def _exceeds_limits(fitted: FittedTrees, scores: TreeScores) -> bool:
-    rounds, depth, leaves, _ = fitted.limits
+    rounds, depth, leaves = fitted.limits
     grown = len(fitted.trees) // (1 if fitted.trees[0].output is None else scores.width)
     return (
         grown > (rounds or 1) or scores.depth > (depth or np.inf) or scores.most_leaves > (leaves or np.inf)

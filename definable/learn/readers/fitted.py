@@ -42,7 +42,6 @@ class TreeLimits(NamedTuple):
     rounds: int | None  # the trees for each score, or None for a single tree
     depth: int | None
     leaves: int | None
-    saw_gaps: bool
 
 
 def as_float32(values: Array) -> Array:

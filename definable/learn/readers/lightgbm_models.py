@@ -35,11 +35,8 @@ def read_lightgbm(model: Any, features: Sequence[Feature], raw: RawColumns) -> F
     trees = [_tree(block, place % width) for place, block in enumerate(blocks)]
     raw.read(features)
     features = _features(model, head["feature_infos"].split(), settings, list(features), raw)
-    saw_gaps = any(int(t) >> 2 != _NO_GAPS for block in blocks for t in block["decision_type"].split())
     depth = int(settings["max_depth"])
-    limits = TreeLimits(
-        model.n_estimators, depth if depth > 0 else None, int(settings["num_leaves"]), saw_gaps
-    )
+    limits = TreeLimits(model.n_estimators, depth if depth > 0 else None, int(settings["num_leaves"]))
     scores = FittedTrees(features, trees, np.zeros(width), limits, _without_specks)
     mean: tuple[Link, ...] = (Scaled(divisor=len(trees) // width),) if "average_output" in head else ()
     links = mean + _links(kind, head.get("objective", "custom"), width)

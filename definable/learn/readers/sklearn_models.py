@@ -111,15 +111,7 @@ def _tree(tree: Any, values: Array, output: int | None = None) -> FittedTree:
     return FittedTree(*arrays, values, output)
 
 
-def _saw_gaps(lefts: Array, rights: Array, gaps_left: Array, counts: Array, thresholds: Array) -> bool:
-    """A split that saw no gap sends gaps after the larger child."""
-    inner = lefts > 0
-    left, right = counts[lefts[inner]], counts[rights[inner]]
-    is_odd = np.where(gaps_left[inner], left < right, left > right)
-    return bool(is_odd.any() or np.isinf(thresholds[inner]).any())
-
-
-def _limits(model: Any, members: Sequence[Any], rounds: int | None, saw_gaps: bool) -> TreeLimits:
+def _limits(model: Any, members: Sequence[Any], rounds: int | None) -> TreeLimits:
     """A member keeps the limits that it was grown with, even after a warm start with other ones."""
     depth, leaves = (
         _widest([getattr(m, limit) for m in members]) for limit in ("max_depth", "max_leaf_nodes")
@@ -130,7 +122,7 @@ def _limits(model: Any, members: Sequence[Any], rounds: int | None, saw_gaps: bo
         raise InputError(
             f"this {kind_of(model)} is larger than its limits, which were changed after the fit: fit it again"
         )
-    return TreeLimits(rounds, depth, leaves, saw_gaps)
+    return TreeLimits(rounds, depth, leaves)
 
 
 def _widest(caps: Sequence[int | None]) -> int | None:
@@ -141,13 +133,8 @@ def _forest(model: Any, features: Features, raw: RawColumns) -> Fitted:
     _check_one_output(model, model.n_outputs_)
     (raw.read if takes_gaps(model) and not raw.is_sparse else raw.need_values)(features)
     members = list(getattr(model, "estimators_", [model]))
-    grown = [member.tree_ for member in members]
-    trees = [_tree(tree, tree.value[:, 0]) for tree in grown]
-    saw_gaps = any(
-        _saw_gaps(tree.lefts, tree.rights, tree.gaps_left, own.n_node_samples, tree.thresholds)
-        for tree, own in zip(trees, grown)
-    )
-    limits = _limits(model, members, len(members) if hasattr(model, "estimators_") else None, saw_gaps)
+    trees = [_tree(member.tree_, member.tree_.value[:, 0]) for member in members]
+    limits = _limits(model, members, len(members) if hasattr(model, "estimators_") else None)
     scores = FittedTrees(features, trees, np.zeros(trees[0].values.shape[1]), limits)
     mean = (Scaled(divisor=len(members)),)
     return Fitted(scores, mean, {"predict_proba": mean})
@@ -174,7 +161,7 @@ def _gradient_boosting(model: Any, features: Features, raw: RawColumns) -> Fitte
         for output, member in enumerate(stage)
     ]
     start = model._raw_predict_init(np.zeros((1, len(features)), np.float32))[0]
-    limits = _limits(model, model.estimators_.ravel(), max(model.n_estimators, len(model.estimators_)), False)
+    limits = _limits(model, model.estimators_.ravel(), max(model.n_estimators, len(model.estimators_)))
     return _boosted(FittedTrees(features, trees, start, limits), model, second_wins_ties=len(start) == 1)
 
 
@@ -185,7 +172,7 @@ def _histogram_boosting(model: Any, features: Features, raw: RawColumns) -> Fitt
         encoder = model._preprocessor.named_transformers_["encoder"]
         categories = transformed([encoder], [feature for feature, is_category in kinds if is_category], raw)
         features = [*categories, *[feature for feature, is_category in kinds if not is_category]]
-    trees, saw_gaps = [], False
+    trees = []
     for stage in model._predictors:
         for output, predictor in enumerate(stage):
             nodes, bits = predictor.nodes, predictor.raw_left_cat_bitsets
@@ -196,8 +183,7 @@ def _histogram_boosting(model: Any, features: Features, raw: RawColumns) -> Fitt
             lefts = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int))
             splits = nodes["feature_idx"], nodes["num_threshold"], lefts, nodes["right"].astype(int)
             trees.append(FittedTree(*splits, nodes["missing_go_to_left"], nodes["value"], output, subsets))
-            saw_gaps |= _saw_gaps(*splits[2:], nodes["missing_go_to_left"], nodes["count"], splits[1])
-    limits = TreeLimits(model.max_iter, model.max_depth, model.max_leaf_nodes, saw_gaps)
+    limits = TreeLimits(model.max_iter, model.max_depth, model.max_leaf_nodes)
     start = np.ravel(model._baseline_prediction).astype(float)
     return _boosted(FittedTrees(features, trees, start, limits, lambda values: values.astype(float)), model)
 

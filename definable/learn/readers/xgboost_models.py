@@ -121,6 +121,4 @@ def _levels(stored: dict[str, Any] | None) -> list[Any] | None:
 def _limits(model: Any, trees: Sequence[FittedTree], rounds: int, width: int) -> TreeLimits:
     depth = _DEFAULT_DEPTH if model.max_depth is None else model.max_depth
     count = model.get_num_boosting_rounds() * (len(trees) // (rounds * width))
-    # Without gaps in training, every split has the same default.
-    saw_gaps = len({side for tree in trees for side in tree.gaps_left[tree.lefts >= 0].tolist()}) > 1
-    return TreeLimits(count, depth or None, model.max_leaves or None, saw_gaps or not is_gap(model.missing))
+    return TreeLimits(count, depth or None, model.max_leaves or None)
