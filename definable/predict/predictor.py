@@ -24,6 +24,7 @@ from definable.predict.response import ACCEPTED, IMPOSSIBLE, MOVED, STATUSES, UN
 from definable.predict.schedule import BY_CLOSED_FORM, STRAIGHT, Schedule, solver_seconds
 from definable.predict.shares import in_shares, in_threads
 from definable.predict.trees.forest import Forest
+from definable.predict.trees.search import is_box_game
 from definable.reason import Reason
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined, dropped_methods
@@ -49,12 +50,12 @@ class Predictor:
         forest: Forest | None = None,
     ) -> None:
         """With a forest, that must accept a point besides the definition's hypothesis."""
-        self._forest = forest
+        self.forest = forest
         self.definition, self.values = definition, tuple(values)
         self._compiled: tuple[Model, float] | None = None  # with the seconds that it was allowed
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Predictor, (self.definition, self.values, self._forest)
+        return Predictor, (self.definition, self.values, self.forest)
 
     def predict(self, X: Any, budget: Budget, n_jobs: int | None = None) -> Array:
         verdicts = self.verdicts(X, budget, n_jobs)
@@ -78,10 +79,14 @@ class Predictor:
         closed_form = model.schedule.closed_form
         if closed_form:
             verdicts = closed_form.verdicts(rows)
+        elif is_box_game(model.schedule.game):  # its search finds the rows that stay as quickly
+            verdicts = np.full(len(rows), OPEN, np.int8)
         else:
             verdicts = np.where(self._evaluated(model, rows, n_jobs) == YES, YES, OPEN).astype(np.int8)
         for schedule, left, share in _in_turn(model, rows, np.flatnonzero(verdicts == OPEN), budget):
             verdicts[left] = in_shares(model, schedule, rows[left], None, share, n_jobs).verdicts
+        if is_box_game(model.schedule.game) and len(left := np.flatnonzero(verdicts == OPEN)):
+            verdicts[left[self._evaluated(model, rows[left], n_jobs) == YES]] = YES
         return verdicts
 
     def best_response(
@@ -150,7 +155,7 @@ class Predictor:
             filled_in = replace(
                 self.definition, parameter_declarations=(), parameter_domain=build.TRUE, hypothesis=hypothesis
             )
-            self._compiled = Model(filled_in, share, self._forest), seconds
+            self._compiled = Model(filled_in, share, self.forest), seconds
         return self._compiled[0]
 
     @cached_property

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import definable
-from definable.predict.trees import compiled, descent, kernel, locate
+from definable.predict.trees import compiled, descent, kernel, locate, screen
 from definable.runtime.budget import Budget, off_the_clock
 from tests.predict import cases
 from tests.support.cluster import on_dask
 
 KERNELS = [
     value
-    for module in (descent, kernel, locate)
+    for module in (descent, kernel, locate, screen)
     for value in vars(module).values()
     if isinstance(value, compiled.Kernel)
 ]
@@ -172,7 +172,7 @@ def test_a_few_small_trees_need_no_time_and_no_compiler(monkeypatch):
     monkeypatch.setattr(compiled, "_compile", None)
     for each in KERNELS:
         monkeypatch.setattr(each, "_compiled", None)
-        monkeypatch.setattr(each, "_steps", 0)
+    monkeypatch.setattr(compiled.Kernel, "_steps", 0)
     model = cases.predictor(
         "(if x[1] > 1 then 1 else 0) + (if x[2] < 0 then 1 else 0) > 1", "abs(x' - x) <= 1"
     )

@@ -155,19 +155,15 @@ class Decision:
         return len(scores.roots) > 1 and is_read
 
     def forest(self, at: ColumnTerms) -> Forest:
-        """That formula as tables."""
-        scores, leads = self.members[0].scores, self.leads
+        """That formula as tables. The loose one has the sure one as its floors, where they differ."""
+        scores, leads, reading = self.members[0].scores, self.leads, self.reading
         assert isinstance(scores, TreeScores) and leads is not None
-        tests = [
-            (*scores.lead(lead.mix, lead.level, self.reading.is_loose), _relation(lead)) for lead in leads
-        ]
-        tests += [(*scores.avoiding(leaves), Op.GT) for leaves in self.reading.refused]
-        return forest_of(scores, at, tests)
-
-    @cached_property
-    def shortfall(self) -> float:
-        """How far below 0 the forest's sums can be where the library accepts."""
-        return max(self._trees[0].shortfall(lead.mix) for lead in self.leads or ())
+        tests = [(scores.lead(lead.mix, lead.level, reading.is_loose), _relation(lead)) for lead in leads]
+        tests += [(scores.avoiding(leaves), Op.GT) for leaves in reading.refused]
+        has_floors = reading == LOOSE and self.has_close_calls
+        return forest_of(
+            scores, at, tests, [scores.lead(lead.mix, lead.level) for lead in leads if has_floors]
+        )
 
     def write(self, draft: Draft, at: ColumnTerms) -> tuple[Node, list[Fraction]]:
         """The formula, and the values of the parameters that it declares in the draft.

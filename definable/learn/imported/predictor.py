@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,10 @@ from definable.tables.frames import GivenRows, RawRows, read_raw
 _FIRST_SHARE = 0.7  # of the time, where a second formula follows
 _CLOSE_CALLS, _MOST_REFUSED = 8, 32  # rows that are searched again together, and leaves that they avoid
 
-Engines = dict[DecisionReading, Predictor]
+_BETWEEN_SHARE = 0.9  # the exact formulas get only the close calls of a forest
+
+# None stands for the forest between the sure and the loose formula.
+Engines = dict[DecisionReading | None, Predictor]
 
 
 class ImportedPredictor(Predictor):
@@ -111,19 +113,30 @@ class _Call:
         self._definition, self._engines, self._n_jobs, self._margin = definition, engines, n_jobs, margin
         self._wide, self._all = layout.rows(model, rows), np.arange(len(rows.floats))
         self._can_move = definition.neighborhood is not None
+        self._between = None if model.decision.has_close_calls else SURE
         self._refused: dict[int, Leaves] = {}  # by row, where the original has just rejected its point
 
     def verdicts(self, budget: Budget) -> Array:
         decision = self.model.decision
         if decision.is_large_blend or (self.model.marked and self._can_move):  # each move needs its check
             return _as_verdicts(self.responses(budget))
-        if not decision.has_close_calls:
-            return self._sure_verdicts(self._all, budget)
-        verdicts = self.engine(LOOSE, budget).verdicts(self._wide, budget.part(_FIRST_SHARE), self._n_jobs)
+        if not decision.is_forest:
+            return self._exact_verdicts(self._all, budget)
+        share = budget.part(_BETWEEN_SHARE) if decision.has_close_calls else budget
+        verdicts = self.engine(self._between, budget).verdicts(self._wide, share, self._n_jobs)
+        if decision.has_close_calls and len(left := np.flatnonzero(verdicts == OPEN)):
+            verdicts[left] = self._exact_verdicts(left, budget)
+        return verdicts
+
+    def _exact_verdicts(self, index: Array, budget: Budget) -> Array:
+        if not self.model.decision.has_close_calls:
+            return self._sure_verdicts(index, budget)
+        engine = self.engine(LOOSE, budget)
+        verdicts = engine.verdicts(self._wide[index], budget.part(_FIRST_SHARE), self._n_jobs)
         if len(left := np.flatnonzero(verdicts == YES)):
-            left = left[self._sure_verdicts(left, budget.part(_FIRST_SHARE)) != YES]
+            left = left[self._sure_verdicts(index[left], budget.part(_FIRST_SHARE)) != YES]
         if len(left):
-            verdicts[left] = _as_verdicts(self._with_close_calls(left, budget))
+            verdicts[left] = _as_verdicts(self._with_close_calls(index[left], budget))
         return verdicts
 
     def _sure_verdicts(self, index: Array, budget: Budget) -> Array:
@@ -204,7 +217,7 @@ class _Call:
 
         if reading != SURE:
             stay = np.flatnonzero(found.status == "accepted")
-            stay = stay[~self._come_within(engine, index[stay], -2, budget)]
+            stay = stay[self._at_home(index[stay], budget) != YES]
             self._note_refused(index[stay], rows[stay], reading)
             leave(found, stay[~self.model.accepts(rows[stay])], "unknown")
         if self.model.labels_in_floats:
@@ -231,32 +244,38 @@ class _Call:
                 zip(index[places].tolist(), scores.leaves(self.model.columns, points[places]))
             )
 
-    def engine(self, reading: DecisionReading, budget: Budget) -> Predictor:
+    def engine(self, reading: DecisionReading | None, budget: Budget) -> Predictor:
         """Writing a formula and its tables is no search, so it takes none of the time."""
         # Quantifiers are eliminated against the clock, so it has to run for them.
         is_search = (self._definition.neighborhood or build.TRUE).flags & QUANTIFIER
-        engines = {} if reading.refused else self._engines  # those serve once, as part of the search
-        with nullcontext() if is_search or reading.refused or reading in engines else off_the_clock():
+        is_kept = not (reading and reading.refused)  # the others serve once, as part of the search
+        engines = self._engines if is_kept else {}
+        with nullcontext() if is_search or not is_kept or reading in engines else off_the_clock():
             if reading not in engines:
-                model = replace(self.model, decision=self.model.decision.read_as(reading))
-                draft, at = self.layout.widened(model, self._definition)
-                forest = model.decision.forest(at) if model.decision.is_forest else None
-                engines[reading] = Predictor(*model.written(draft, at), forest)
+                engines[reading] = self._new_engine(reading)
             engines[reading].model(budget)
         return engines[reading]
 
-    def _come_within(self, engine: Predictor, index: Array, roundings: int, budget: Budget) -> Array:
-        """Whether each row would pass with so many times the worst rounding added. Only a forest can tell."""
-        forest, decision = engine.model(budget).forest, self.model.decision
-        if not (len(index) and decision.is_forest and forest):
-            return np.full(len(index), roundings > 0)
-        passes = partial(forest.comes_within, distance=roundings * decision.shortfall)
-        return in_threads(passes, ExactTable(self._wide[index]), self._n_jobs)
+    def _new_engine(self, reading: DecisionReading | None) -> Predictor:
+        model = replace(self.model, decision=self.model.decision.read_as(reading or LOOSE))
+        draft, at = self.layout.widened(model, self._definition)
+        forest = None
+        if model.decision.is_forest:
+            between = self._engines.get(None) if reading == LOOSE else None
+            forest = between.forest if between and between.forest else model.decision.forest(at)
+        return Predictor(*model.written(draft, at), forest.without_floors() if forest and reading else forest)
+
+    def _at_home(self, index: Array, budget: Budget) -> Array:
+        """Whether the original accepts each row where it is, as far as a forest's whole numbers tell."""
+        if not (len(index) and self.model.decision.is_forest):
+            return np.full(len(index), OPEN)
+        accepts = self.engine(self._between, budget).model(budget).accepts
+        return in_threads(accepts.verdicts, ExactTable(self._wide[index]), self._n_jobs)
 
     def _staying(self, engine: Predictor, index: Array, is_open: Array, budget: Budget) -> Array:
         """The places in `index` of the open rows that may stay, and that the original does accept."""
         places = np.flatnonzero(is_open)
-        places = places[self._come_within(engine, index[places], 1, budget)]
+        places = places[self._at_home(index[places], budget) != NO]
         places = places[self.model.accepts(self.rows[index[places]])]
         if not len(places) or not self._can_move:
             return places

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,11 @@ _EXACT_SHARES = 2.0**20  # multiples of its inverse add up without rounding
 _CELLS = 2**16  # rows times trees in one pass
 
 Leaves = tuple[int, ...]  # one of each tree
+
+
+class LeafSum(NamedTuple):
+    leaves: Array  # a value for each node, which is 0 at a split
+    offset: Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,28 +104,27 @@ class TreeScores:
         error = float(self.errors @ np.abs(mix))
         return error * (4 if self.dtype == float else 1) + 4 * float(np.finfo(self.dtype).eps)
 
-    def shortfall(self, mix: Array) -> float:
-        """How far below 0 a `lead` can be, where the library finds it to be at least 0."""
-        return self.error(mix) * (2 + len(self.roots) * self._is_vote)
-
-    @property
+    @cached_property
     def _is_vote(self) -> bool:
         return bool(self.dtype == float and not self.start.any() and np.abs(self.values).max() <= 1)
 
     def _is_impure(self, mix: Array) -> Array:
-        return np.asarray((self.values[:, mix != 0] * _EXACT_SHARES % 1).any(axis=1))
+        shares = [self.values[:, score] * _EXACT_SHARES for score in np.flatnonzero(mix)]
+        return reduce(
+            np.logical_or, [share != np.rint(share) for share in shares], np.zeros(len(self.tests), bool)
+        )
 
     def is_rounded(self, mix: Array) -> bool:
         """Whether the library's sum can differ from the exact one."""
-        return not self._is_vote or bool(self._is_impure(mix)[self.tests == LEAF].any())
+        return not self._is_vote or bool(self._is_impure(mix).any())
 
-    def avoiding(self, leaves: Leaves) -> tuple[Array, Node]:
+    def avoiding(self, leaves: Leaves) -> LeafSum:
         """The leaves and the offset of a sum that is above 0 unless a point reaches all of these."""
         values = np.zeros(len(self.tests))
         values[list(leaves)] = -1
-        return values, build.num(len(leaves))
+        return LeafSum(values, build.num(len(leaves)))
 
-    def lead(self, mix: Array, level: float, is_loose: bool = False) -> tuple[Array, Node]:
+    def lead(self, mix: Array, level: float, is_loose: bool = False) -> LeafSum:
         """The leaves and the offset of mix·scores − level, less the worst rounding, or plus it."""
         leaves, error = self.values.astype(float) @ mix, self.error(mix) * (-1 if is_loose else 1)
         if self._is_vote:
@@ -128,7 +132,7 @@ class TreeScores:
             leaves -= error * self._is_impure(mix)
             error = 0.0
         shifts = [*(self.start * mix).tolist(), -level, -error]
-        return leaves, build.add(*map(number, shifts))
+        return LeafSum(leaves, build.add(*map(number, shifts)))
 
     def term(self, cases: Sequence[Cases], leaves: Array) -> Node:
         """The sum of the trees, with these values at their leaves."""

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
+from itertools import zip_longest
 
 import numpy as np
 
 from definable.learn.imported.splits import Splits
-from definable.learn.imported.tree_scores import LEAF, TreeScores
+from definable.learn.imported.tree_scores import LEAF, LeafSum, TreeScores
 from definable.learn.imported.units import ColumnTerms
 from definable.predict.arrays.rounding import Array
 from definable.predict.branch_and_bound.thresholds import threshold
-from definable.predict.trees.forest import Forest, SplitLists, SumTest
-from definable.syntax.nodes import Node, Op
+from definable.predict.trees.forest import Floors, Forest, SplitLists, SumTest
+from definable.syntax.nodes import Op
 
 # A row goes left or right by the first case of a split that it meets. Past the last, it goes the way `rest`.
 _CASE = np.dtype(
@@ -21,31 +21,51 @@ _CASE = np.dtype(
 )
 
 
-def forest_of(scores: TreeScores, at: ColumnTerms, tests: Sequence[tuple[Array, Node, Op]]) -> Forest:
-    """Each test has a value for each leaf, an offset and a relation to 0."""
+def forest_of(
+    scores: TreeScores, at: ColumnTerms, tests: Sequence[tuple[LeafSum, Op]], floors: Sequence[LeafSum] = ()
+) -> Forest:
+    """Each test has a sum and its relation to 0. With floors, each has a lower sum too."""
     cases, starts, counts = _cases(scores.splits, at)
-    is_leaf, sizes = scores.tests == LEAF, np.diff([*scores.roots, len(scores.tests)])
-    parts, sums, values, written = [], [], list[Fraction](), 0
-    for leaves, offset, relation in tests:
-        is_needed = np.logical_or.reduceat((leaves != 0) & is_leaf, scores.roots)
+    is_leaf, sizes = scores.tests == LEAF, np.diff(scores.roots, append=len(scores.tests))
+    cuts, children, sums, values, lows, written = [], [], [], list[Array](), [], 0
+    for ((leaves, offset), relation), floor in zip_longest(tests, floors):
+        is_needed = np.logical_or.reduceat(
+            (leaves != 0) | (floor.leaves != 0 if floor else False), scores.roots
+        )
         is_needed[0] = True
-        inner = np.flatnonzero(np.repeat(is_needed, sizes) & ~is_leaf)[::-1]
-        lengths, places = counts[scores.tests[inner]], np.empty(len(leaves), int)
-        distinct, ranks = np.unique(leaves[is_leaf], return_inverse=True)
-        places[is_leaf], places[inner] = ~(len(values) + ranks), written + np.cumsum(lengths) - 1
-        # A node becomes one split for each case, with the last case first, as children come before parents.
-        nodes = np.repeat(inner, lengths)
-        own = np.arange(written, written + len(nodes))
-        turn, split = places[nodes] - own, scores.tests[nodes]
-        case, (right, left) = cases[starts[split] + turn], places[scores.children[nodes]].T
-        met = np.where(case["left"], left, right)
-        unmet = np.where(turn + 1 < counts[split], own - 1, np.where(case["rest"], left, right))
-        ways = np.where(case["upward"], [unmet, met], [met, unmet])
-        parts.append((case["column"], case["level"], case["strict"], *ways))
+        is_kept = np.repeat(is_needed, sizes)
+        inner, ends = np.flatnonzero(is_kept & ~is_leaf)[::-1], np.flatnonzero(is_kept & is_leaf)
+        splits, places = scores.tests[inner], np.empty(len(leaves), np.int32)
+        places[ends] = ~(sum(map(len, values)) + np.arange(len(ends)))
+        places[inner] = written + np.cumsum(lengths := counts[splits]) - 1
+        own, ways = starts[splits], places[scores.children.take(inner, axis=0)]
+        is_plain = len(cases) == len(starts)  # each split is one test, which sends a row left or else right
+        own, ways = (own, ways[:, ::-1]) if is_plain else _chained(cases, own, lengths, ways, written)
+        cuts.append(own)
+        children.append(ways)
         sums.append(SumTest(places[scores.roots[is_needed]].tolist(), offset, relation))
-        values += map(Fraction, distinct.tolist())
-        written += len(nodes)
-    return Forest(len(at.inputs), SplitLists(*map(np.concatenate, zip(*parts))), values, sums)
+        values.append(leaves[ends])
+        lows += [floor.leaves[ends]] if floor else []
+        written += len(own)
+    lists = SplitLists(
+        cases["column"], cases["level"], cases["strict"], *map(np.concatenate, (cuts, children))
+    )
+    least = Floors(np.concatenate(lows), [floor.offset for floor in floors]) if floors else None
+    return Forest(len(at.inputs), lists, np.concatenate(values), sums, least)
+
+
+def _chained(cases: Array, starts: Array, lengths: Array, ways: Array, written: int) -> tuple[Array, Array]:
+    """The case and the children of each split. `ways` has each node's right and left child.
+
+    A node becomes one split for each case, with the last case first, as children come before parents.
+    """
+    nodes = np.repeat(np.arange(len(lengths)), lengths)
+    own = np.arange(len(nodes))
+    turn = (np.cumsum(lengths) - 1)[nodes] - own
+    case, (right, left) = cases[chosen := starts[nodes] + turn], ways[nodes].T
+    met = np.where(case["left"], left, right)
+    unmet = np.where(turn + 1 < lengths[nodes], written + own - 1, np.where(case["rest"], left, right))
+    return chosen, np.where(case["upward"], [unmet, met], [met, unmet]).T
 
 
 def _cases(splits: Splits, at: ColumnTerms) -> tuple[Array, Array, Array]:

@@ -13,6 +13,7 @@ from definable.predict.trees import records
 from definable.predict.trees.edges import Edges
 from definable.predict.trees.forest import Forest
 from definable.predict.trees.launch import run_kernel
+from definable.predict.trees.locate import Limits
 from definable.predict.trees.reach import ReachableSides
 from definable.runtime.budget import Budget
 
@@ -25,13 +26,13 @@ class CandidateCells(NamedTuple):
     homes: Array
     points: Array  # the floats of each cell that are nearest to the row
     is_doubt: Array  # the search went on without this cell, so it must be refuted if it does not win
-    is_accepted: Array  # the point is proved to be accepted, and within the bounds of each column
 
 
 class BatchOutcome(NamedTuple):
     outcomes: Array
     caps: Array  # for a finished row, no move up to this price wins, unless it is among the doubts
-    candidates: CandidateCells
+    is_won: Array  # the row is proved to have a winning move, and so has no candidates
+    candidates: CandidateCells | None
 
 
 @dataclass(frozen=True)
@@ -44,43 +45,45 @@ class ForestBatch:
     caps: Array
     safe: Array
     goal: int
+    is_box: bool  # any point within the bounds is an allowed move, and only labels are wanted
     effort: int
     growth: int
 
 
 def search_batch(batch: ForestBatch, budget: Budget) -> BatchOutcome:
-    rows = batch.rows
-    homes, is_known = batch.forest.cells(rows)
+    rows, forest = batch.rows, batch.forest
+    homes, is_known = forest.cells(rows)
     limits = batch.reach.limits(rows, homes)
-    lower, upper = rows.enclosures()
     origins = forced = np.empty((0, 0))
     if batch.grid.is_priced:
+        lower, upper = rows.enclosures()
         origins = np.stack([upper, -lower], axis=2).reshape(len(rows), -1)
-        forced = np.ascontiguousarray(-limits.outer[:, np.arange(origins.shape[1]) ^ 1])
-    entries = batch.forest.entries(batch.edges.mirror - limits.fars[:, 1::2], limits.fars[:, ::2])
-    starts = records.Starts(homes, limits.fars, entries, origins, forced, batch.caps.copy(), batch.safe)
-    found = run_kernel(
-        batch.forest.tables, batch.grid, starts, batch.goal, batch.effort, batch.growth, budget
-    )
+        forced = np.ascontiguousarray(-limits.outer[np.arange(origins.shape[1]) ^ 1].T)
+    left, entries = np.empty(len(rows), np.int64), np.empty((len(rows), len(forest)), np.int32)
+    starts = records.Starts(left, entries, homes, limits.fars, origins, forced, batch.caps.copy(), batch.safe)
+    found = run_kernel(forest, batch.grid, starts, batch.goal, batch.effort, batch.growth, budget)
     found.outcomes[~is_known] = records.CRAMPED
 
-    won = np.flatnonzero(found.wins[:, 0] >= 0)
+    is_won = (found.outcomes == records.WON) & limits.is_proved & batch.is_box
+    won = np.flatnonzero((found.wins[:, 0] >= 0) & ~is_won)
+    if not len(won) and not len(found.doubts):
+        return BatchOutcome(found.outcomes, starts.caps, is_won, None)
     owners, cells = (
         np.concatenate([won, found.doubts[:, 0]]),
         np.vstack([found.wins[won], found.doubts[:, 1:]]),
     )
-    positions, signs = batch.edges.positions(cells, homes[owners])
-    stays, top, bottom = signs == 0, limits.inner[owners, ::2], -limits.inner[owners, 1::2]
-    points = np.where(
-        stays, rows.floats[owners], np.where(signs < 0, -1.0, 1.0) * batch.edges.inner[positions]
+    points = _nearest_points(batch, limits, owners, cells, homes[owners])
+    candidates = CandidateCells(owners, cells, homes[owners], points, np.arange(len(owners)) >= len(won))
+    return BatchOutcome(found.outcomes, starts.caps, is_won, candidates)
+
+
+def _nearest_points(batch: ForestBatch, limits: Limits, owners: Array, cells: Array, homes: Array) -> Array:
+    rows, (positions, signs) = batch.rows[owners], batch.edges.positions(cells, homes)
+    (lower, upper), top, bottom = (
+        rows.enclosures(),
+        limits.inner[::2, owners].T,
+        -limits.inner[1::2, owners].T,
     )
-    stays &= (lower[owners] <= top) & (upper[owners] >= bottom)
-    points = np.where(stays, points, np.minimum(np.maximum(points, bottom), top)) + 0.0
-    is_accepted = ((bottom <= points) & (points <= top) & np.isfinite(points)).all(axis=1)
-    is_accepted[is_accepted] = batch.forest.verdicts(ExactTable(points[is_accepted]))[0]
-    is_doubt = np.arange(len(owners)) >= len(won)
-    return BatchOutcome(
-        found.outcomes,
-        starts.caps,
-        CandidateCells(owners, cells, homes[owners], points, is_doubt, is_accepted),
-    )
+    points = np.where(signs == 0, rows.floats, np.where(signs < 0, -1.0, 1.0) * batch.edges.inner[positions])
+    stays = (signs == 0) & (lower <= top) & (upper >= bottom)
+    return np.ascontiguousarray(np.where(stays, points, np.minimum(np.maximum(points, bottom), top)) + 0.0)

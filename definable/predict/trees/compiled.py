@@ -28,10 +28,11 @@ def subroutine(function: Function) -> Function:
 
 
 class Kernel:
+    _steps = 0.0  # of all kernels, since most of the wait is for numba itself
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._compiled: Callable[..., Any] | None = None
-        self._steps = 0.0
 
     def __call__(self, steps: float, *args: Any) -> Any:
         """`steps` estimates the work. The arguments have the same types in every call."""
@@ -41,13 +42,14 @@ class Kernel:
     def is_compiled(self) -> bool:
         return self._compiled is not None
 
-    def spend(self, steps: float) -> None:
-        self._steps += steps
+    @staticmethod
+    def spend(steps: float) -> None:
+        Kernel._steps += steps
 
     def chosen(self, steps: float, *args: Any) -> Callable[..., Any]:
-        """The plain function until it has had its share of steps, and then the compiled one."""
+        """The plain function until the kernels have had their share of steps, and then the compiled one."""
         self.spend(steps)
-        if self._compiled is None and self._steps > INTERPRETED_STEPS:
+        if self._compiled is None and Kernel._steps > INTERPRETED_STEPS:
             with _lock, off_the_clock():
                 self._compiled = self._compiled or _compile(self._function, args)
         return self._compiled or self._function

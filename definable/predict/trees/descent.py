@@ -22,49 +22,60 @@ class Tables(NamedTuple):
     ends: Array  # of each test's trees
     has_shared_splits: bool  # so that a way down may contradict itself
     values: Array  # increasing; scaled and rounded up to whole numbers
-    needs: Array  # a test fails if its sum is below this
-    ample: Array  # and holds if the sum is at least this
+    lows: Array  # the same, rounded down
+    needs: Array  # a test fails if its sum of `values` is below this
+    ample: Array  # and holds if its sum of `lows` is at least this
 
 
 @subroutine
-def _descend(splits: Array, root: int, first: Array, last: Array, room: Array) -> None:
-    """Take boxes of cells to a leaf, or to a split that cuts them, and leave those nodes in `room[0]`.
+def descend(splits: Array, starts: Array, first: Array, last: Array, queue: Array, nodes: Array) -> None:
+    """Take a box of cells from a node of each tree to a leaf, or to a split that cuts it, in `nodes`.
 
-    They descend together, so that none waits for another's memory, and no jump depends on a test.
+    The trees descend together, so that none waits for another's memory, and no jump depends on a test.
     """
-    nodes, descending = room[0], room[1]
-    for box in range(len(first)):
-        nodes[box], descending[box] = root, box
-    count = len(first) if root >= 0 else 0
+    count = 0
+    for tree in range(len(starts)):
+        nodes[tree], queue[np.uint32(count)] = starts[tree], tree
+        count += starts[tree] >= 0
     while count:
         waiting, count = count, 0
         for place in range(waiting):
-            each = np.uint32(descending[place])
-            node = nodes[each]
+            owner = np.uint32(queue[place])
+            node = nodes[owner]
             split = splits[np.uint32(node)]
-            is_above = first[each, split["column"]] > split["cut"]
-            is_whole = is_above >= (last[each, split["column"]] > split["cut"])
+            is_above = first[split["column"]] > split["cut"]
+            is_whole = is_above >= (last[split["column"]] > split["cut"])
             child = split["children"][np.uint32(is_above)]
-            nodes[each], descending[np.uint32(count)] = node + (child - node) * is_whole, each
+            nodes[owner], queue[np.uint32(count)] = node + (child - node) * is_whole, owner
             count += (child >= 0) & is_whole
 
 
-@Kernel
-def add_leaves(tables: Tables, cells: Array, room: Array, sums: Array) -> None:
-    """Add to each row's sums the leaves that its cells lead to. `room` has two lists as long as the rows."""
-    for tree in range(len(tables.roots)):
-        _descend(tables.splits, tables.roots[tree], cells, cells, room)
-        for row in range(len(cells)):
-            sums[row, tables.owners[tree]] += tables.values[np.uint32(~room[0, row])]
+@subroutine
+def _total(tables: Tables, values: Array, leaves: Array, test: int) -> int:
+    total = 0
+    for tree in range(np.uint32(tables.ends[test - 1] if test else 0), np.uint32(tables.ends[test])):
+        total += values[np.uint32(~leaves[tree])]
+    return total
+
+
+@subroutine
+def surely_hold(tables: Tables, leaves: Array) -> bool:
+    """Whether a leaf of each tree is proved to pass every test."""
+    passes = True
+    for test in range(len(tables.ends)):
+        passes &= _total(tables, tables.lows, leaves, test) >= tables.ample[test]
+    return passes
 
 
 @Kernel
-def find_entries(tables: Tables, first: Array, last: Array, room: Array, entries: Array) -> None:
-    """For each box and tree, the first node that is a leaf or cuts the box."""
-    for tree in range(len(tables.roots)):
-        _descend(tables.splits, tables.roots[tree], first, last, room)
-        for box in range(len(first)):
-            entries[box, tree] = room[0, box]
+def add_leaves(tables: Tables, cells: Array, queue: Array, leaves: Array, sums: Array) -> None:
+    """The sums of `lows`, and those of `values`, by row and test. The other arrays are scratch space."""
+    for row in range(len(cells)):
+        point = cells[row]
+        descend(tables.splits, tables.roots, point, point, queue, leaves)
+        for test in range(len(tables.ends)):
+            sums[0, row, test] = _total(tables, tables.lows, leaves, test)
+            sums[1, row, test] = _total(tables, tables.values, leaves, test)
 
 
 @Kernel

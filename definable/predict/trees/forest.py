@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from definable.errors import GaveUp
 from definable.logic.enclosure import enclose
 from definable.logic.evaluate import holds
-from definable.numeric.floats import batches
 from definable.predict.arrays.rounding import Array, Bounds
-from definable.predict.arrays.rows import ExactTable
+from definable.predict.arrays.rows import ExactTable, objects
 from definable.predict.branch_and_bound.thresholds import Thresholds, ranked
-from definable.predict.trees.compiled import Kernel
-from definable.predict.trees.descent import SPLIT, Tables, add_leaves, bound_boxes, find_entries
+from definable.predict.trees.descent import SPLIT, Tables, add_leaves, bound_boxes
 from definable.predict.trees.locate import find_cells
+from definable.predict.trees.scaling import LARGEST_SUM, scale_for, whole_ends
+from definable.predict.trees.screen import Outlook, survey
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node, Op
 
-_LARGEST_SUM = 2**60
 _TREND_POINTS = 256
-_DEEP_TREE = 128  # splits
-_BLOCK, _FEWEST_ROWS = 2**13, 64  # cells, and rows, that go through the trees together
+_LOWER, _UPPER = range(2)
 
 
 class SumTest(NamedTuple):
@@ -39,60 +40,89 @@ class SumTest(NamedTuple):
 
 
 class SplitLists(NamedTuple):
-    """A point goes above if its column is at least the level, or more than it if strict.
+    """A point is above a cut if its column is at least the level, or more than it if strict."""
 
-    A child is the place of an earlier split, or ~k for a leaf with the k-th value.
-    """
-
-    columns: Array
+    columns: Array  # by cut
     levels: Array  # finite floats, or fractions
     strict: Array
-    below: Array
-    above: Array
+    cuts: Array  # by split
+    # The one below the cut and the one above: the place of an earlier split, or ~k for the k-th value.
+    children: Array
+
+
+class Floors(NamedTuple):
+    """Values and offsets that are at most the forest's own, and make its tests harder."""
+
+    values: Array  # floats
+    offsets: Sequence[Node]
 
 
 class Forest:
-    """It accepts the points that pass all its tests."""
+    """It accepts the points that pass all its tests.
+
+    With floors it stands for a model between the two: that accepts a point which passes with the floors,
+    and rejects one that fails without them. All other points are left open.
+    """
 
     def __init__(
-        self, width: int, splits: SplitLists, values: Sequence[Fraction], tests: Sequence[SumTest]
+        self,
+        width: int,
+        splits: SplitLists,
+        values: Array,
+        tests: Sequence[SumTest],
+        floors: Floors | None = None,
     ) -> None:
-        self._tests = tests
+        """The values are floats or fractions."""
+        self._tests, self.is_exact = tests, floors is None
         # Each column is also cut at 1/2, so that the cells of a one-hot group show its category.
         halves = np.arange(width), np.full(width, 0.5), np.zeros(width, bool)
         self.cuts, numbers = Thresholds.numbered(width, *map(np.concatenate, zip(splits, halves)))
-        sizes = [len(test.roots) for test in tests]
-        offsets = [_around(test.offset) for test in tests]
-        distinct, places = ranked(values)
-        largest = max(-distinct[0], distinct[-1])
-        size = max(count * largest + max(-low, high) for count, (low, high) in zip(sizes, offsets))
-        self._scale = scale = _scale(distinct, _LARGEST_SUM / (size or Fraction(1)))
-        top, bottom = scale.as_integer_ratio()
-        scaled = [divmod(-value.numerator * top, value.denominator * bottom) for value in distinct]
-        rounding = any(remainder for _, remainder in scaled)
-
-        def least_sum(test: SumTest, offset: Fraction) -> int:
-            return math.floor(-offset * scale) + 1 if test.relation is Op.GT else math.ceil(-offset * scale)
-
-        def renumbered(nodes: Array) -> Array:
-            return np.where(nodes < 0, ~places[np.maximum(~nodes, 0)], nodes).astype(np.int32)
-
-        table = np.empty(len(splits.columns), SPLIT)
-        table["column"], table["cut"] = splits.columns, numbers[:-width]
-        table["children"] = renumbered(np.column_stack([splits.below, splits.above]))
-        self.values, children = distinct, np.concatenate([splits.below, splits.above])
+        self._values, places = _distinct(values)
+        least, sizes = floors or Floors(self._values, ()), [len(test.roots) for test in tests]
+        largest = Fraction(max(-(least.values.min() if floors else self._values[0]), self._values[-1]))
+        offsets = [end for offset in (*[t.offset for t in tests], *least.offsets) for end in _around(offset)]
+        self._scale = scale_for(self._values, max(sizes) * largest + max(map(abs, offsets)))
+        lows, highs = whole_ends(self._values, self._scale)
+        if floors:
+            np.minimum.at(lows, places, whole_ends(floors.values, self._scale)[0])
+        # A leaf's number is negative, and so counts from the end.
+        renumbered = np.concatenate([np.arange(len(splits.cuts)), ~places[::-1]], dtype=np.int32)
+        table = np.empty(len(splits.cuts), SPLIT)
+        table["column"], table["cut"] = splits.columns[splits.cuts], numbers[splits.cuts]
+        table["children"] = renumbered[splits.children]
+        parents = np.bincount(splits.children.ravel() + len(values))[len(values) :]
         self.tables = Tables(
             table,
-            renumbered(np.concatenate([test.roots for test in tests])),
+            renumbered[np.concatenate([test.roots for test in tests])],
             np.repeat(np.arange(len(tests), dtype=np.uint32), sizes),
             np.cumsum(sizes),
-            bool(np.bincount(children[children >= 0]).max(initial=0) > 1),
-            np.array([-quotient for quotient, _ in scaled], np.int64),
-            np.array([least_sum(test, high) for test, (_, high) in zip(tests, offsets)], np.int64),
-            np.array([least_sum(test, low) for test, (low, _) in zip(tests, offsets)], np.int64)
-            + rounding * np.array(sizes),
+            bool(parents.max(initial=0) > 1),
+            highs,
+            lows,
+            self._least_sums([test.offset for test in tests], _UPPER),
+            self._least_sums(least.offsets or [test.offset for test in tests], _LOWER),
         )
-        self._steps = len(self) * math.log2(2 + len(table) / len(self))  # for a point
+        self.steps = len(self) * math.log2(2 + len(table) / len(self))  # for a point
+
+    def _least_sums(self, offsets: Sequence[Node], end: int) -> Array:
+        """For each test, the least whole sum that passes with this end of an offset."""
+        levels = [-_around(offset)[end] * self._scale for offset in offsets]
+        strict = [test.relation is Op.GT for test in self._tests]
+        return np.array([math.floor(v) + 1 if s else math.ceil(v) for v, s in zip(levels, strict)], np.int64)
+
+    def without_floors(self) -> Forest:
+        forest, offsets = copy.copy(self), [test.offset for test in self._tests]
+        lows, ample = whole_ends(self._values, self._scale)[0], self._least_sums(offsets, _LOWER)
+        forest.tables, forest.is_exact = self.tables._replace(lows=lows, ample=ample), True
+        return forest
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        tables = self.tables
+        tops = np.concatenate([tables.values[::-1], np.zeros(len(tables.splits), np.int64)])
+        outlook = Outlook(tops, np.empty(len(tables.splits), np.float32))
+        survey(5 * len(tables.splits), tables, outlook, tops.astype(float))
+        return outlook
 
     def __len__(self) -> int:
         return len(self.tables.roots)
@@ -126,40 +156,22 @@ class Forest:
         surely, possibly = self.in_cells(cells)
         return surely & is_known, possibly | ~is_known
 
-    def comes_within(self, rows: ExactTable, distance: float) -> Array:
-        """True for each row of floats, at least, whose sums would pass if they were that much higher."""
-        leeway = min(math.ceil(Fraction(distance) * self._scale), 2 * _LARGEST_SUM)
-        return np.asarray((self._sums(self.cells(rows)[0]) >= self.tables.needs - leeway).all(axis=1))
-
     def in_cells(self, cells: Array) -> Bounds:
         """The same for points that are given by their cells."""
-        return self._decided(cells, self._sums(cells))
-
-    def _sums(self, cells: Array) -> Array:
-        cells = np.ascontiguousarray(cells, np.int32)
-        return self._descended(add_leaves, np.zeros((len(cells), len(self._tests)), np.int64), cells)
-
-    def entries(self, first: Array, last: Array) -> Array:
-        """For each box of cells and each tree, a node that the whole box reaches: in deep trees, the last."""
-        if len(self.tables.splits) < _DEEP_TREE * len(self):
-            return np.tile(self.tables.roots, (len(first), 1))
-        ends = [np.ascontiguousarray(cells, np.int32) for cells in (first, last)]
-        return self._descended(find_entries, np.empty((len(first), len(self)), np.int32), *ends)
-
-    def _descended(self, kernel: Kernel, results: Array, *cells: Array) -> Array:
-        rows = max(_FEWEST_ROWS, _BLOCK // cells[0].shape[1])
-        room = np.empty((2, rows), np.int32)
-        run = kernel.chosen(3 * self._steps * len(results), self.tables, *cells, room, results)
-        for block in batches(len(results), rows):
-            run(self.tables, *[table[block] for table in cells], room, results[block])
-        return results
-
-    def _decided(self, cells: Array, sums: Array) -> Bounds:
-        surely, possibly = sums >= self.tables.ample, sums >= self.tables.needs
-        for row, test in np.argwhere(possibly & ~surely).tolist():
+        lows, highs = self._sums(cells)
+        surely, possibly = lows >= self.tables.ample, highs >= self.tables.needs
+        for row, test in np.argwhere(possibly & ~surely).tolist() if self.is_exact else ():
             verdict = self._exactly(cells[row].tolist(), test)
             surely[row, test], possibly[row, test] = verdict is True, verdict is not False
         return np.asarray(surely.all(axis=1)), np.asarray(possibly.all(axis=1))
+
+    def _sums(self, cells: Array) -> Array:
+        sums = np.empty((2, len(cells), len(self._tests)), np.int64)
+        room = np.empty(len(self), np.int64), np.empty(len(self), np.int32)
+        add_leaves(
+            3 * self.steps * len(cells), self.tables, np.ascontiguousarray(cells, np.int32), *room, sums
+        )
+        return sums
 
     def _exactly(self, cells: list[int], test: int) -> bool | None:
         leaves: Counter[int] = Counter()
@@ -168,7 +180,7 @@ class Forest:
                 column, cut, children = self.tables.splits.item(node)
                 node = int(children[int(cells[column] > cut)])
             leaves[~node] += 1
-        total = build.num(sum((self.values[leaf] * count for leaf, count in leaves.items()), Fraction(0)))
+        total = build.num(sum(Fraction(self._values[leaf]) * count for leaf, count in leaves.items()))
         _, offset, relation = self._tests[test]
         return holds(build.atom(relation, build.add(total, offset)), {})
 
@@ -177,22 +189,24 @@ class Forest:
         first, last = (np.ascontiguousarray(ends.T, np.int32) for ends in (first, last))
         sums, cuts = np.zeros((len(first), len(self._tests)), np.int64), np.full(len(first), -1)
         stack = np.empty(len(self.tables.splits) + 2, np.int64)
-        bound_boxes(4 * self._steps * len(first), self.tables, first, last, stack, sums, cuts)
+        bound_boxes(4 * self.steps * len(first), self.tables, first, last, stack, sums, cuts)
         possibly = np.asarray((sums >= self.tables.needs).all(axis=1))
-        close = possibly & (cuts < 0) & (sums < self.tables.ample).any(axis=1)
-        possibly[close] = self.in_cells(first[close])[1]
+        is_constant = possibly & (cuts < 0)
+        possibly[is_constant] = self.in_cells(first[is_constant])[1]
         return possibly, np.maximum(cuts, 0), possibly & (cuts >= 0)
 
     def trend(self) -> Array:
         """For each column, roughly how much a step up raises the sums. It only guides proposals."""
         first, last = self.cuts.first.ravel(), self.cuts.last.ravel()
         is_last = np.random.default_rng(0).random((_TREND_POINTS, len(first))) < 0.5
-        totals = self._sums(np.where(is_last, last, first)).mean(axis=1)
-        return np.asarray((totals - totals.mean()) @ is_last / _LARGEST_SUM)
+        totals = self._sums(np.where(is_last, last, first))[_UPPER].mean(axis=1)
+        return np.asarray((totals - totals.mean()) @ is_last / LARGEST_SUM)
 
     def formula(self, variables: Sequence[Node]) -> Node:
         """Its tests as a tidy formula."""
-        leaves = list(map(build.num, self.values))
+        if not self.is_exact:
+            raise GaveUp("the sums of the trees are known only within bounds")
+        leaves = [build.num(Fraction(value)) for value in self._values.tolist()]
         trees: list[Node] = []
         cuts = {cut: self.cuts.test(cut, variables) for cut in np.unique(self.tables.splits["cut"]).tolist()}
 
@@ -220,12 +234,9 @@ def _around(constant: Node) -> tuple[Fraction, Fraction]:
     return low, high
 
 
-def _scale(values: Sequence[Fraction], largest: Fraction) -> Fraction:
-    """A factor up to `largest` that makes many values whole, so that most ties need no fractions."""
-    common = 1
-    for denominator in sorted({value.denominator for value in values}):
-        if (multiple := math.lcm(common, denominator)) <= largest:
-            common = multiple
-    top, bottom = (largest / common).as_integer_ratio()
-    bits = top.bit_length() - bottom.bit_length() - 1
-    return common * Fraction(2) ** (max(bits, 0) if top >= bottom else bits)
+def _distinct(values: Array) -> tuple[Array, Array]:
+    """In order, with the place of each value."""
+    if values.dtype != object:
+        return np.unique(values, return_inverse=True)
+    distinct, places = ranked(values.tolist())
+    return objects(distinct), places

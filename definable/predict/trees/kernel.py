@@ -7,7 +7,7 @@ import numpy as np
 from definable.predict.arrays.rounding import Array
 from definable.predict.trees.branching import best_cut, weigh
 from definable.predict.trees.compiled import Kernel, subroutine
-from definable.predict.trees.descent import Tables
+from definable.predict.trees.descent import Tables, descend, surely_hold
 from definable.predict.trees.reachable import filter_leaves, list_leaves
 from definable.predict.trees.records import (
     ANY_POINT,
@@ -35,19 +35,20 @@ def _explore(
     starts: Starts,
     results: Results,
     room: Room,
-    row: int,
+    place: int,
     cap: float,
     goal: int,
-    effort: int,
-    stop: Array,
+    limit: int,
+    allowed: Array,
 ) -> int:
-    """Look at every box of the row's moves within the cap, depth first."""
+    """Look at every box of a row's moves within the cap, depth first, until the work passes the limit."""
+    row, entries = starts.rows[place], starts.entries[place]
     sides, boxes, spans, mirror = room.sides, room.boxes, room.spans, len(grid.edges) - 1
     for side in range(len(sides)):
-        boxes[0, side] = mirror - starts.fars[row, side ^ 1]
+        boxes[0, side] = mirror - starts.fars[side ^ 1, row]
     depth, source, is_listed = 0, 0, False
     while depth >= 0:
-        if results.counts[1] > effort or stop[0]:
+        if results.counts[1] > min(limit, allowed[0]):
             return TIRED
         box, origin, source = boxes[depth], source, depth - 1
         undecided = settle_groups(grid, sides, box)
@@ -57,27 +58,32 @@ def _explore(
             depth -= 1
             continue
         if not is_listed:
-            is_listed, work = True, list_leaves(tables, grid, room, starts.entries[row], cap - spent)
+            is_listed, work = True, list_leaves(tables, grid, room, entries, cap - spent)
             if work < 0:
                 return CRAMPED
             results.counts[1] += work
         results.counts[1] += spans[origin + 1, 0] - spans[origin, 0] + spans[origin + 1, 1] - spans[origin, 1]
         is_constant = not filter_leaves(tables, grid, room, origin, depth, cap - spent, changes)
-        may_hold = may_win = wins = True
+        may_hold = may_win = True
         for test in range(len(tables.needs)):
             may_hold &= room.highest[test] >= tables.needs[test]
             may_win &= room.nearest[test] >= tables.needs[test]
-            wins &= room.nearest[test] >= tables.ample[test]
         if not may_hold:
             depth -= 1
             continue
+        wins = False
+        if may_win:
+            for column in range(len(room.point)):
+                room.point[column] = sides[2 * column]["near"]
+            descend(tables.splits, entries, room.point, room.point, room.queues[0], room.reached)
+            wins = surely_hold(tables, room.reached)
         if may_win and (wins or is_constant) and undecided < 0:
             is_sure = wins and spent <= starts.safe[row]
             if not is_sure and results.counts[0] == len(results.doubts):
                 return CRAMPED
             cells = results.wins[row] if is_sure else results.doubts[results.counts[0], 1:]
             for column in range(len(cells)):
-                cells[column] = sides[2 * column]["near"]
+                cells[column] = room.point[column]
             if not is_sure:
                 results.doubts[results.counts[0], 0] = row
                 results.counts[0] += 1
@@ -119,12 +125,16 @@ def search_rows(
     room: Room,
     goal: int,
     effort: int,
-    stop: Array,
+    allowed: Array,
 ) -> None:
-    """Search each row with about `effort` steps, until another thread sets `stop[0]`."""
+    """Search each row with about `effort` steps, until all the work passes `allowed[0]`.
+
+    Another thread may lower that. A later call starts again at the row that was cut short.
+    """
     sides, mirror = room.sides, len(grid.edges) - 1
     room.spans[0, 0] = ROOT + 1
-    for row in range(len(starts.homes)):
+    for place in range(results.counts[2], len(starts.rows)):
+        row, limit = starts.rows[place], results.counts[1] + effort
         dearest = 0.0
         for side in range(len(sides)):
             home = starts.homes[row, side >> 1]
@@ -132,15 +142,16 @@ def search_rows(
             if grid.is_priced:
                 sides[side]["origin"] = origin = starts.origins[row, side]
                 sides[side]["least"] = price_of_step(grid, side, starts.forced[row, side] - origin)
-                price = price_at(grid, sides, side, starts.fars[row, side])
+                price = price_at(grid, sides, side, starts.fars[side, row])
                 dearest = dearest + price if grid.is_summed else max(dearest, price)
-        results.counts[1] = 0
         # Small caps are quick to search, and a cheap win spares the search of the large ones.
         for rung in range(_RUNGS if grid.is_priced else 0, -1, -1):
             cap = starts.caps[row]
             if rung:
                 cap = min(cap, dearest) * _RUNG ** (rung * grid.power)
-            outcome = _explore(tables, grid, starts, results, room, row, cap, goal, effort, stop)
+            outcome = _explore(tables, grid, starts, results, room, place, cap, goal, limit, allowed)
             if outcome != FINISHED or starts.caps[row] <= cap:
                 break
-        results.outcomes[row] = outcome
+        if outcome == TIRED and results.counts[1] <= limit:
+            return
+        results.outcomes[row], results.counts[2] = outcome, place + 1

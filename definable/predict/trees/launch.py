@@ -1,60 +1,89 @@
-"""Running the kernel: its memory, and the thread that watches the clock for it."""
+"""Running the kernels: their memory, and the thread that watches the clock for the search."""
 
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from definable.predict.arrays.rounding import Array
 from definable.predict.trees import kernel, records
 from definable.predict.trees.descent import Tables
+from definable.predict.trees.forest import Forest
 from definable.predict.trees.records import Grid, Results, Room, Starts
+from definable.predict.trees.screen import ScreenRoom, screen_rows
 from definable.runtime.budget import Budget
 
 _DEEPEST, _PLAIN_EFFORT = 512, 2**17
+_UNWATCHED_STEPS, _ENDLESS = 2**21, 2**62  # the first take about as long as a poll
 _POLL_SECONDS = 0.01
 _LINKS_A_SPLIT, _MOST_LINKS = 64, 2**23
 
 
 def run_kernel(
-    tables: Tables, grid: Grid, starts: Starts, goal: int, effort: int, growth: int, budget: Budget
+    forest: Forest, grid: Grid, starts: Starts, goal: int, effort: int, growth: int, budget: Budget
 ) -> Results:
-    """`growth` multiplies the memory that the search may take."""
-    count, width = starts.homes.shape
+    """Screen the rows, and search those that are left. `growth` multiplies the memory of the search."""
+    tables, (count, width) = forest.tables, starts.homes.shape
     results = Results(
         np.full(count, records.TIRED, np.int8),
         np.full((count, width), -1, np.int32),
         np.empty(((4 * count + 64) * growth, 1 + width), np.int32),
-        np.zeros(2, np.int64),
+        np.zeros(3, np.int64),
     )
-    stop = np.zeros(1, bool)
-    given = tables, grid, starts, results, _room(tables, grid, growth), goal
-    steps = count * 10 * (len(tables.splits) + 10 * width)
-    search = kernel.search_rows.chosen(steps, *given, effort, stop)
-    if not kernel.search_rows.is_compiled:  # a hard row goes on in a later round, and then compiled
+    room, is_any_point = ScreenRoom.of(width, len(forest)), goal == records.ANY_POINT
+    given = tables, forest.outlook, starts, results, room, len(grid.edges) - 1, is_any_point
+    if left := screen_rows(4 * count * (forest.steps + width), *given):
+        starts = starts._replace(rows=starts.rows[:left])
+        _search(tables, grid, starts, results, _room(tables, grid, growth), goal, effort, budget)
+    return results._replace(doubts=results.doubts[: results.counts[0]].copy())
+
+
+def _search(
+    tables: Tables,
+    grid: Grid,
+    starts: Starts,
+    results: Results,
+    room: Room,
+    goal: int,
+    effort: int,
+    budget: Budget,
+) -> None:
+    given, allowed = (tables, grid, starts, results, room, goal), np.array([_UNWATCHED_STEPS], np.int64)
+    steps = len(starts.rows) * 10 * (len(tables.splits) + 5 * len(grid.weights))
+    search = kernel.search_rows.chosen(steps, *given, effort, allowed)
+    if kernel.search_rows.is_compiled:
+        search(*given, effort, allowed)
+    else:  # a hard row goes on in a later round, and then compiled
         effort = min(effort, _PLAIN_EFFORT)
+    if results.counts[2] < len(starts.rows):
+        _watched(partial(search, *given, effort, allowed), allowed, budget)
+    kernel.search_rows.spend(effort * int(np.count_nonzero(results.outcomes == records.TIRED)))
+
+
+def _watched(search: Callable[[], None], allowed: Array, budget: Budget) -> None:
+    """Compiled code cannot look at the clock, or notice Ctrl-C. This thread does both for it."""
     failures: list[BaseException] = []
 
     def work() -> None:
         try:
             with np.errstate(all="ignore"):
-                search(*given, effort, stop)
+                search()
         except BaseException as error:
             failures.append(error)
 
-    # Compiled code cannot look at the clock, or notice Ctrl-C. This thread does both for it.
-    worker = threading.Thread(target=work, daemon=True)
+    allowed[0], worker = _ENDLESS, threading.Thread(target=work, daemon=True)
     worker.start()
     try:
         while worker.is_alive() and not budget.expired:
             worker.join(min(_POLL_SECONDS, budget.left))
     finally:
-        stop[0] = True
+        allowed[0] = -1
         worker.join()
     if failures:
         raise failures[0]
-    kernel.search_rows.spend(effort * int(np.sum(results.outcomes == records.TIRED)))
-    return results._replace(doubts=results.doubts[: results.counts[0]].copy())
 
 
 def _room(tables: Tables, grid: Grid, growth: int) -> Room:
@@ -73,6 +102,8 @@ def _room(tables: Tables, grid: Grid, growth: int) -> Room:
         paths=np.empty(size, records.PATH),
         renamed=np.empty(size, np.uint32),
         queues=np.empty((3, size // 4), np.int64),
+        point=np.empty(sides // 2, np.int32),
+        reached=np.empty(trees, np.int32),
         trees=np.empty(trees, records.TREE),
         highest=np.empty(tests, np.int64),
         nearest=np.empty(tests, np.int64),

@@ -12,6 +12,17 @@ from definable.predict.trees.compiled import Kernel, subroutine
 _BLOCK = 64  # rows that are bisected together, so that no step waits for the one before
 
 
+class Limits(NamedTuple):
+    """By side and row. The ends are times the side's sign."""
+
+    inner: Array  # a move up to here is within the bounds
+    outer: Array  # and none beyond here is
+    fars: Array  # the last position within the bounds
+    unsure: Array  # how many more positions floats leave in doubt
+    # By row. If the moves have only bounds, then each choice of cells up to the fars holds an allowed point.
+    is_proved: Array
+
+
 class SideTables(NamedTuple):
     shifts: Array  # by side, floats below and above the most that may be added to the row's value
     strict: Array  # whether a bound of the side is strict
@@ -54,36 +65,31 @@ def _sum(value: float, shift: float, direction: float) -> float:
 
 
 @Kernel
-def find_limits(
-    sides: SideTables, lower: Array, upper: Array, homes: Array, ends: Array, fars: Array, unsure: Array
-) -> None:
-    """Bring the shifts into the inner and outer `ends`, for rows between `lower` and `upper`.
-
-    `fars` gets the last position that is surely within them, and `unsure` the number of others that may be.
-    """
-    mirror, inner, outer = len(sides.inner_edges) - 1, ends[0], ends[1]
-    for row in range(len(homes)):
-        for side in range(len(sides.starts)):
-            least = -upper[row, side >> 1] if side & 1 else lower[row, side >> 1]
-            most = -lower[row, side >> 1] if side & 1 else upper[row, side >> 1]
-            if sides.shifts[side, 1] < np.inf:
-                inner[row, side] = min(inner[row, side], _sum(least, sides.shifts[side, 0], -1.0))
-                outer[row, side] = min(outer[row, side], _sum(most, sides.shifts[side, 1], 1.0))
-            if sides.strict[side]:
-                inner[row, side] = np.nextafter(inner[row, side], -np.inf)
-    _bisect(sides.inner_edges, sides.starts, sides.ends, inner, fars)
-    for row in range(len(homes)):
-        for side in range(len(sides.starts)):
-            far, high, home = fars[row, side], outer[row, side], homes[row, side >> 1]
-            far -= not sides.inner_edges[far] <= inner[row, side]
-            # The row's own value need not be among the listed ones.
-            if (-upper[row, side >> 1] if side & 1 else lower[row, side >> 1]) <= high:
+def find_limits(sides: SideTables, lower: Array, upper: Array, homes: Array, limits: Limits) -> None:
+    """Bring the shifts into the ends, for rows between `lower` and `upper`, and find their positions."""
+    mirror = len(sides.inner_edges) - 1
+    for side in range(len(sides.starts)):
+        inner, outer, sign = limits.inner[side], limits.outer[side], -1.0 if side & 1 else 1.0
+        least, most = (upper, lower) if side & 1 else (lower, upper)
+        low, high = sides.shifts[side, 0], sides.shifts[side, 1]
+        for row in range(len(homes) if low < np.inf else 0):
+            inner[row] = min(inner[row], _sum(sign * least[row, side >> 1], low, -1.0))
+            outer[row] = min(outer[row], _sum(sign * most[row, side >> 1], high, 1.0))
+        for row in range(len(homes) if sides.strict[side] else 0):
+            inner[row] = np.nextafter(inner[row], -np.inf)
+    _bisect(sides.inner_edges, sides.starts, sides.ends, limits.inner.T, limits.fars.T)
+    for side in range(len(sides.starts)):
+        inner, outer, sign = limits.inner[side], limits.outer[side], -1.0 if side & 1 else 1.0
+        least, opposite, end = upper if side & 1 else lower, limits.inner[side ^ 1], sides.ends[side]
+        for row in range(len(homes)):
+            found, home = limits.fars[side, row], homes[row, side >> 1]
+            far = found - (not sides.inner_edges[np.uint32(found)] <= inner[row])
+            if sign * least[row, side >> 1] <= outer[row]:  # the row's own value need not be a listed one
                 far = max(far, mirror - home if side & 1 else home)
-            fars[row, side] = last = far
-            while (
-                last + 1 < sides.ends[side]
-                and sides.outer_edges[last + 1] <= high
-                and inner[row, side] < high
-            ):
+            limits.fars[side, row] = last = far
+            while last + 1 < end and sides.outer_edges[np.uint32(last + 1)] <= outer[row]:
+                if not inner[row] < outer[row]:
+                    break
                 last += 1
-            unsure[row, side] = last - far
+            limits.unsure[side, row] = last - far
+            limits.is_proved[row] &= (last == found) & (inner[row] > -np.inf) & (inner[row] >= -opposite[row])

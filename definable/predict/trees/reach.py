@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from definable.analysis.neighborhood.move_set import MoveSet
@@ -15,17 +13,9 @@ from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
 from definable.predict.trees.edges import Edges
-from definable.predict.trees.locate import SideTables, find_limits
+from definable.predict.trees.locate import Limits, SideTables, find_limits
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
-
-
-class Limits(NamedTuple):
-    """By row and side. All are times the side's sign."""
-
-    inner: Array  # a move up to here is within the bounds
-    outer: Array  # and none beyond here is
-    fars: Array  # the last position within the bounds
 
 
 class ReachableSides:
@@ -57,24 +47,25 @@ class ReachableSides:
 
     def limits(self, rows: ExactTable, homes: Array) -> Limits:
         """`homes` has the rows' own cells."""
-        edges, shape = self._edges, (len(rows), len(self._strict))
-        ends = np.empty((2, *shape))
-        ends[0], ends[1] = self._constants.T
+        edges, shape = self._edges, (len(self._strict), len(rows))
+        inner, outer = ends = np.empty((2, *shape))
+        ends[:] = self._constants.T[:, :, None]
         if self._others:
             for (side, _), low, high in zip(self._others, *self._terms.bounds(rows)):
-                ends[0, :, side] = np.minimum(ends[0, :, side], np.fmax(low, -np.inf))
-                ends[1, :, side] = np.fmin(ends[1, :, side], high)
-        fars, unsure = np.empty(shape, np.int64), np.empty(shape, np.int64)
+                inner[side] = np.minimum(inner[side], np.fmax(low, -np.inf))
+                outer[side] = np.fmin(outer[side], high)
+        fars, unsure = np.empty((2, *shape), np.int32)
+        limits = Limits(inner, outer, fars, unsure, np.ones(len(rows), bool))
         sides = SideTables(self._shifts, self._strict, edges.starts, edges.ends, edges.inner, edges.outer)
         with np.errstate(all="ignore"):
-            find_limits(20 * fars.size, sides, *rows.enclosures(), homes, ends, fars, unsure)
+            find_limits(20 * fars.size, sides, *rows.enclosures(), homes, limits)
         known: dict[tuple[int, int, object], int] = {}
-        for row, side in np.argwhere(unsure).tolist() if unsure.any() else ():
-            key = side, fars[row, side], row if side in self._reads_others else rows.key(row, side // 2)
+        for side, row in np.argwhere(unsure).tolist() if unsure.any() else ():
+            key = side, fars[side, row], row if side in self._reads_others else rows.key(row, side // 2)
             if key not in known:
-                known[key] = self._exact_far(rows, row, side, int(fars[row, side]), int(unsure[row, side]))
-            fars[row, side] = known[key]
-        return Limits(ends[0], ends[1], fars)
+                known[key] = self._exact_far(rows, row, side, int(fars[side, row]), int(unsure[side, row]))
+            fars[side, row] = known[key]
+        return limits
 
     def _exact_far(self, rows: ExactTable, row: int, side: int, far: int, unsure: int) -> int:
         """Go on through the positions that floats left unsure, until one is proved to be out of bounds."""

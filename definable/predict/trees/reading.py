@@ -13,6 +13,7 @@ from definable.logic.domains import guarded
 from definable.logic.enclosure import enclose
 from definable.logic.normal import requirements
 from definable.predict.arrays.affine import form_of
+from definable.predict.arrays.rows import objects
 from definable.predict.branch_and_bound.thresholds import threshold
 from definable.predict.tidy import isolated, tidy
 from definable.predict.trees.forest import Forest, SplitLists, SumTest
@@ -41,8 +42,9 @@ def split_off_forest(formula: Node, variables: Sequence[Node]) -> tuple[Forest |
     ):
         return None, formula
     columns, strict, below, above = np.array(reader.rows).T
-    splits = SplitLists(columns, np.array(reader.levels, object), strict.astype(bool), below, above)
-    return Forest(len(variables), splits, reader.values, reader.tests), build.and_(*others)
+    cuts = columns, objects(reader.levels), strict.astype(bool)
+    splits = SplitLists(*cuts, np.arange(len(columns)), np.column_stack([below, above]))
+    return Forest(len(variables), splits, objects(reader.values), reader.tests), build.and_(*others)
 
 
 class _Reader:

@@ -60,13 +60,14 @@ class Grid(NamedTuple):
 
 
 class Starts(NamedTuple):
-    """A row for each person. The arrays by side have no rows if moves have no price."""
+    """The arrays of floats by side have no rows if moves have no price."""
 
-    homes: Array  # by column, the cell of the row itself
-    fars: Array  # by side, the farthest position
-    entries: Array  # by tree, a node that all moves within the bounds reach
-    origins: Array  # by side, an upper bound on the row's value times the side's sign
-    forced: Array  # by side, a lower bound on the moved value times that sign
+    rows: Array  # those that are left to search
+    entries: Array  # for each of those, by tree, a node that all moves within the bounds reach
+    homes: Array  # by row and column, the cell of the row itself
+    fars: Array  # by side and row, the farthest position
+    origins: Array  # by row and side, an upper bound on the row's value times the side's sign
+    forced: Array  # by row and side, a lower bound on the moved value times that sign
     caps: Array  # dearer moves do not count; a win lowers it, if the cheapest is wanted
     safe: Array  # a move up to this price is very likely within the budget
 
@@ -75,7 +76,7 @@ class Results(NamedTuple):
     outcomes: Array
     wins: Array  # by row and column, the cells of the last win, or -1
     doubts: Array  # a row each: the person and then the cells, of a point that only exact arithmetic decides
-    counts: Array  # the doubts so far, and the work done
+    counts: Array  # the doubts so far, the work done, and the rows that were searched
 
 
 class Room(NamedTuple):
@@ -89,6 +90,8 @@ class Room(NamedTuple):
     paths: Array  # by link, what all its tests come to
     renamed: Array  # by link, its place in the next lists; while they are first listed, its tree
     queues: Array  # three lists of a node in the high half, and a link in the low half
+    point: Array  # by column, the cells that are tried
+    reached: Array  # by tree, their leaf
     trees: Array
     highest: Array  # by test
     nearest: Array  # by test, the sum at the box's point `near`, or less if that point loses

@@ -37,6 +37,11 @@ _SAFE_SHARE = 1 - 2.0**-20
 _NUDGE = Fraction(1, 2**200)  # into a cell whose edge is not its own
 
 
+def is_box_game(game: Game) -> bool:
+    """Whether it is just a forest, under bounds on single columns."""
+    return game.is_forest and game.moves.has_only(ColumnBound, FixedColumn, RowCondition)
+
+
 class TreeSearch:
     @staticmethod
     def of(game: Game) -> TreeSearch | None:
@@ -48,7 +53,7 @@ class TreeSearch:
         self._edges = Edges(forest.cuts, moves)
         self._reach = ReachableSides(moves, self._edges)
         self._may_move = BulkTruth(build.and_(*region.conditions), game.inputs)
-        self._is_box = moves.has_only(ColumnBound, FixedColumn, RowCondition) and game.is_forest
+        self._is_box = is_box_game(game)
         ball = region.balls[0] if region.balls else None
         cost = region.cost if region.cost and region.cost.norm else None
         self._deciding, self._improving = (_Pricing(game, self._edges, limit) for limit in (ball, cost))
@@ -76,10 +81,10 @@ class TreeSearch:
             size = max(1, _BATCH_CELLS // max(len(self._game.inputs), len(self._forest) // 4))
             size = size if jobs == 1 else min(size, 1 + len(index) // (jobs * _BATCHES_A_JOB))
             parts = [index[part] for part in batches(len(index), size)]
-            tasks = [self._batch(findings, part, pricing, effort, _GROWTHS[cramped]) for part in parts]
+            tasks = [self._batch(findings, p, pricing, is_box, effort, _GROWTHS[cramped]) for p in parts]
             reports = map_jobs(search_batch, tasks, Budget() if is_free else budget, n_jobs, isolate=False)
             outcomes = np.concatenate(
-                [self._take(findings, part, pricing, report, is_box) for part, report in zip(parts, reports)]
+                [self._take(findings, part, pricing, report) for part, report in zip(parts, reports)]
             )
             again = outcomes == records.TIRED
             if (outcomes == records.CRAMPED).any() and cramped + 1 < len(_GROWTHS):
@@ -88,10 +93,10 @@ class TreeSearch:
             if not is_stuck and (is_open & ~again).any():
                 is_stuck, budget = True, budget.part(0.5)
             index = index[is_open & again]
-        return is_stuck and (is_small or not whole.expired)
+        return is_stuck and self._forest.is_exact and (is_small or not whole.expired)
 
     def _batch(
-        self, findings: Findings, index: Array, pricing: _Pricing, effort: int, growth: int
+        self, findings: Findings, index: Array, pricing: _Pricing, is_box: bool, effort: int, growth: int
     ) -> ForestBatch:
         rows = findings.rows[index]
         caps, safe = pricing.budgets(rows)
@@ -101,19 +106,15 @@ class TreeSearch:
         if self._is_box and not findings.wants_points:
             goal = records.ANY_POINT
         given = self._forest, self._edges, self._reach, pricing.grid
-        return ForestBatch(*given, rows, caps, safe, goal, effort, growth)
+        return ForestBatch(*given, rows, caps, safe, goal, is_box, effort, growth)
 
     def _take(
-        self, findings: Findings, index: Array, pricing: _Pricing, report: BatchOutcome | None, is_box: bool
+        self, findings: Findings, index: Array, pricing: _Pricing, report: BatchOutcome | None
     ) -> Array:
         """Offer a batch's candidates, and exclude the rows that it has refuted. Returns its outcomes."""
         if report is None:
             return np.full(len(index), records.TIRED)
-        found, owners = report.candidates, index[report.candidates.rows]
-        if is_box:
-            findings.verdicts[owners[found.is_accepted]] = YES
-        if (chosen := findings.is_open(owners)).any():
-            findings.offer(owners[chosen], found.points[chosen])
+        findings.verdicts[index[report.is_won]] = YES
 
         def covered() -> Array:
             is_finished = report.outcomes == records.FINISHED
@@ -121,6 +122,12 @@ class TreeSearch:
                 is_finished &= pricing.price(findings.caps(index)) <= report.caps
             return is_finished
 
+        if (found := report.candidates) is None:
+            findings.exclude(index[covered()])
+            return report.outcomes
+        owners = index[found.rows]
+        if (chosen := findings.is_open(owners)).any():
+            findings.offer(owners[chosen], found.points[chosen])
         chosen = findings.is_open(owners) & (found.is_doubt | ~covered()[found.rows])
         left = self._exactly(
             findings, owners[chosen], pricing, CandidateCells(*[part[chosen] for part in found])
