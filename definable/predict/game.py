@@ -21,6 +21,7 @@ from definable.predict.region import Region
 from definable.predict.response import leeway, tolerance
 from definable.predict.tidy import tidy, with_ranges
 from definable.predict.trees.forest import Forest, with_forest
+from definable.predict.trees.projected import ProjectedForest
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import INPUT, Node
@@ -35,7 +36,8 @@ class Game:
         A forest must accept the moved point too. Its formula is long, and is written only if a method asks.
         """
         self.beside_forest, self.moves, self.forest = definition, moves, forest
-        self.is_forest = forest is not None and definition.hypothesis is build.TRUE
+        is_on_columns = forest is not None and not isinstance(forest, ProjectedForest)
+        self.is_forest = is_on_columns and definition.hypothesis is build.TRUE
         self.inputs, self.moved = definition.inputs, definition.moved
         # A budget lower than the row's own, in the search for cheaper moves, and 1 where there is one.
         self.cap, self.is_capped = build.fresh("cap", INPUT), build.fresh("capped", INPUT)

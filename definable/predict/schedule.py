@@ -32,6 +32,8 @@ from definable.predict.methods.solver import Solver
 from definable.predict.methods.straight import StraightMoves
 from definable.predict.methods.ties import Ties
 from definable.predict.networks.search import NetworkSearch
+from definable.predict.trees.projected import ProjectedForest
+from definable.predict.trees.projected_search import ProjectedSearch
 from definable.predict.trees.search import TreeSearch
 from definable.reason import Reason
 from definable.runtime.budget import Budget
@@ -154,7 +156,9 @@ class Schedule:
         return None if self.game.forest else NetworkSearch.of(self.game)
 
     @cached_property
-    def trees(self) -> TreeSearch | None:
+    def trees(self) -> TreeSearch | ProjectedSearch | None:
+        if isinstance(self.game.forest, ProjectedForest):
+            return ProjectedSearch(self.game, self.game.forest)
         return TreeSearch.of(self.game)
 
     @cached_property

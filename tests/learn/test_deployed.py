@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -193,20 +194,39 @@ def test_a_move_may_end_exactly_at_the_threshold():
     assert (model.predict_proba(h.best_response(FILLED[:9], time=60).frame)[:, 1] == best).all()
 
 
-def test_many_calibrated_trees_decide_the_rows_on_which_their_members_agree():
-    model, rows = (
-        CalibratedClassifierCV(xgboost(n_estimators=17, max_depth=2), cv=2).fit(FILLED, Y),
-        FILLED[:40],
-    )
+@pytest.mark.parametrize(
+    "make",
+    [
+        *[
+            partial(CalibratedClassifierCV, cv=2, method=method)
+            for method in ("sigmoid", "isotonic", "temperature")
+        ],
+        lambda trees: make_pipeline(StandardScaler(), PCA(2), trees),
+        lambda trees: CalibratedClassifierCV(make_pipeline(StandardScaler(), PCA(2), trees), cv=2),
+    ],
+)
+def test_blended_and_projected_trees_decide_every_row(make):
+    model, rows = make(xgboost(n_estimators=17, max_depth=2)).fit(FILLED, Y), FILLED[:40]
     response = (
         df.from_sklearn(model)
         .under(df.stepped(1, "years", most=3) & df.immutable(0, 1))
         .best_response(rows, time=60)
     )
     can = np.any([model.predict(rows.assign(years=rows["years"] + k)) for k in range(-3, 4)], axis=0)
-    known = response.status != "unknown"
-    assert known.sum() >= 25 and np.array_equal(model.predict(response.frame)[known], can[known])
+    assert np.array_equal(model.predict(response.frame), can) and not response.counts["unknown"]
     assert response.counts["moved"] and response.counts["impossible"]
+
+    spread = FILLED.std().to_numpy()
+    ball = df.ball(0.3, weights=list(1 / spread))
+    response = df.from_sklearn(model).under(ball).best_response(rows, time=60)
+    assert not response.counts["unknown"] and all("leaves" in reason.claim for reason in response.reasons)
+    assert np.array_equal(model.predict(response.frame), response.status != "impossible")
+    # No point that is drawn within a refuted ball, or nearer than a cheapest move, is accepted.
+    radii = np.where(response.status == "impossible", 0.3, 0.99 * response.cost * response.cheapest - 2e-9)
+    steps = np.random.default_rng(0).normal(size=(200, 1, 3))
+    steps = steps / np.linalg.norm(steps, axis=2, keepdims=True) * radii[:, None] * spread
+    drawn = pd.DataFrame((rows.to_numpy() + steps)[:, radii > 0].reshape(-1, 3), columns=rows.columns)
+    assert len(drawn) >= 200 * 10 and not model.predict(drawn).any()
 
 
 def test_a_proposal_that_fails_keeps_its_categories_whole():

@@ -8,17 +8,12 @@ import numpy as np
 import pytest
 
 import definable
-from definable.predict.trees import compiled, descent, kernel, locate, screen
+from definable.predict.trees import compiled
 from definable.runtime.budget import Budget, off_the_clock
 from tests.predict import cases
+from tests.predict.conftest import KERNELS
 from tests.support.cluster import on_dask
 
-KERNELS = [
-    value
-    for module in (descent, kernel, locate, screen)
-    for value in vars(module).values()
-    if isinstance(value, compiled.Kernel)
-]
 CHANGES = cases.CHANGES
 # The search must settle these alone, for rows on its grid.
 OWN_NEIGHBORHOODS = [
@@ -42,15 +37,6 @@ OWN_NEIGHBORHOODS = [
     f"{CHANGES} <= 1 and -2 <= x' <= 3",
     f"{CHANGES} <= 2 and norm([1, 1, 2]*(x' - x), 1) <= 3",
 ]
-
-
-@pytest.fixture(params=["plain", "compiled"])
-def mode(request, monkeypatch):
-    is_plain = request.param == "plain"
-    monkeypatch.setattr(compiled, "INTERPRETED_STEPS", np.inf if is_plain else -1)
-    for each in KERNELS if is_plain else ():
-        monkeypatch.setattr(each, "_compiled", None)
-    return is_plain
 
 
 def condition(rng):

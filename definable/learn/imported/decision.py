@@ -26,7 +26,6 @@ from definable.syntax.nodes import INPUT, Node, Op
 from definable.syntax.walk import free_variables, substitute
 
 _LARGEST_SCORE = 1e30
-_LARGE_BLEND = 32  # trees; with more, a search of their averaged probabilities gets nowhere
 # A threshold is often one row's own output. That row must reach it, though its score is rounded differently.
 _TIE = 2.0**-44
 
@@ -48,13 +47,10 @@ class DecisionReading(NamedTuple):
     """Which formula stands for a decision of trees. By default, the original accepts all that it accepts."""
 
     is_loose: bool = False  # it accepts all that the original does
-    member: int | None = None  # it is this member's decision alone
-    is_joint: bool = False  # it asks every member to accept, or if it is loose, their leads to add up above 0
     refused: tuple[Leaves, ...] = ()  # it rejects these leaves of a forest, as the original does
 
 
 SURE, LOOSE = DecisionReading(), DecisionReading(is_loose=True)
-UNANIMOUS, POOLED = DecisionReading(is_joint=True), DecisionReading(is_loose=True, is_joint=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +64,7 @@ class Decision:
     reading: DecisionReading = SURE
 
     def read_as(self, reading: DecisionReading) -> Decision:
-        decision = self if reading.member is None else self._alone[reading.member]
-        return self if reading == SURE else replace(decision, reading=reading)
+        return self if reading == SURE else replace(self, reading=reading)
 
     def holds(self, scores: Sequence[Array]) -> Array:
         """From each member's scores, with a row for each row."""
@@ -130,13 +125,6 @@ class Decision:
         return [replace(self, members=(member,), reading=SURE) for member in self.members]
 
     @cached_property
-    def is_large_blend(self) -> bool:
-        """Whether it averages the outputs of many trees, and each member alone would be a linear test."""
-        count = sum(len(scores.roots) for scores in self._trees)
-        is_blend = len(self.members) > 1 and count > _LARGE_BLEND
-        return is_blend and all(len(alone.leads or ()) == 1 for alone in self._alone)
-
-    @cached_property
     def has_close_calls(self) -> bool:
         """Whether trees are added with roundings, so that the sure and the loose formula differ."""
         if not any(len(scores.splits.sources) for scores in self._trees):
@@ -170,10 +158,6 @@ class Decision:
 
         A sum of trees must win by more than the library's roundings can take away.
         """
-        if self.reading.is_joint:
-            tests = [alone.write(draft, at)[0] for alone in self._alone]
-            gaps = [build.gap(test) if test.args else build.ZERO for test in tests]
-            return build.gt(build.add(*gaps)) if self.reading.is_loose else build.and_(*tests), []
         scores = self.members[0].scores
         if isinstance(scores, TreeScores) and len(self.members) == len(scores.roots) == 1:
             signs = np.where(self.holds([scores.values + scores.start]), 1, -1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from definable.algebra.reals import Value
 from definable.learn.imported.clearance import Clearance, leave
-from definable.learn.imported.decision import LOOSE, POOLED, SURE, UNANIMOUS, DecisionReading
+from definable.learn.imported.decision import LOOSE, SURE, DecisionReading
 from definable.learn.imported.lowering import ExtraInputs
 from definable.learn.imported.model import ImportedModel
 from definable.learn.imported.tree_scores import Leaves, TreeScores
@@ -118,7 +118,7 @@ class _Call:
 
     def verdicts(self, budget: Budget) -> Array:
         decision = self.model.decision
-        if decision.is_large_blend or (self.model.marked and self._can_move):  # each move needs its check
+        if self.model.marked and self._can_move:  # each move needs its check
             return _as_verdicts(self.responses(budget))
         if not decision.is_forest:
             return self._exact_verdicts(self._all, budget)
@@ -149,10 +149,7 @@ class _Call:
         return verdicts
 
     def responses(self, budget: Budget) -> BestResponse:
-        decision = self.model.decision
-        if decision.is_large_blend and self._can_move:
-            return self._by_members(budget)
-        if decision.has_close_calls and self._can_move:
+        if self.model.decision.has_close_calls and self._can_move:
             return self._with_close_calls(self._all, budget)
         return self._checked(SURE, self._all, budget)
 
@@ -179,20 +176,6 @@ class _Call:
             reading = DecisionReading(is_loose=True, refused=tuple(refused))
             adopt(found, places, self._checked(reading, index[places], budget), np.arange(len(places)))
             places = places[np.isin(index[places], list(self._refused))]
-
-    def _by_members(self, budget: Budget) -> BestResponse:
-        """Sums of the members' trees propose moves. A row that can win over no member has none."""
-        found = self._checked(POOLED, self._all, budget.part(0.3))
-        found.cheapest[found.status == "moved"] = False
-        leave(found, np.flatnonzero(found.status == "impossible"), "unknown")
-        self._try_again(found, self._all, UNANIMOUS, budget.part(0.4))
-        left = np.flatnonzero(found.status == "unknown")
-        for member in range(len(self.model.decision.members)):
-            if len(left):
-                engine = self.engine(DecisionReading(is_loose=True, member=member), budget)
-                left = left[engine.verdicts(self._wide[left], budget, self._n_jobs) == NO]
-        leave(found, left, "impossible")
-        return replace(found, reasons=())
 
     def _try_again(self, found: BestResponse, index: Array, reading: DecisionReading, budget: Budget) -> None:
         """The test is harder than the original's, so only its moves count, and a cheaper one may exist."""

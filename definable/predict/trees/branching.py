@@ -33,7 +33,7 @@ def weigh(tables: Tables, room: Room, depth: int, mirror: int, spare: float) -> 
     first_leaf, last_leaf = np.uint32(room.spans[depth, 1]), np.uint32(room.spans[depth + 1, 1])
     for tree in range(len(trees)):
         record, test = trees[tree], tables.owners[tree]
-        record["floor"] = floor = record["best"] - room.highest[test] + tables.needs[test]
+        record["floor"] = floor = record["best"] - room.highest[test] + room.needs[test]
         record["least"] = max(record["least"], floor - 1) - 1
         record["scale"], record["total"], record["alive"] = 1.0 / (record["best"] - record["least"]), 0.0, 0
     for place in range(first_leaf, last_leaf):

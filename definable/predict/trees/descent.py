@@ -8,6 +8,7 @@ import numpy as np
 
 from definable.predict.arrays.rounding import Array
 from definable.predict.trees.compiled import Kernel, subroutine
+from definable.predict.trees.link_steps import LinkTables, height
 
 # The children are the one below the cut and the one above. An index picks one without a jump.
 SPLIT = np.dtype([("column", np.uint32), ("cut", np.int32), ("children", np.int32, (2,))], align=True)
@@ -25,6 +26,7 @@ class Tables(NamedTuple):
     lows: Array  # the same, rounded down
     needs: Array  # a test fails if its sum of `values` is below this
     ample: Array  # and holds if its sum of `lows` is at least this
+    links: LinkTables
 
 
 @subroutine
@@ -61,10 +63,12 @@ def _total(tables: Tables, values: Array, leaves: Array, test: int) -> int:
 @subroutine
 def surely_hold(tables: Tables, leaves: Array) -> bool:
     """Whether a leaf of each tree is proved to pass every test."""
-    passes = True
+    passes, spare = True, 0
     for test in range(len(tables.ends)):
-        passes &= _total(tables, tables.lows, leaves, test) >= tables.ample[test]
-    return passes
+        total = _total(tables, tables.lows, leaves, test)
+        passes &= total >= tables.ample[test]
+        spare += height(tables.links, tables.links.lows, len(tables.ends), test, total)
+    return passes and spare >= 0
 
 
 @Kernel

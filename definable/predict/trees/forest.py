@@ -19,13 +19,17 @@ from definable.logic.evaluate import holds
 from definable.predict.arrays.rounding import Array, Bounds
 from definable.predict.arrays.rows import ExactTable, objects
 from definable.predict.branch_and_bound.thresholds import Thresholds, ranked
+from definable.predict.tidy import tidy
+from definable.predict.trees.blend import Blend, blended
 from definable.predict.trees.descent import SPLIT, Tables, add_leaves, bound_boxes
+from definable.predict.trees.link_steps import NO_LINKS
 from definable.predict.trees.locate import find_cells
 from definable.predict.trees.scaling import LARGEST_SUM, scale_for, whole_ends
 from definable.predict.trees.screen import Outlook, survey
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node, Op
+from definable.syntax.walk import substitute
 
 _TREND_POINTS = 256
 _LOWER, _UPPER = range(2)
@@ -71,9 +75,11 @@ class Forest:
         values: Array,
         tests: Sequence[SumTest],
         floors: Floors | None = None,
+        blend: Blend | None = None,
     ) -> None:
-        """The values are floats or fractions."""
-        self._tests, self.is_exact = tests, floors is None
+        """The values are floats or fractions. A blend reads the sums of the last tests, and must hold too."""
+        self._tests, self.is_exact, self._blend = tests, floors is None, blend
+        self._plain = len(tests) - (len(blend.variables) if blend else 0)
         # Each column is also cut at 1/2, so that the cells of a one-hot group show its category.
         halves = np.arange(width), np.full(width, 0.5), np.zeros(width, bool)
         self.cuts, numbers = Thresholds.numbered(width, *map(np.concatenate, zip(splits, halves)))
@@ -101,6 +107,7 @@ class Forest:
             lows,
             self._least_sums([test.offset for test in tests], _UPPER),
             self._least_sums(least.offsets or [test.offset for test in tests], _LOWER),
+            blend.tables(self._scale) if blend else NO_LINKS,
         )
         self.steps = len(self) * math.log2(2 + len(table) / len(self))  # for a point
 
@@ -161,9 +168,20 @@ class Forest:
         lows, highs = self._sums(cells)
         surely, possibly = lows >= self.tables.ample, highs >= self.tables.needs
         for row, test in np.argwhere(possibly & ~surely).tolist() if self.is_exact else ():
-            verdict = self._exactly(cells[row].tolist(), test)
+            _, offset, relation = self._tests[test]
+            total = build.num(self._exact_sum(cells[row].tolist(), test))
+            verdict = holds(build.atom(relation, build.add(total, offset)), {})
             surely[row, test], possibly[row, test] = verdict is True, verdict is not False
-        return np.asarray(surely.all(axis=1)), np.asarray(possibly.all(axis=1))
+        surely, possibly = np.asarray(surely.all(axis=1)), np.asarray(possibly.all(axis=1))
+        if blend := self._blend:
+            links, members = self.tables.links, range(self._plain, len(self._tests))
+            possibly &= blended(links, links.highs, highs) >= 0
+            surely &= possibly
+            for row in np.flatnonzero(possibly & (blended(links, links.lows, lows) < 0)).tolist():
+                totals = [self._exact_sum(cells[row].tolist(), test) for test in members]
+                verdict = holds(blend.test, dict(zip(blend.variables, totals)))
+                surely[row], possibly[row] = surely[row] and verdict is True, verdict is not False
+        return surely, possibly
 
     def _sums(self, cells: Array) -> Array:
         sums = np.empty((2, len(cells), len(self._tests)), np.int64)
@@ -173,16 +191,14 @@ class Forest:
         )
         return sums
 
-    def _exactly(self, cells: list[int], test: int) -> bool | None:
+    def _exact_sum(self, cells: list[int], test: int) -> Fraction:
         leaves: Counter[int] = Counter()
         for node in self.tables.roots[self.tables.owners == test].tolist():
             while node >= 0:
                 column, cut, children = self.tables.splits.item(node)
                 node = int(children[int(cells[column] > cut)])
             leaves[~node] += 1
-        total = build.num(sum(Fraction(self._values[leaf]) * count for leaf, count in leaves.items()))
-        _, offset, relation = self._tests[test]
-        return holds(build.atom(relation, build.add(total, offset)), {})
+        return sum((Fraction(self._values[leaf]) * count for leaf, count in leaves.items()), Fraction(0))
 
     def open_tests(self, first: Array, last: Array) -> tuple[Array, Array, Array]:
         """Whether each box of cells may be accepted, a cut to decide next, and whether there is one."""
@@ -191,6 +207,7 @@ class Forest:
         stack = np.empty(len(self.tables.splits) + 2, np.int64)
         bound_boxes(4 * self.steps * len(first), self.tables, first, last, stack, sums, cuts)
         possibly = np.asarray((sums >= self.tables.needs).all(axis=1))
+        possibly &= blended(self.tables.links, self.tables.links.highs, sums) >= 0
         is_constant = possibly & (cuts < 0)
         possibly[is_constant] = self.in_cells(first[is_constant])[1]
         return possibly, np.maximum(cuts, 0), possibly & (cuts >= 0)
@@ -216,8 +233,12 @@ class Forest:
         for cut, (below, above) in zip(*[self.tables.splits[name].tolist() for name in ("cut", "children")]):
             trees.append(build.if_(cuts[cut], term(above), term(below)))
         roots = iter(self.tables.roots.tolist())
-        sums = [build.add(*[term(next(roots)) for _ in test.roots], test.offset) for test in self._tests]
-        return build.and_(*[build.atom(test.relation, total) for test, total in zip(self._tests, sums)])
+        sums = [build.add(*[term(next(roots)) for _ in test.roots]) for test in self._tests]
+        tests = [build.atom(t.relation, build.add(total, t.offset)) for t, total in zip(self._tests, sums)]
+        if blend := self._blend:
+            test = substitute(blend.test, dict(zip(blend.variables, sums[self._plain :])))
+            tests[self._plain :] = [tidy(test)]
+        return build.and_(*tests)
 
 
 def with_forest(definition: Definition, forest: Forest | None) -> Definition:

@@ -8,6 +8,15 @@ from definable.predict.arrays.rounding import Array
 from definable.predict.trees.branching import best_cut, weigh
 from definable.predict.trees.compiled import Kernel, subroutine
 from definable.predict.trees.descent import Tables, descend, surely_hold
+from definable.predict.trees.image import (
+    OUT_OF_REACH,
+    REACHED,
+    Image,
+    find_point,
+    keep_point,
+    narrow_to_reach,
+)
+from definable.predict.trees.link_steps import raise_needs, spare_height
 from definable.predict.trees.reachable import filter_leaves, list_leaves
 from definable.predict.trees.records import (
     ANY_POINT,
@@ -35,6 +44,7 @@ def _explore(
     starts: Starts,
     results: Results,
     room: Room,
+    image: Image | None,
     place: int,
     cap: float,
     goal: int,
@@ -46,6 +56,8 @@ def _explore(
     sides, boxes, spans, mirror = room.sides, room.boxes, room.spans, len(grid.edges) - 1
     for side in range(len(sides)):
         boxes[0, side] = mirror - starts.fars[side ^ 1, row]
+    if image is not None:
+        narrow_to_reach(image, grid, sides, boxes[0], row, cap)
     depth, source, is_listed = 0, 0, False
     while depth >= 0:
         if results.counts[1] > min(limit, allowed[0]):
@@ -54,7 +66,10 @@ def _explore(
         undecided = settle_groups(grid, sides, box)
         spent, changes = tighten(grid, sides, box, cap)
         results.counts[1] += 4 * len(box)
-        if undecided == -2 or changes < 0:
+        access = OUT_OF_REACH if undecided == -2 or changes < 0 else REACHED
+        if image is not None:  # numba drops this branch only if the test stands alone
+            access = find_point(image, grid, sides, box, cap, results.counts) if access == REACHED else access
+        if access == OUT_OF_REACH:
             depth -= 1
             continue
         if not is_listed:
@@ -64,11 +79,12 @@ def _explore(
             results.counts[1] += work
         results.counts[1] += spans[origin + 1, 0] - spans[origin, 0] + spans[origin + 1, 1] - spans[origin, 1]
         is_constant = not filter_leaves(tables, grid, room, origin, depth, cap - spent, changes)
-        may_hold = may_win = True
+        may_hold, may_win = True, spare_height(tables.links, room.nearest) >= 0
         for test in range(len(tables.needs)):
+            room.needs[test] = tables.needs[test]
             may_hold &= room.highest[test] >= tables.needs[test]
             may_win &= room.nearest[test] >= tables.needs[test]
-        if not may_hold:
+        if not (may_hold and raise_needs(tables.links, room.highest, room.needs)):
             depth -= 1
             continue
         wins = False
@@ -76,7 +92,7 @@ def _explore(
             for column in range(len(room.point)):
                 room.point[column] = sides[2 * column]["near"]
             descend(tables.splits, entries, room.point, room.point, room.queues[0], room.reached)
-            wins = surely_hold(tables, room.reached)
+            wins = access == REACHED and surely_hold(tables, room.reached)
         if may_win and (wins or is_constant) and undecided < 0:
             is_sure = wins and spent <= starts.safe[row]
             if not is_sure and results.counts[0] == len(results.doubts):
@@ -84,6 +100,8 @@ def _explore(
             cells = results.wins[row] if is_sure else results.doubts[results.counts[0], 1:]
             for column in range(len(cells)):
                 cells[column] = room.point[column]
+            if image is not None:
+                keep_point(image, row if is_sure else len(starts.homes) + results.counts[0])
             if not is_sure:
                 results.doubts[results.counts[0], 0] = row
                 results.counts[0] += 1
@@ -116,13 +134,13 @@ def _explore(
     return FINISHED
 
 
-@Kernel
-def search_rows(
+def _search_rows(
     tables: Tables,
     grid: Grid,
     starts: Starts,
     results: Results,
     room: Room,
+    image: Image | None,
     goal: int,
     effort: int,
     allowed: Array,
@@ -149,9 +167,13 @@ def search_rows(
             cap = starts.caps[row]
             if rung:
                 cap = min(cap, dearest) * _RUNG ** (rung * grid.power)
-            outcome = _explore(tables, grid, starts, results, room, place, cap, goal, limit, allowed)
+            outcome = _explore(tables, grid, starts, results, room, image, place, cap, goal, limit, allowed)
             if outcome != FINISHED or starts.caps[row] <= cap:
                 break
         if outcome == TIRED and results.counts[1] <= limit:
             return
         results.outcomes[row], results.counts[2] = outcome, place + 1
+
+
+# Each is compiled for its own arguments, so that a forest on plain columns pays nothing for the image.
+search_rows, search_projected_rows = Kernel(_search_rows), Kernel(_search_rows)

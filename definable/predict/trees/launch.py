@@ -12,6 +12,7 @@ from definable.predict.arrays.rounding import Array
 from definable.predict.trees import kernel, records
 from definable.predict.trees.descent import Tables
 from definable.predict.trees.forest import Forest
+from definable.predict.trees.image import Image
 from definable.predict.trees.records import Grid, Results, Room, Starts
 from definable.predict.trees.screen import ScreenRoom, screen_rows
 from definable.runtime.budget import Budget
@@ -23,21 +24,28 @@ _LINKS_A_SPLIT, _MOST_LINKS = 64, 2**23
 
 
 def run_kernel(
-    forest: Forest, grid: Grid, starts: Starts, goal: int, effort: int, growth: int, budget: Budget
+    forest: Forest,
+    grid: Grid,
+    starts: Starts,
+    goal: int,
+    effort: int,
+    growth: int,
+    budget: Budget,
+    image: Image | None = None,
 ) -> Results:
     """Screen the rows, and search those that are left. `growth` multiplies the memory of the search."""
     tables, (count, width) = forest.tables, starts.homes.shape
     results = Results(
         np.full(count, records.TIRED, np.int8),
         np.full((count, width), -1, np.int32),
-        np.empty(((4 * count + 64) * growth, 1 + width), np.int32),
+        np.empty((records.most_doubts(count, growth), 1 + width), np.int32),
         np.zeros(3, np.int64),
     )
     room, is_any_point = ScreenRoom.of(width, len(forest)), goal == records.ANY_POINT
     given = tables, forest.outlook, starts, results, room, len(grid.edges) - 1, is_any_point
     if left := screen_rows(4 * count * (forest.steps + width), *given):
         starts = starts._replace(rows=starts.rows[:left])
-        _search(tables, grid, starts, results, _room(tables, grid, growth), goal, effort, budget)
+        _search(tables, grid, starts, results, _room(tables, grid, growth), image, goal, effort, budget)
     return results._replace(doubts=results.doubts[: results.counts[0]].copy())
 
 
@@ -47,20 +55,25 @@ def _search(
     starts: Starts,
     results: Results,
     room: Room,
+    image: Image | None,
     goal: int,
     effort: int,
     budget: Budget,
 ) -> None:
-    given, allowed = (tables, grid, starts, results, room, goal), np.array([_UNWATCHED_STEPS], np.int64)
+    rows_kernel = kernel.search_rows if image is None else kernel.search_projected_rows
+    given, allowed = (
+        (tables, grid, starts, results, room, image, goal),
+        np.array([_UNWATCHED_STEPS], np.int64),
+    )
     steps = len(starts.rows) * 10 * (len(tables.splits) + 5 * len(grid.weights))
-    search = kernel.search_rows.chosen(steps, *given, effort, allowed)
-    if kernel.search_rows.is_compiled:
+    search = rows_kernel.chosen(steps, *given, effort, allowed)
+    if rows_kernel.is_compiled:
         search(*given, effort, allowed)
     else:  # a hard row goes on in a later round, and then compiled
         effort = min(effort, _PLAIN_EFFORT)
     if results.counts[2] < len(starts.rows):
         _watched(partial(search, *given, effort, allowed), allowed, budget)
-    kernel.search_rows.spend(effort * int(np.count_nonzero(results.outcomes == records.TIRED)))
+    rows_kernel.spend(effort * int(np.count_nonzero(results.outcomes == records.TIRED)))
 
 
 def _watched(search: Callable[[], None], allowed: Array, budget: Budget) -> None:
@@ -106,6 +119,7 @@ def _room(tables: Tables, grid: Grid, growth: int) -> Room:
         reached=np.empty(trees, np.int32),
         trees=np.empty(trees, records.TREE),
         highest=np.empty(tests, np.int64),
+        needs=np.empty(tests, np.int64),
         nearest=np.empty(tests, np.int64),
         sides=np.zeros(sides, records.SIDE),
         prices=np.zeros(len(grid.edges)),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from math import isfinite
 
@@ -16,13 +17,17 @@ from definable.predict.arrays.affine import form_of
 from definable.predict.arrays.rows import objects
 from definable.predict.branch_and_bound.thresholds import threshold
 from definable.predict.tidy import isolated, tidy
+from definable.predict.trees.blend import Blend
+from definable.predict.trees.blend_reading import read_blend
 from definable.predict.trees.forest import Forest, SplitLists, SumTest
+from definable.predict.trees.projected import ProjectedForest
 from definable.syntax import build
-from definable.syntax.nodes import BRANCH, QUANTIFIER, Node, Op
+from definable.syntax.nodes import BRANCH, PARTIAL, QUANTIFIER, Node, Op
 from definable.syntax.walk import conjuncts
 
 SMALL_TREE = 128  # splits; a single tree up to this size is as quick without tables
 _LONGEST_CONDITION = 10_000  # steps to write one `if` as splits
+_MOST_FEATURES = 128  # where some are weighted sums
 
 
 class _NoTree(Exception):
@@ -37,29 +42,46 @@ def split_off_forest(formula: Node, variables: Sequence[Node]) -> tuple[Forest |
     for part in conjuncts(formula):
         if not reader.takes(part):
             others.append(part)
-    if sum(len(test.roots) for test in reader.tests) < 2 and (
-        not reader.tests or len(reader.rows) <= SMALL_TREE
-    ):
+    tests = [*reader.tests, *reader.members]
+    if sum(len(test.roots) for test in tests) < 2 and (not tests or len(reader.rows) <= SMALL_TREE):
         return None, formula
-    columns, strict, below, above = np.array(reader.rows).T
-    cuts = columns, objects(reader.levels), strict.astype(bool)
-    splits = SplitLists(*cuts, np.arange(len(columns)), np.column_stack([below, above]))
-    return Forest(len(variables), splits, objects(reader.values), reader.tests), build.and_(*others)
+    table, values, rest = np.array(reader.rows), objects(reader.values), build.and_(*others)
+    columns, levels, strict = table[:, 0], objects(reader.levels), table[:, 1].astype(bool)
+    splits = SplitLists(columns, levels, strict, np.arange(len(table)), table[:, 2:])
+    if columns.max() < len(variables):
+        return Forest(len(variables), splits, values, tests, blend=reader.blend), rest
+    (used, columns), features = np.unique(columns, return_inverse=True), list(reader.columns)
+    if len(used) > _MOST_FEATURES:
+        return None, formula
+    given = splits._replace(columns=columns), values, tests, reader.blend
+    return ProjectedForest(variables, [features[column] for column in used], *given), rest
 
 
 class _Reader:
     def __init__(self, variables: Sequence[Node]) -> None:
-        self._columns = {variable: column for column, variable in enumerate(variables)}
+        self.columns = {variable: column for column, variable in enumerate(variables)}  # and then features
         self._places: dict[Fraction, dict[Node, int]] = {}  # by the weight of the tree
+        self._features: dict[Node, tuple[Node, Fraction, Fraction] | None] = {}
         self._steps = 0
         self.rows: list[tuple[int, bool, int, int]] = []  # column, strict, below, above
         self.levels: list[Fraction] = []
         self.values: list[Fraction] = []
         self.tests: list[SumTest] = []
+        self.blend: Blend | None = None
+        self.members: list[SumTest] = []  # the sums that the blend reads
 
     def takes(self, part: Node) -> bool:
         if part.flags & QUANTIFIER or (part.body if part.op is Op.NOT else part).op not in (Op.GE, Op.GT):
             return False
+        splits, leaves = len(self.rows), len(self.values)
+        with suppress(_NoTree, TooLarge):
+            if self._takes_sum(part) or self._takes_blend(part):
+                return True
+        del self.rows[splits:], self.levels[splits:], self.values[leaves:]
+        self._places.clear()
+        return False
+
+    def _takes_sum(self, part: Node) -> bool:
         if guarded(part) is not part:
             return False
         atom = isolated(requirements(part)[0], {})
@@ -75,10 +97,18 @@ class _Reader:
         offset = build.add(*constants, build.num(form.offset))
         if constants and not all(map(isfinite, enclose(offset))):
             return False
-        try:
-            self.tests.append(SumTest([self._tree(*tree) for tree in trees.items()], offset, atom.op))
-        except (_NoTree, TooLarge):
+        self.tests.append(SumTest([self._tree(*tree) for tree in trees.items()], offset, atom.op))
+        return True
+
+    def _takes_blend(self, part: Node) -> bool:
+        if self.blend or not (found := read_blend(part)):
             return False
+        blend, sums = found
+        self.members = [
+            SumTest([self._tree(*tree) for tree in trees.items()], build.num(size), Op.GE)
+            for trees, size in sums
+        ]
+        self.blend = blend
         return True
 
     def _tree(self, root: Node, weight: Fraction) -> int:
@@ -104,7 +134,7 @@ class _Reader:
         self._steps += 1
         if self._steps > _LONGEST_CONDITION:
             raise _NoTree
-        if test := threshold(condition):
+        if test := threshold(condition) or self._oblique(condition):
             variable, level, strict, upward = test
             return self._split(variable, level, strict, *((otherwise, then) if upward else (then, otherwise)))
         if condition.op is Op.NOT:
@@ -125,9 +155,36 @@ class _Reader:
             raise _NoTree
         return self._branch(plain, then, otherwise)
 
-    def _split(self, variable: Node, level: Fraction, strict: bool, below: int, above: int) -> int:
-        if variable not in self._columns:
+    def _oblique(self, atom: Node) -> tuple[Node, Fraction, bool, bool] | None:
+        """As `threshold`, for a weighted sum of several columns or indicators."""
+        if atom.op not in (Op.GE, Op.GT) or atom.flags & PARTIAL:
+            return None
+        left, right = atom.args
+        sign, term, level = (-1, right, left) if left.op is Op.NUM else (1, left, right)
+        if level.op is not Op.NUM:
+            term, level = build.gap(atom), build.ZERO
+        if term not in self._features:
+            self._features[term] = _feature(term)
+        if (found := self._features[term]) is None:
+            return None
+        feature, factor, offset = found
+        upward = sign * factor > 0
+        return feature, (level.value - offset) / factor, (atom.op is Op.GT) == upward, upward
+
+    def _split(self, feature: Node, level: Fraction, strict: bool, below: int, above: int) -> int:
+        if feature.op is Op.VAR and feature not in self.columns:
             raise _NoTree
-        self.rows.append((self._columns[variable], strict, below, above))
+        self.rows.append((self.columns.setdefault(feature, len(self.columns)), strict, below, above))
         self.levels.append(level)
         return len(self.rows) - 1
+
+
+def _feature(term: Node) -> tuple[Node, Fraction, Fraction] | None:
+    """The term as factor·feature + offset, with the same feature for all its multiples."""
+    form = form_of(term)
+    terms = sorted(form.weights, key=lambda part: part.order)
+    others = [part for part in terms if part.op is not Op.VAR]
+    if len(terms) < 2 or not all(p.op is Op.IF and p.args[1].op is p.args[2].op is Op.NUM for p in others):
+        return None
+    factor = max((form.weights[part] for part in terms), key=abs)
+    return build.dot([build.num(form.weights[part] / factor) for part in terms], terms), factor, form.offset

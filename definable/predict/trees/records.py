@@ -79,6 +79,10 @@ class Results(NamedTuple):
     counts: Array  # the doubts so far, the work done, and the rows that were searched
 
 
+def most_doubts(rows: int, growth: int) -> int:
+    return (4 * rows + 64) * growth
+
+
 class Room(NamedTuple):
     """Scratch space. The links and leaves of each depth follow those of the depth before."""
 
@@ -94,6 +98,7 @@ class Room(NamedTuple):
     reached: Array  # by tree, their leaf
     trees: Array
     highest: Array  # by test
+    needs: Array  # by test, the least sum that can win in the box
     nearest: Array  # by test, the sum at the box's point `near`, or less if that point loses
     sides: Array
     prices: Array  # by position
