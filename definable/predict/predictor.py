@@ -22,7 +22,7 @@ from definable.predict.methods.solver import Solver
 from definable.predict.model import Model
 from definable.predict.response import ACCEPTED, IMPOSSIBLE, MOVED, STATUSES, UNKNOWN, BestResponse, leeway
 from definable.predict.schedule import BY_CLOSED_FORM, STRAIGHT, Schedule, solver_seconds
-from definable.predict.shares import in_shares, in_threads
+from definable.predict.shares import in_parts, in_shares
 from definable.predict.trees.forest import Forest
 from definable.predict.trees.search import is_box_game
 from definable.reason import Reason
@@ -185,7 +185,7 @@ class Predictor:
         return rows
 
     def _evaluated(self, model: Model, rows: ExactTable, n_jobs: int | None) -> Array:
-        return in_threads(model.stays, rows, n_jobs if model.forest else 1)
+        return in_parts(model.stays, rows, n_jobs, in_threads=model.forest is not None)
 
     def _stays(self, model: Model, rows: ExactTable, budget: Budget, n_jobs: int | None) -> Array:
         verdicts = self._evaluated(model, rows, n_jobs)

@@ -238,7 +238,7 @@ class _Rounds:
         is_early = not self._findings.wants_points and not self._searched[1]
         if is_early and search.is_tiny and len(self._findings.open_rows()) >= _ROWS_FOR_BOXES:
             return _BOXES_GO_FIRST
-        search.run(self._findings, budget if search.is_complete else budget.part(0.5))
+        search.run(self._findings, budget if search.is_complete else budget.part(0.5), self._n_jobs)
         return True
 
     def by_search(self, budget: Budget) -> bool | None:

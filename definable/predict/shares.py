@@ -2,44 +2,43 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from definable.algebra.reals import Value
-from definable.numeric.floats import batches
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
 from definable.predict.findings import Findings
 from definable.predict.model import Model
 from definable.predict.schedule import Schedule
+from definable.predict.teamwork import Excerpt
 from definable.reason import Reason
 from definable.runtime.budget import Budget
-from definable.runtime.parallel import handed_out, job_count
+from definable.runtime.forks import ALONE_SECONDS, spare_cores
+from definable.runtime.methods import NO_LIMIT
+from definable.runtime.parallel import handed_out, job_count, one_blas_thread
 from definable.syntax.nodes import QUANTIFIER
+from definable.tables.frames import RawRows
 
 _QUICK = 0.1  # seconds; shares that take less are not worth a process
 _SHORTEST_BUDGET = 1.5  # seconds; too much of less would go on starting the processes
-_ROWS_A_THREAD = 2_048
+_ROWS_A_FORK, _CELLS_A_FORK = 64, 2**17  # the cells are rows times a network's units and columns
+_FIRST_ROWS, _THREAD_SECONDS = 1_024, 0.004
+
+Rows = TypeVar("Rows", ExactTable, RawRows)
+_Found = tuple[Excerpt, Counter[Reason]]
 
 
 class _Share(NamedTuple):
     model: Model
     rows: ExactTable
     margin: bool | None
-
-
-class _Found(NamedTuple):
-    verdicts: Array
-    points: Array
-    cost: Array
-    cheapest: Array
-    exact: dict[int, tuple[Value, ...]]
-    settled: Counter[Reason]
 
 
 def in_shares(
@@ -52,58 +51,63 @@ def in_shares(
 ) -> Findings:
     """Settle rows that all have this schedule. `margin` is None if only labels are wanted.
 
-    Each job takes every n-th row, and this process is one of the jobs.
+    Unless the methods spread their own work, each job takes every n-th row. This process is one of the jobs.
     """
-    game, jobs = schedule.game, min(job_count(n_jobs), len(rows))
-    # Forests and the solver spread their own work, and a halfspace has little.
-    if (
-        jobs < 2
-        or game.forest
-        or game.halfspace
-        or game.winning.flags & QUANTIFIER
-        or budget.left < _SHORTEST_BUDGET
-    ):
+    game, jobs = schedule.game, job_count(n_jobs)
+    # Forests and the solver always do, and a halfspace has little.
+    if jobs < 2 or game.forest or game.halfspace or game.winning.flags & QUANTIFIER:
         return schedule.settled(rows, margin, budget, n_jobs)
-    own, *others = (np.arange(start, len(rows), jobs) for start in range(jobs))
-    findings, tasks = (
-        Findings(game, rows, margin is not None, bool(margin)),
-        [_Share(model, rows[part], margin) for part in others],
-    )
-    with handed_out(_settle, tasks, budget, n_jobs, delay=_QUICK) as results:
-        started = time.monotonic()
-        _merge(findings, own, _packed(schedule.settled(rows[own], margin, budget, 1)))
-        is_quick = (time.monotonic() - started) * len(others) < 2 * _QUICK
-        arrived = [None] * len(others) if is_quick else list(results)
-    for part, found in zip(others, arrived):
-        if found is not None:
-            _merge(findings, part, found)
-    if lost := [part for part, found in zip(others, arrived) if found is None]:
-        index = np.concatenate(lost)
-        _merge(findings, index, _packed(schedule.settled(rows[index], margin, budget, 1)))
+
+    def settle(part: Array) -> _Found:
+        return _found(schedule.settled(rows[part], margin, budget, 1))
+
+    own, *others = parts = [np.arange(start, len(rows), jobs) for start in range(min(jobs, len(rows)))]
+    with spare_cores(n_jobs) as cores:
+        network = schedule.network if cores and not schedule.listing else None
+        # The search of a network's units hands over branches by itself, once it has run for a while.
+        is_lazy = network is not None and not network.is_tiny
+        cells = (_CELLS_A_FORK if margin is None else _CELLS_A_FORK // 4) // network.width if network else 0
+        if cores and len(own) >= max(cells, _ROWS_A_FORK):
+            waits = [cores.start(partial(settle, part), budget) for part in others]
+            shares = [settle(own), *[wait() for wait in waits]]
+        elif is_lazy or not others or budget.left < _SHORTEST_BUDGET:
+            return schedule.settled(rows, margin, budget, n_jobs)
+        else:
+            tasks = [_Share(model, rows[part], margin) for part in others]
+            with handed_out(_settle, tasks, budget, n_jobs, delay=_QUICK) as results, one_blas_thread():
+                started, shares = time.monotonic(), [settle(own)]
+                is_quick = (time.monotonic() - started) * len(others) < 2 * _QUICK
+                arrived = [None] * len(others) if is_quick else list(results)
+            shares += [found or settle(part) for part, found in zip(others, arrived)]
+    findings = Findings(game, rows, margin is not None, bool(margin))
+    for part, (excerpt, settled) in zip(parts, shares):
+        excerpt.add_to(findings, part)
+        findings.settled.update(settled)
     return findings
 
 
 def _settle(share: _Share, budget: Budget) -> _Found:
     ((schedule, _),) = share.model.schedules(share.rows, np.arange(len(share.rows)))
-    return _packed(schedule.settled(share.rows, share.margin, budget, 1))
+    return _found(schedule.settled(share.rows, share.margin, budget, 1))
 
 
-def _packed(findings: Findings) -> _Found:
-    return _Found(*[getattr(findings, name) for name in _Found._fields])
+def _found(findings: Findings) -> _Found:
+    return Excerpt.of(findings, np.arange(len(findings.rows))), findings.settled
 
 
-def _merge(findings: Findings, index: Array, found: _Found) -> None:
-    findings.verdicts[index], findings.points[index] = found.verdicts, found.points
-    findings.cost[index], findings.cheapest[index] = found.cost, found.cheapest
-    findings.exact |= {int(index[place]): move for place, move in found.exact.items()}
-    findings.settled.update(found.settled)
+def in_parts(function: Callable[[Rows], Array], rows: Rows, n_jobs: int | None, in_threads: bool) -> Array:
+    """A value for each row. The first few rows show whether the others are worth several jobs.
 
-
-def in_threads(function: Callable[[ExactTable], Array], rows: ExactTable, n_jobs: int | None) -> Array:
-    """A value for each row, by a function that leaves the interpreter's lock for most of its time."""
-    jobs = min(job_count(n_jobs), len(rows) // _ROWS_A_THREAD)
-    if jobs < 2:
+    Ask for threads if the function leaves the interpreter's lock for most of its time.
+    """
+    count, jobs = len(rows.floats), job_count(n_jobs)
+    if jobs < 2 or count < 2 * _FIRST_ROWS:
         return function(rows)
-    with ThreadPoolExecutor(jobs) as pool:
-        parts = [rows[batch] for batch in batches(len(rows), 1 + len(rows) // jobs)]
-        return np.concatenate(list(pool.map(function, parts)))
+    started, values = time.monotonic(), [function(rows[:_FIRST_ROWS])]
+    seconds = (time.monotonic() - started) * count / _FIRST_ROWS
+    jobs = max(1, min(jobs, int(2 * seconds / (_THREAD_SECONDS if in_threads else ALONE_SECONDS))))
+    ends = np.linspace(_FIRST_ROWS, count, jobs + 1).astype(int).tolist()
+    own, *others = [partial(function, rows[start:stop]) for start, stop in itertools.pairwise(ends)]
+    with spare_cores(1 if in_threads else jobs) as cores, one_blas_thread(), ThreadPoolExecutor(jobs) as pool:
+        waits = [cores.start(work, NO_LIMIT) if cores else pool.submit(work).result for work in others]
+        return np.concatenate([*values, own(), *[wait() for wait in waits]])

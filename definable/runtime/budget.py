@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from definable.errors import InputError, OutOfTime
 from definable.runtime.float_mode import require_subnormals
 from definable.runtime.interrupts import stopping_on_interrupt
+from definable.runtime.limits import OWN_THREAD
 
 DEFAULT_SECONDS = 10.0
 _QUIET_SECONDS = 1.0  # shorter work shows no progress bar
@@ -124,13 +125,17 @@ def _progress_bar(budget: Budget) -> Iterator[None]:
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        console = Console(stderr=True)
+        with Progress(
+            *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False
+        ) as bar:
             finite = math.isfinite(total)
             task = bar.add_task(budget.activity, total=total if finite else None)
             while not done.wait(0.1):
                 bar.update(task, description=budget.activity, completed=total - budget.left if finite else 0)
+                bar.refresh()
 
-    thread = threading.Thread(target=draw, daemon=True)
+    thread = threading.Thread(target=draw, name=OWN_THREAD, daemon=True)
     thread.start()
     try:
         yield

@@ -21,7 +21,7 @@ from typing import IO, Any
 from definable.errors import GaveUp
 from definable.runtime import methods
 from definable.runtime.budget import Budget
-from definable.runtime.limits import ONE_THREAD
+from definable.runtime.limits import ONE_THREAD, OWN_THREAD
 
 _POLL_SECONDS = 0.05  # how soon Ctrl-C is noticed
 _IDLE_SECONDS = 3.0  # how long an unused worker is kept for the next call
@@ -93,7 +93,7 @@ class _Worker:
             env={**ONE_THREAD, **os.environ},
         )
         self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        threading.Thread(target=self._listen, daemon=True).start()
+        threading.Thread(target=self._listen, name=OWN_THREAD, daemon=True).start()
 
     def _listen(self) -> None:
         assert self._process.stdout
@@ -151,7 +151,7 @@ class WorkerPool:
     def _wait(self) -> None:
         self._used = False
         self._timer = threading.Timer(self._idle_seconds, self._close_if_unused)
-        self._timer.daemon = True
+        self._timer.name, self._timer.daemon = OWN_THREAD, True
         self._timer.start()
 
     def _close_if_unused(self) -> None:

@@ -22,6 +22,7 @@ DIGITS = 4_000  # of a numerator or a denominator
 
 # BLAS reserves tens of megabytes of address space for each core as soon as it is loaded.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+OWN_THREAD = "definable"  # the name of our threads that hold no lock which a forked search needs
 COLLECT_AFTER = 20_000  # new objects between a command's garbage collections: nodes and rows make no cycles
 
 SHALLOW = 40  # nesting that fits in Python's default stack

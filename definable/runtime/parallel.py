@@ -7,6 +7,7 @@ Each then runs in a process of `isolation`, so the deadline holds and no process
 from __future__ import annotations
 
 import contextlib
+import functools
 import numbers
 import queue
 import sys
@@ -27,6 +28,7 @@ _POLL_SECONDS = 0.05
 _RETURN_SECONDS = 0.2  # a task is told to stop this early, so that its partial result gets back
 _CLEANUP_SECONDS = 0.3
 
+_limiting = threading.Lock()
 _running: weakref.WeakSet[Budget] = weakref.WeakSet()  # the budgets of tasks that were handed out from here
 
 
@@ -34,11 +36,37 @@ def job_count(n_jobs: int | None) -> int:
     """How many tasks run at once. None means one, unless `joblib.parallel_config` says otherwise."""
     if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
         raise InputError(f"the number of jobs must be 1 or more, or -1 for one a core, not {n_jobs!r}")
-    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
-        return 1
+    if n_jobs == 1 or ("joblib" not in sys.modules and (n_jobs or 1) > 0):
+        return int(n_jobs or 1)
     import joblib
 
     return int(joblib.effective_n_jobs(n_jobs))
+
+
+def is_local() -> bool:
+    """Whether the jobs stay on this machine, as they do unless joblib was given a back end such as Dask."""
+    if "joblib" not in sys.modules:
+        return True
+    from joblib.parallel import LokyBackend, ThreadingBackend, get_active_backend
+
+    return isinstance(get_active_backend()[0], LokyBackend | ThreadingBackend)
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On small matrices, the threads of BLAS gain nothing, and they spin on the cores of other jobs."""
+    with contextlib.ExitStack() as exits:
+        if _limiting.acquire(blocking=False):  # a second caller would restore the first one's limit
+            exits.callback(_limiting.release)
+            exits.enter_context(_blas().limit(limits=1))
+        yield
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def map_jobs(

@@ -30,7 +30,7 @@ class RawRows:
     gaps: NDArray[np.bool_]
     types: tuple[np.dtype[Any], ...]  # as the model would get each column
 
-    def __getitem__(self, index: NDArray[Any]) -> RawRows:
+    def __getitem__(self, index: NDArray[Any] | slice) -> RawRows:
         return RawRows(self.floats[index], self.gaps[index], self.types)
 
 

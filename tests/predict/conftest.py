@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from definable.predict import schedule
 from definable.predict.trees import compiled, descent, kernel, locate, screen
 
 KERNELS = [
@@ -10,18 +9,6 @@ KERNELS = [
     for value in vars(module).values()
     if isinstance(value, compiled.Kernel)
 ]
-
-
-@pytest.fixture
-def only_methods(monkeypatch):
-    """Leave only the named methods in the table, so that no other covers for them."""
-
-    def keep(*names):
-        kept = {method: reason for method, reason in schedule.METHODS.items() if method.name in names}
-        assert len(kept) == len(names)
-        monkeypatch.setattr(schedule, "METHODS", kept)
-
-    return keep
 
 
 @pytest.fixture(params=["plain", "compiled"])

@@ -22,7 +22,7 @@ from definable.predict.arrays.truth import NO, OPEN, YES
 from definable.predict.model import Model
 from definable.predict.predictor import Predictor
 from definable.predict.response import BestResponse, adopt
-from definable.predict.shares import in_threads
+from definable.predict.shares import in_parts
 from definable.runtime.budget import Budget, off_the_clock
 from definable.runtime.parallel import job_count
 from definable.syntax import build
@@ -196,7 +196,7 @@ class _Call:
             return RawRows(self.layout.points(self.model, points, width), rows.gaps[chosen], rows.types)
 
         def is_clear(chosen: Array, points: Array) -> Array:
-            return self.model.surely_accepts(at(chosen, points))
+            return in_parts(self.model.surely_accepts, at(chosen, points), self._n_jobs, in_threads=True)
 
         if reading != SURE:
             stay = np.flatnonzero(found.status == "accepted")
@@ -253,7 +253,7 @@ class _Call:
         if not (len(index) and self.model.decision.is_forest):
             return np.full(len(index), OPEN)
         accepts = self.engine(self._between, budget).model(budget).accepts
-        return in_threads(accepts.verdicts, ExactTable(self._wide[index]), self._n_jobs)
+        return in_parts(accepts.verdicts, ExactTable(self._wide[index]), self._n_jobs, in_threads=True)
 
     def _staying(self, engine: Predictor, index: Array, is_open: Array, budget: Budget) -> Array:
         """The places in `index` of the open rows that may stay, and that the original does accept."""

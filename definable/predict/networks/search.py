@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
+import time
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from definable.analysis.neighborhood.parts import LinearRow
-from definable.numeric.floats import batches
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array, down, up
 from definable.predict.branch_and_bound.boxes import Boxes, Frame, Geometry
@@ -22,15 +24,20 @@ from definable.predict.networks.bounds import Origin, Plane, Prover, StepSet, ch
 from definable.predict.networks.moves import Mover, steps_in
 from definable.predict.networks.network import Network
 from definable.predict.networks.relaxation import NetworkRelaxation
+from definable.predict.teamwork import MoveBoard, hand_over
 from definable.runtime.budget import Budget
+from definable.runtime.forks import SpareCores, spare_cores
+from definable.runtime.parallel import one_blas_thread
 from definable.syntax import build
 from definable.syntax.nodes import QUANTIFIER, Op
 from definable.syntax.walk import atoms
 
 _CELLS = 2**15  # branches times units and columns, in one pass
-_BLOCK_CELLS = 2**20  # rows times units and columns, in one search
+# Rows times units and columns, in one search. At first most rows are easy, and a block should fit the cache.
+_FIRST_BLOCK_CELLS, _BLOCK_CELLS = 2**17, 2**20
 _MOST_CELLS = 2**22  # in the branches that wait
-_FIRST_EFFORT, _EFFORT_GROWTH = 4, 8  # passes a row, when the rows fill several blocks
+_FIRST_EFFORT, _IMPROVING_EFFORT, _EFFORT_GROWTH = 4, 16, 8  # passes a row, when the rows fill several blocks
+_BATCHES_A_FORK = 2
 _FEW_UNITS, _FEW_COLUMNS = 8, 2
 _TURNS = 12  # of the relaxation in one pass, and more for branches that have not split for a while
 _PATIENCE = 24  # passes without a split, after which a branch is stuck
@@ -87,51 +94,95 @@ class NetworkSearch:
         # Otherwise some part of the neighborhood is left out of the bounds.
         self.is_complete = not region.changes and len(region.rest) <= len(game.moves.of(LinearRow))
 
-    def run(self, findings: Findings, budget: Budget) -> None:
+    def run(self, findings: Findings, budget: Budget, n_jobs: int | None) -> None:
         """Easy rows are settled in every block before any block gets much time."""
-        index, effort, size = findings.open_rows(), _FIRST_EFFORT, max(1, _BLOCK_CELLS // self.width)
-        with np.errstate(all="ignore"):
+        index, cells = findings.open_rows(), _FIRST_BLOCK_CELLS
+        effort = _IMPROVING_EFFORT if findings.improving else _FIRST_EFFORT
+        with np.errstate(all="ignore"), one_blas_thread(), spare_cores(n_jobs) as cores:
             while len(index) and not budget.expired:
                 budget.note(f"searching {len(index):,} rows")
-                blocks = [index[batch] for batch in batches(len(index), size)]
+                blocks = np.array_split(index, min(len(index), 1 + len(index) * self.width // cells))
                 limit = effort if len(blocks) > 1 else np.inf
                 tired = [
-                    _Search(self, findings, part).run(limit, budget) for part in blocks if not budget.expired
+                    _Search(self, findings, part, budget, cores).run(limit)
+                    for part in blocks
+                    if not budget.expired
                 ]
                 index = np.concatenate([index[:0], *tired]) if len(blocks) > 1 else index[:0]
-                effort *= _EFFORT_GROWTH
+                cells, effort = _BLOCK_CELLS, effort * _EFFORT_GROWTH
 
 
 class _Search:
     """One block of rows. Each gets the same number of passes, which doubles until all are settled."""
 
-    def __init__(self, method: NetworkSearch, findings: Findings, index: Array) -> None:
+    def __init__(
+        self,
+        method: NetworkSearch,
+        findings: Findings,
+        index: Array,
+        budget: Budget,
+        cores: SpareCores | None,
+    ) -> None:
         self._method, self._findings, self._index = method, findings, index
-        self._prover, self._geometry = method.prover, method.geometry
-        self._batch = max(16, _CELLS // method.width)
+        self._prover, self._geometry, self._budget, self._cores = (
+            method.prover,
+            method.geometry,
+            budget,
+            cores,
+        )
+        self._batch, self._started = max(16, _CELLS // method.width), time.monotonic()
         self._seen, self._stuck = np.zeros((2, len(index)), int)
         self._frame, self._roots = self._geometry.start(findings.rows[index], index)
+        self._board: MoveBoard | None = None
 
-    def run(self, effort: float, budget: Budget) -> Array:
+    def run(self, effort: float) -> Array:
         """Returns the open rows that more effort may settle."""
-        findings, index, limit = self._findings, self._index, _FIRST_EFFORT
-        stack, parked = self._opening(), []
-        while stack and not budget.expired:
+        findings, index = self._findings, self._index
+        is_tired, stuck = self._explore(self._opening(), [], _FIRST_EFFORT, effort)
+        findings.exclude(index[~is_tired & (stuck == 0) & findings.is_open(index)])
+        return index[is_tired & findings.is_open(index)]
+
+    def _explore(
+        self, stack: list[Branches], parked: list[Branches], limit: int, effort: float
+    ) -> tuple[Array, Array]:
+        """Which rows still have some of these branches, and how many each has lost as stuck.
+
+        A free core takes every other branch. The `parked` ones wait for a higher `limit` on a row's passes.
+        """
+        findings, index, cores, helpers = self._findings, self._index, self._cores, []
+        while not self._budget.expired:
+            if not stack and parked and limit < effort:
+                stack, parked, limit = self._affordable(parked), [], 2 * limit
+            if not stack:
+                break
+            if (
+                cores
+                and _fill(stack + parked, _BATCHES_A_FORK * self._batch)
+                and cores.is_free(self._started)
+            ):
+                self._board = self._board or MoveBoard(findings, index)
+                (stack, others), (parked, later) = _dealt(stack), _dealt(parked)
+                work = partial(self._explore, others, later, limit, effort)
+                helpers.append(hand_over(cores, findings, index, work, self._budget))
             branches = Branches.popped(stack, self._batch)
             owners = branches.owner
+            if self._board:
+                self._board.read(owners)
             is_wanted = findings.is_open(index[owners]) & (self._stuck[owners] < _MOST_STUCK)
             is_due = is_wanted & (self._seen[owners] < limit)
             if (waits := is_wanted & ~is_due).any():
                 parked.append(branches.take(waits))
             if is_due.any():
                 stack += filter(len, self._pass(branches if is_due.all() else branches.take(is_due)))
-            if not stack and limit < effort:
-                stack, parked, limit = self._affordable(parked), [], 2 * limit
+            if self._board:
+                self._board.post(owners)
         is_tired = np.zeros(len(index), bool)
         for branches in (*stack, *parked):
             is_tired[branches.owner] = True
-        findings.exclude(index[~is_tired & (self._stuck == 0) & findings.is_open(index)])
-        return index[is_tired & findings.is_open(index)]
+        for finish in helpers:
+            also_tired, also_stuck = finish()
+            is_tired, self._stuck = is_tired | also_tired, np.maximum(self._stuck, also_stuck)
+        return is_tired, self._stuck
 
     def _affordable(self, parked: list[Branches]) -> list[Branches]:
         """It gives up the rows with the most branches, if memory would not hold them all."""
@@ -263,6 +314,19 @@ class _Search:
             top = np.floor(points[column, chosen])
             branches.upper[column, chosen], others.lower[column, twins[chosen]] = top, top + 1
         return [branches.take(~is_stuck) if is_stuck.any() else branches, others]
+
+
+def _fill(parts: list[Branches], count: int) -> bool:
+    return any(total >= count for total in itertools.accumulate(map(len, parts)))
+
+
+def _dealt(parts: list[Branches]) -> tuple[list[Branches], list[Branches]]:
+    """Every other branch, and the rest."""
+    hands: tuple[list[Branches], list[Branches]] = [], []
+    for part, before in zip(parts, itertools.accumulate(map(len, parts), initial=0)):
+        for turn in range(min(2, len(part))):
+            hands[(before + turn) % 2].append(part.view(slice(turn, None, 2)))
+    return hands
 
 
 def _heights(branches: Branches, plane: Plane) -> Array:
