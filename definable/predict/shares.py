@@ -103,11 +103,13 @@ def in_parts(function: Callable[[Rows], Array], rows: Rows, n_jobs: int | None, 
     count, jobs = len(rows.floats), job_count(n_jobs)
     if jobs < 2 or count < 2 * _FIRST_ROWS:
         return function(rows)
-    started, values = time.monotonic(), [function(rows[:_FIRST_ROWS])]
+    started = time.monotonic()
+    first: Array = function(rows[:_FIRST_ROWS])
     seconds = (time.monotonic() - started) * count / _FIRST_ROWS
     jobs = max(1, min(jobs, int(2 * seconds / (_THREAD_SECONDS if in_threads else ALONE_SECONDS))))
     ends = np.linspace(_FIRST_ROWS, count, jobs + 1).astype(int).tolist()
-    own, *others = [partial(function, rows[start:stop]) for start, stop in itertools.pairwise(ends)]
+    own, *others = [partial(function, rows[slice(*pair)]) for pair in itertools.pairwise(ends)]
     with spare_cores(1 if in_threads else jobs) as cores, one_blas_thread(), ThreadPoolExecutor(jobs) as pool:
-        waits = [cores.start(work, NO_LIMIT) if cores else pool.submit(work).result for work in others]
-        return np.concatenate([*values, own(), *[wait() for wait in waits]])
+        start = partial(cores.start, budget=NO_LIMIT) if cores else lambda work: pool.submit(work).result
+        waits: list[Callable[[], Array]] = list(map(start, others))
+        return np.concatenate([first, own(), *[wait() for wait in waits]])

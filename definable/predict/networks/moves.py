@@ -74,18 +74,21 @@ class Mover:
             x = self._frame.x[:, owners]
             for group in self._geometry.region.one_hots:
                 step[group] = (np.arange(len(group))[:, None] == (x + step)[group].argmax(axis=0)) - x[group]
-            self._offer(owners, step)
+            self._offer(owners, step, np.ones(len(owners), bool))
         else:
             order = np.lexsort((-scores, owners))
             best = order[np.append(True, owners[order][1:] != owners[order][:-1])]
-            self._offer(owners[best], step[:, best])
+            self._offer(owners[best], step[:, best], scores[best] <= 0)
         return scores > 0
 
-    def _offer(self, owners: Array, step: Array) -> None:
+    def _offer(self, owners: Array, step: Array, is_short: Array) -> None:
+        """Steps that are short of winning are stretched. Others could pass a peak of the score."""
         frame = self._frame.take(owners)
         allowed, stretch = self._allowed(frame)
         step = within(
-            allowed, self._rounded(frame.x, np.where(self._may_shrink, step * stretch, step)), self._is_whole
+            allowed,
+            self._rounded(frame.x, np.where(self._may_shrink & is_short, step * stretch, step)),
+            self._is_whole,
         )
         for _ in range(_CORRECTIONS if self._links else 0):
             ends = self._link_ends[0][:, owners], self._link_ends[1][:, owners]
