@@ -91,9 +91,23 @@ def _is_large(*formulas: Node) -> bool:
     return formulas[0].depth > _DEEPEST or len(postorder(*formulas)) > _MOST_NODES
 
 
+def _reads_once(formula: Node) -> bool:
+    """Whether it tests a sum of two or more products of variables, in which no variable occurs twice.
+
+    Such a polynomial, as that of a halfspace, takes every sign and has no factors, so no step applies.
+    """
+    if formula.op not in (Op.GE, Op.GT):
+        return False
+    products = [factors_of(term) for term in summands(build.gap(formula)) if term is not build.ONE]
+    factors = [factor for product in products for factor in product]
+    is_linear = all(len(product) == 1 or sorted(f.flags for f in product) == [INPUT, PARAM] for product in products)
+    is_once = len(set(factors)) == len(factors) == len(free_variables(formula))
+    return len(products) > 1 and is_linear and is_once and all(factor.op is Op.VAR for factor in factors)
+
+
 @lru_cache(maxsize=_REMEMBERED)
 def _simplest(written: Node, *domains: Node) -> Node:
-    if _is_large(written, *domains):
+    if _is_large(written, *domains) or (_reads_once(written) and set(domains) <= {build.TRUE}):
         return written
     start = guarded_normal_form(guarded(written))
     try:

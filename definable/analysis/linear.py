@@ -10,6 +10,9 @@ from definable.algebra.polynomials import Poly
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
+_ONE = Fraction(1)
+_NUM, _ADD, _MUL = Op.NUM, Op.ADD, Op.MUL  # an enum's attributes are slow to read
+
 
 class AffineParts(NamedTuple):
     """The polynomial Σ slope·variable + rest."""
@@ -30,20 +33,25 @@ def affine_in(p: Poly, holds_variable: Callable[[Node], object]) -> AffineParts 
 def summands(term: Node) -> dict[Node, Fraction]:
     """A defined term as Σ weight·summand, with the summand 1 for its number. No product is multiplied out."""
     weights: dict[Node, Fraction] = {}
-    pending = {term: Fraction(1)}
+    pending = {term: _ONE}
     while pending:
         # Taking the deepest first opens a shared sum once.
-        deepest = max(node.depth for node in pending)
+        deepest = max([node.depth for node in pending])
         for node in [node for node in pending if node.depth == deepest]:
             weight = pending.pop(node)
-            if node.op is Op.MUL and node.args[0].op is Op.NUM:
-                weight, node = weight * node.args[0].value, build.mul(*node.args[1:])
-            if node.op is Op.NUM:
-                weight, node = weight * node.value, build.ONE
-            target = pending if node.op is Op.ADD else weights
-            for part in node.args if node.op is Op.ADD else (node,):
+            if node.op is _MUL and (args := node.args)[0].op is _NUM:
+                weight, node = _times(weight, args[0]), args[1] if len(args) == 2 else build.mul(*args[1:])
+            if node.op is _NUM:
+                weight, node = _times(weight, node), build.ONE
+            target, parts = (pending, node.args) if node.op is _ADD else (weights, (node,))
+            for part in parts:
                 target[part] = target[part] + weight if part in target else weight
     return {node: weight for node, weight in weights.items() if weight}
+
+
+def _times(weight: Fraction, number: Node) -> Fraction:
+    """Products of fractions are slow, and most are by 1."""
+    return number.value if weight is _ONE else weight * number.value
 
 
 def combination(weights: dict[Node, Fraction]) -> Node:

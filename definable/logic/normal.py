@@ -10,6 +10,7 @@ from definable.syntax.nodes import ATOMS, BOUND, PARTIAL, QUANTIFIER, QUANTIFIER
 from definable.syntax.walk import conjuncts, fold, free_variables, is_compound, opened
 
 DUAL = {Op.AND: Op.OR, Op.OR: Op.AND, Op.EXISTS: Op.FORALL, Op.FORALL: Op.EXISTS}
+_CONNECTIVES = frozenset({Op.NOT, *DUAL})
 
 
 def negation_normal_form(formula: Node) -> Node:
@@ -31,7 +32,22 @@ def negation_normal_form(formula: Node) -> Node:
             return node, node
         return node, build.not_(node) if node.flags & PARTIAL else total_negation(node)
 
+    if not _has_negation(formula):
+        return formula
     return fold(formula, visit, is_compound)[0]
+
+
+def _has_negation(formula: Node) -> bool:
+    """Whether `not` stands on anything but an equation. Most formulas have none, and need no rewriting."""
+    pending, seen = [formula], set()
+    while pending:
+        if not is_compound(node := pending.pop()) or node in seen:
+            continue
+        if node.op is Op.NOT and node.body.op is not Op.EQ:
+            return True
+        seen.add(node)
+        pending += [arg for arg in node.args if arg.op in _CONNECTIVES]
+    return False
 
 
 def guarded_normal_form(formula: Node) -> Node:
@@ -45,6 +61,8 @@ def guarded_normal_form(formula: Node) -> Node:
 
 def requirements(formula: Node) -> list[Node]:
     """The conjuncts of a guarded formula, with no `not` on an inequality."""
+    if formula.op in ATOMS:
+        return [formula]
     parts = conjuncts(negation_normal_form(formula))
     return [total_negation(part.body) if part.op is Op.NOT else part for part in parts]
 

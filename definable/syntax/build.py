@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 import os
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from definable.syntax.nodes import BOUND, PARTIAL, Node, Op, intern
 
 _LARGEST_FOLDED_BITS = 1_000_000
 _REMEMBERED_GAPS = 1024
+_NUM, _ADD, _MUL = Op.NUM, Op.ADD, Op.MUL  # an enum's attributes are slow to read
 
 
 def num(value: int | Fraction) -> Node:
-    return intern(Op.NUM, (), value if type(value) is Fraction else Fraction(value))
+    return intern(_NUM, (), value if type(value) is Fraction else Fraction(value))
 
 
 ZERO, ONE, MINUS_ONE = num(0), num(1), num(-1)
@@ -59,16 +61,20 @@ def fresh_copies(variables: Iterable[Node], role: int = BOUND) -> tuple[Node, ..
     return tuple(copies)
 
 
-def _split(op: Op, operands: Iterable[Node]) -> tuple[list[Fraction], list[Node]]:
+def _split(op: Op, operands: Iterable[Node]) -> tuple[list[Node], list[Node]]:
     """The numbers and the other operands, with nested uses of `op` flattened."""
     numbers, others = [], []
     for operand in operands:
         for part in operand.args if operand.op is op else (operand,):
-            if part.op is Op.NUM:
-                numbers.append(part.value)
+            if part.op is _NUM:
+                numbers.append(part)
             else:
                 others.append(part)
     return numbers, others
+
+
+def _folded(numbers: list[Node], join: Callable[[Fraction, Fraction], Fraction]) -> Node:
+    return numbers[0] if len(numbers) == 1 else num(reduce(join, [number.value for number in numbers]))
 
 
 def _nary(op: Op, operands: Sequence[Node], empty: Node) -> Node:
@@ -77,19 +83,20 @@ def _nary(op: Op, operands: Sequence[Node], empty: Node) -> Node:
 
 def add(*terms: Node) -> Node:
     """A sum. Its one number, if any, comes last."""
-    numbers, others = _split(Op.ADD, terms)
-    if numbers and (constant := sum(numbers[1:], numbers[0])):
-        others.append(num(constant))
-    return _nary(Op.ADD, others, ZERO)
+    numbers, others = _split(_ADD, terms)
+    if numbers and (constant := _folded(numbers, operator.add)) is not ZERO:
+        others.append(constant)
+    return _nary(_ADD, others, ZERO)
 
 
 def mul(*factors: Node) -> Node:
     """A product. Its one number, if any, comes first."""
-    numbers, others = _split(Op.MUL, factors)
-    if numbers and (constant := math.prod(numbers[1:], start=numbers[0])) != 1:
-        kept = others if constant else [other for other in others if other.flags & PARTIAL]
-        others = [num(constant), *kept]
-    return _nary(Op.MUL, others, ONE)
+    numbers, others = _split(_MUL, factors)
+    if numbers and (constant := _folded(numbers, operator.mul)) is not ONE:
+        if constant is ZERO:
+            others = [other for other in others if other.flags & PARTIAL]
+        others.insert(0, constant)
+    return _nary(_MUL, others, ONE)
 
 
 def neg(term: Node) -> Node:
@@ -128,6 +135,8 @@ def power(base: Node, exponent: int) -> Node:
 
 def real_power(base: Node, exponent: Node) -> Node:
     """`base^exponent` as a file means it: a power of any base if the exponent is a whole number."""
+    if exponent is ONE:
+        return base
     if exponent.op is Op.NUM and exponent.value.denominator == 1:
         return power(base, int(exponent.value))
     if exponent.op is Op.NUM and exponent.value == Fraction(1, 2):
@@ -155,9 +164,9 @@ def abs_(term: Node) -> Node:
     return num(abs(term.value)) if term.op is Op.NUM else intern(Op.ABS, (term,))
 
 
-def _extreme(op: Op, choose: Callable[[list[Fraction]], Fraction], terms: Iterable[Node]) -> Node:
+def _extreme(op: Op, choose: Callable[[Fraction, Fraction], Fraction], terms: Iterable[Node]) -> Node:
     numbers, others = _split(op, terms)
-    operands = list(dict.fromkeys(others)) + ([num(choose(numbers))] if numbers else [])
+    operands = list(dict.fromkeys(others)) + ([_folded(numbers, choose)] if numbers else [])
     return _nary(op, operands, operands[0])
 
 
@@ -228,7 +237,7 @@ def sign_satisfies(op: Op, sign: int) -> bool:
 
 
 def atom(op: Op, left: Node, right: Node = ZERO) -> Node:
-    if left.op is Op.NUM and right.op is Op.NUM:
+    if left.op is _NUM and right.op is _NUM:
         return truth(sign_satisfies(op, (left.value > right.value) - (left.value < right.value)))
     return intern(op, (left, right))
 

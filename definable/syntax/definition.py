@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from definable.syntax.build import TRUE, var
 from definable.syntax.nodes import BOUND, INPUT, PARAM, Node
 
 Statement = Literal["hypothesis", "loss", "value"]
+
+_REMEMBERED = 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class Declaration:
         return f"{self.name}[{', '.join(map(str, self.shape))}]" if self.shape else self.name
 
 
-def _scalars(declarations: Iterable[Declaration], role: int) -> tuple[Node, ...]:
+@lru_cache(maxsize=_REMEMBERED)
+def _scalars(declarations: tuple[Declaration, ...], role: int) -> tuple[Node, ...]:
+    """An engine makes many variants of one definition, and most have its declarations."""
     return tuple(variable for declaration in declarations for variable in declaration.variables(role))
 
 
@@ -68,7 +72,7 @@ class Definition:
     @cached_property
     def moved(self) -> tuple[Node, ...]:
         """The primed copy of each input. Their role is BOUND."""
-        return _scalars((declaration.primed for declaration in self.input_declarations), BOUND)
+        return _scalars(tuple(declaration.primed for declaration in self.input_declarations), BOUND)
 
     @cached_property
     def parameters(self) -> tuple[Node, ...]:

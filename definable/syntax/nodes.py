@@ -136,30 +136,48 @@ def is_radical(power: Node) -> bool:
     return exponent.op is Op.NUM and exponent.value.denominator <= LARGEST_RADICAL
 
 
-_interned: weakref.WeakValueDictionary[Any, Node] = weakref.WeakValueDictionary()
+class _Entry(weakref.ref[Node]):
+    """With a plain dictionary, these make a node in half the time that a `WeakValueDictionary` takes."""
+
+    __slots__ = ("key",)
+    key: Any
+
+
+_interned: dict[Any, _Entry] = {}
 _lock = threading.RLock()
 _orders = itertools.count()
+_VAR, _RPOW = Op.VAR, Op.RPOW  # an enum's attributes are slow to read
 
 
 def intern(op: Op, args: tuple[Node, ...] = (), value: Any = None) -> Node:
     """The one node with this structure, as it stands."""
     key = (op, args, value.as_integer_ratio() if type(value) is Fraction else value)
     with _lock:
-        node = _interned.get(key)
-        if node is None:
-            node = _interned[key] = _create(op, args, value)
+        if (entry := _interned.get(key)) is None or (node := entry()) is None:
+            entry = _Entry(node := _create(op, args, value), _forget)
+            entry.key, _interned[key] = key, entry
     return node
+
+
+def _forget(entry: _Entry, interned: dict[Any, _Entry] = _interned, lock: Any = _lock) -> None:
+    """It may run at any moment, also as Python exits, so it never waits. A dead entry does no harm."""
+    if lock.acquire(False):
+        try:
+            if interned.get(entry.key) is entry:
+                del interned[entry.key]
+        finally:
+            lock.release()
 
 
 def _create(op: Op, args: tuple[Node, ...], value: Any) -> Node:
     node = Node()
     node.op, node.args, node.value, node.order = op, args, value, next(_orders)
-    flags, depth = value[2] if op is Op.VAR else _OWN_FLAGS[op], 0
+    flags, depth = value[2] if op is _VAR else _OWN_FLAGS[op], 0
     for arg in args:
         flags |= arg.flags
         if arg.depth >= depth:
             depth = arg.depth + 1
-    if op is Op.RPOW and not is_radical(node):
+    if op is _RPOW and not is_radical(node):
         flags |= TRANSCENDENTAL
     if depth > limits.SHALLOW:
         limits.make_room(depth)

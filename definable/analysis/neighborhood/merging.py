@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 
 from definable.analysis.linear import summands
 from definable.analysis.neighborhood.coordinates import Coordinates
@@ -29,6 +30,8 @@ from definable.syntax.nodes import Node, Op
 
 MOST_LISTED = 1_000  # a whole number with more values than this between its bounds is not listed
 _MOST_COMPARED = 8  # bounds on one column
+_REMEMBERED = 512  # columns
+_AFFINE = frozenset({Op.ADD, Op.MUL})
 
 
 def all_of(parts: Iterable[Part], at: Coordinates) -> list[Part]:
@@ -36,8 +39,13 @@ def all_of(parts: Iterable[Part], at: Coordinates) -> list[Part]:
     by_column: dict[int, list[Part]] = {}
     joint: list[Part] = []
     for part in dict.fromkeys(parts):
-        (by_column.setdefault(part.column, []) if isinstance(part, ColumnPart) else joint).append(part)
-    by_column = {j: _of_column(by_column[j], at.inputs[j]) for j in sorted(by_column)}
+        (by_column.setdefault(part.columns[0], []) if isinstance(part, ColumnPart) else joint).append(part)
+    if not joint and len(by_column) == 1 and len(own := next(iter(by_column.values()))) == 1:
+        return own
+    by_column = {
+        j: own if _is_merged(own) else _of_column(tuple(own), at.inputs[j])
+        for j, own in sorted(by_column.items())
+    }
     joint = _with_changes_joined([_as_one_hot(part, by_column) for part in _with_equations(joint)])
     plain = {part.columns for part in joint if isinstance(part, OneHot) and not part.or_stays}
     joint = [p for p in joint if not (isinstance(p, OneHot) and p.or_stays and p.columns in plain)]
@@ -48,9 +56,19 @@ def all_of(parts: Iterable[Part], at: Coordinates) -> list[Part]:
     return [IMPOSSIBLE] if IMPOSSIBLE in merged else list(dict.fromkeys(merged))
 
 
-def _of_column(parts: list[Part], x: Node) -> list[Part]:
-    if len(parts) == 1:
-        return parts
+def _is_merged(parts: list[Part]) -> bool:
+    """Whether one column has one part, or a lower bound and then an upper one that is not the same term."""
+    if len(parts) != 2:
+        return len(parts) == 1
+    low, high = parts
+    if not (isinstance(low, ColumnBound) and isinstance(high, ColumnBound)):
+        return False
+    return low.is_lower and not high.is_lower and low.end is not high.end
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _of_column(parts: tuple[Part, ...], x: Node) -> list[Part]:
+    """The recogniser merges a column again in each round. Callers must not change the list."""
     columns = parts[0].columns
     bounds = _tightest([part for part in parts if isinstance(part, ColumnBound)])
     others = [part for part in parts if not isinstance(part, ColumnBound)]
@@ -64,8 +82,10 @@ def _of_column(parts: list[Part], x: Node) -> list[Part]:
         is_whole = WholeNumber(columns) in others
         return [*bounds, *[part for part in others if not (is_whole and part == WholeNumber(columns, True))]]
     offered = (x,) if FixedColumn(columns) in others else min(lists, key=_row_terms_then_length)
-    values = [value for value in offered if not any(_admits(p, value) is False for p in (*bounds, *others))]
-    needed = [part for part in (*bounds, *others) if not all(_admits(part, value) for value in values)]
+    verdicts = {value: [_admits(part, value) for part in (*bounds, *others)] for value in offered}
+    values = [value for value in offered if False not in verdicts[value]]
+    doubted = {k for value in values if None in (own := verdicts[value]) for k, v in enumerate(own) if not v}
+    needed = [part for k, part in enumerate((*bounds, *others)) if k in doubted]
     return [*needed, listed(columns[0], values, x)]
 
 
@@ -86,6 +106,8 @@ def listed(column: int, values: Iterable[Node], x: Node) -> Part:
 def _difference(left: Node, right: Node) -> Fraction | None:
     if left.op is Op.NUM or right.op is Op.NUM:
         return left.value - right.value if left.op is right.op else None
+    if left.op not in _AFFINE and right.op not in _AFFINE:
+        return ZERO.value if left is right else None
     weights = summands(build.sub(left, right))
     return weights.get(ONE, Fraction(0)) if weights.keys() <= {ONE} else None
 
@@ -94,7 +116,7 @@ def _admits(part: Part, value: Node) -> bool | None:
     """Whether a column's part allows this moved value in every row, or in none."""
     if isinstance(part, ColumnBound):
         is_loose = part.end.op is (Op.MIN if part.is_lower else Op.MAX)
-        verdicts = {_passes(part, value, end) for end in (part.end.args if is_loose else (part.end,))}
+        verdicts = [_passes(part, value, end) for end in (part.end.args if is_loose else (part.end,))]
         return True in verdicts or (None if None in verdicts else False)
     if isinstance(part, ListedValues):
         is_plain = value.op is Op.NUM and part.values[-1].op is Op.NUM
@@ -105,6 +127,10 @@ def _admits(part: Part, value: Node) -> bool | None:
 
 
 def _passes(bound: ColumnBound, value: Node, end: Node) -> bool | None:
+    if value is end:
+        return not bound.strict
+    if value.op is end.op is Op.NUM:
+        return (value.value > end.value) == bound.is_lower
     if (gap := _difference(value, end)) is None:
         return None
     return (gap > 0) == bound.is_lower if gap else not bound.strict
@@ -112,7 +138,8 @@ def _passes(bound: ColumnBound, value: Node, end: Node) -> bool | None:
 
 def _tightest(bounds: list[ColumnBound]) -> list[ColumnBound]:
     kept = sorted(bounds, key=lambda bound: (not bound.is_lower, bound.end.is_closed))
-    for bound in kept[:] if len(bounds) <= _MOST_COMPARED else ():
+    has_rivals = len({bound.is_lower for bound in bounds}) < len(bounds)
+    for bound in kept[:] if has_rivals and len(bounds) <= _MOST_COMPARED else ():
         rivals = (other for other in kept if other is not bound and other.is_lower == bound.is_lower)
         if any(_admits(replace(bound, strict=bound.strict and not b.strict), b.end) for b in rivals):
             kept.remove(bound)

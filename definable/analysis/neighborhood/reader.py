@@ -12,7 +12,7 @@ from definable.analysis.facts import Facts
 from definable.analysis.linear import factors_of, summands
 from definable.analysis.neighborhood.coordinates import Coordinates
 from definable.analysis.neighborhood.kinds import KindReader
-from definable.analysis.neighborhood.merging import all_of, any_of, is_staying
+from definable.analysis.neighborhood.merging import all_of, any_of, is_staying, listed
 from definable.analysis.neighborhood.parts import (
     BudgetPart,
     ColumnBound,
@@ -87,6 +87,8 @@ class Reader:
     def _by_connective(self, formula: Node) -> PartsRead | None:
         if not formula.flags & BOUND:
             return PartsRead(self._row.conditions(formula))
+        if (part := self._as_list(formula)) is not None:
+            return PartsRead([part])
         if formula.op is Op.OR:
             return self._union(formula)
         if formula.op is Op.EXISTS:
@@ -98,6 +100,16 @@ class Reader:
         if formula.op is Op.NOT and formula.body.op is Op.EQ:
             return PartsRead([]) if 0 not in self._signs(build.gap(formula.body)) else None
         return self._atom(formula) if formula.op in ATOMS else None
+
+    def _as_list(self, formula: Node) -> Part | None:
+        """A column's numbers and its input, as they are usually written, read quickly."""
+        options = disjuncts(formula)
+        if options[0].op is not Op.EQ or (column := self._at.column_of.get(options[0].args[0])) is None:
+            return None
+        x, y = self._at.inputs[column], self._at.moved[column]
+        values = [option.args[1] for option in options if option.op is Op.EQ and option.args[0] is y]
+        is_plain = len(values) == len(options) and all(value is x or value.op is Op.NUM for value in values)
+        return listed(column, values, x) if is_plain else None
 
     def _signs(self, term: Node) -> frozenset[int]:
         return self._row.facts.signs(self._steps.poly(term))

@@ -54,13 +54,13 @@ def recognise(neighborhood: Node, domain: Node, inputs: tuple[Node, ...], moved:
     demands = row.conditions(conditions)
     if demands:  # a row that fails them has no move, whatever the other tests say
         row = RowFacts(build.and_(domain, conditions))
-    widths = {test: len(at.columns_in(test)) for test in tests}
-    single = Reader(at, row).conjunction(test for test in tests if widths[test] < 2)
-    joint = [test for test in tests if widths[test] > 1]
-    linear = Reader(at, row).conjunction(filter(_is_linear_equation, joint)).parts
+    columns, reader = {test: at.columns_in(test) for test in tests}, Reader(at, row)
+    lone, joint = [t for t in tests if len(columns[t]) < 2], [t for t in tests if len(columns[t]) > 1]
+    single = reader.conjunction(lone)
+    linear = reader.conjunction(filter(_is_linear_equation, joint)).parts
     if fixed := known_from(all_of(single.parts, at), at).fixed:
-        lone = at.staying(build.and_(*[test for test in tests if widths[test] < 2]), fixed)
-        single = Reader(at, row).conjunction(requirements(lone))
+        lone = [test if fixed.isdisjoint(columns[test]) else at.staying(test, columns[test]) for test in lone]
+        single = reader.conjunction(requirements(build.and_(*lone)))
         single = replace(single, parts=[*single.parts, *[FixedColumn((j,)) for j in sorted(fixed)]])
     settled = [*single.parts, *[part for part in linear if isinstance(part, ColumnPart)]]
     parts = all_of([*single.parts, *linear], at)

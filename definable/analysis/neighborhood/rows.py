@@ -54,6 +54,8 @@ class RowFacts:
         if atom.is_closed and (verdict := holds(atom)) is not None:
             return build.truth(verdict)
         left, right = atom.args
+        if left is right:
+            return build.truth(atom.op is not Op.GT)
         if atom.op is Op.GE and (
             (left.op is Op.MAX and right in left.args) or (right.op is Op.MIN and left in right.args)
         ):

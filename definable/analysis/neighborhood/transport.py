@@ -29,6 +29,8 @@ def read_running_sums(
 
     Every allowed move keeps the total of each group of columns in `kept_totals`.
     """
+    if not kept_totals:
+        return None
     cuts: dict[frozenset[int], Fraction] = {}
     for term, weight in excess.items():
         if term.flags & BOUND:
