@@ -83,11 +83,13 @@ class ClassForm:
     @cached_property
     def with_plain_moves(self) -> Definition:
         """The same class, with its neighborhood in one spelling that does not repeat the input domain."""
-        if self.moves is None:
-            return self.definition
+        return self.definition if self.moves is None else self.with_moves(self.moves)
+
+    def with_moves(self, moves: MoveSet) -> Definition:
+        """The same for other moves within the input domain, such as those of its regular rows."""
         declared = set(self._recognised(build.TRUE).parts)
-        own = [part for part in self.moves.parts if part not in declared]
-        return replace(self.definition, neighborhood=formula_of(own, self.moves.at))
+        own = [part for part in moves.parts if part not in declared]
+        return replace(self.definition, neighborhood=formula_of(own, moves.at))
 
     def _recognised(self, neighborhood: Node) -> MoveSet:
         """If the recogniser crashes or fails its check, the moves are one part, as they were written."""
@@ -107,8 +109,8 @@ def _checked_moves(definition: Definition) -> MoveSet:
     if written.flags & QUANTIFIER:
         written = without_dual_quantifiers(guarded(written))
     moves = recognise(written, definition.input_domain, definition.inputs, definition.moved)
-    allowed = (*definition.inputs, *definition.moved, *free_variables(definition.neighborhood))
-    check_variables(free_variables(moves.formula), allowed)
+    if others := set(moves.variables).difference(definition.inputs, definition.moved):
+        check_variables(others, free_variables(definition.neighborhood))
     return moves
 
 

@@ -96,13 +96,14 @@ def _reads_once(formula: Node) -> bool:
 
     Such a polynomial, as that of a halfspace, takes every sign and has no factors, so no step applies.
     """
-    if formula.op not in (Op.GE, Op.GT):
+    if formula.op not in (Op.GE, Op.GT) or (gap := build.gap(formula)).op is not Op.ADD:
         return False
-    products = [factors_of(term) for term in summands(build.gap(formula)) if term is not build.ONE]
+    products = [[f for f in factors_of(term) if f.op is not Op.NUM] for term in gap.args]
     factors = [factor for product in products for factor in product]
-    is_linear = all(len(product) == 1 or sorted(f.flags for f in product) == [INPUT, PARAM] for product in products)
-    is_once = len(set(factors)) == len(factors) == len(free_variables(formula))
-    return len(products) > 1 and is_linear and is_once and all(factor.op is Op.VAR for factor in factors)
+    if len(set(factors)) < len(factors) or any(factor.args for factor in factors):
+        return False
+    roles = [sorted(factor.flags for factor in product) for product in products if product]
+    return len(roles) > 1 and all(own in ([INPUT], [PARAM], [INPUT, PARAM]) for own in roles)
 
 
 @lru_cache(maxsize=_REMEMBERED)

@@ -111,7 +111,9 @@ def ball_value(term: Node, point: Point | None = None, precision: int = _ROUGH) 
 
 def approximate(value: Value) -> float:
     """A nearby float, for display and for proposals."""
-    ball = ball_value(to_node(value))
+    if (node := to_node(value)).op is Op.NUM and build.bits(node.value) < 1_000:
+        return float(node.value)
+    ball = ball_value(node)
     return math.nan if ball is None else float(ball.mid())
 
 

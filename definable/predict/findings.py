@@ -10,8 +10,9 @@ import numpy as np
 
 from definable.algebra.reals import Value
 from definable.predict.arrays.rounding import Array, Selection
-from definable.predict.arrays.rows import ExactTable, objects
+from definable.predict.arrays.rows import ExactTable, finite_rows, objects
 from definable.predict.arrays.truth import NO, OPEN, YES
+from definable.predict.exact_moves import ExactMoves
 from definable.predict.game import Game
 from definable.predict.response import MARGIN_SHARE, leeway
 from definable.reason import Reason
@@ -27,7 +28,7 @@ class Findings:
         self.settled: Counter[Reason] = Counter()  # the rows that each method decided
         self.verdicts = np.full(len(rows), OPEN, np.int8)
         self.points = rows.floats.copy()
-        self.exact: dict[int, tuple[Value, ...]] = {}
+        self.exact = ExactMoves()
         self.cost = np.full(len(rows), np.nan)
         self.cheapest = np.zeros(len(rows), bool)
 
@@ -76,7 +77,7 @@ class Findings:
 
         A move that costs more than its limit does not count.
         """
-        won = np.asarray(np.isfinite(points).all(axis=1))
+        won = finite_rows(points)
         rows = self.rows[index[won]]
         won[won] = self.game.wins.verdicts(rows, rows.moved_to(points[won])) == YES
         if not self.wants_points:
@@ -91,9 +92,9 @@ class Findings:
 
     def offer_table(self, index: Array, moves: ExactTable) -> Array:
         """The same for moves that need not be made of floats."""
-        won = np.asarray(np.isfinite(moves.floats).all(axis=1))
-        won[won] = self.game.wins.verdicts(self.rows[index[won]], moves[won]) == YES
-        self.keep(index[won], moves[won])
+        won = finite_rows(moves.floats)
+        won[won] = self.game.wins.verdicts(self.rows.only(index[won]), moves.only(won)) == YES
+        self.keep(index[won], moves.only(won))
         return won
 
     def keep(self, index: Array, moves: ExactTable) -> None:
@@ -101,9 +102,10 @@ class Findings:
         if not self.wants_points or not len(index):
             self.verdicts[index] = YES
             return
-        kept = self._keep(index, moves.floats, self.game.costs(self.rows[index], moves))
-        for place in kept[self._inexact(index, moves)[kept].any(axis=1)].tolist():
-            self.exact[int(index[place])] = moves.point(place)
+        kept = self._keep(index, moves.floats, self.game.costs(self.rows.only(index), moves))
+        if moves.slack is not None or self.rows.slack is not None:
+            kept = kept[self._inexact(index, moves)[kept].any(axis=1)]
+            self.exact.hold(index[kept], moves[kept])
 
     def offer_exact(self, index: Array, moves: Sequence[Sequence[Value]]) -> None:
         """Moves that are known to win. Nearby floats are kept in their place if those are as good."""
@@ -125,6 +127,8 @@ class Findings:
 
     def _inexact(self, index: Array, moves: ExactTable) -> Array:
         """Where floats lose a move. A float that is the row's own stands for the row's exact value."""
+        if self.rows.slack is None:
+            return moves.inexact
         return moves.inexact | self.rows[index].moved_to(moves.floats).inexact
 
     def set_cheapest(self, row: int, move: Sequence[Value], cost: float) -> None:
@@ -132,17 +136,19 @@ class Findings:
         near = ExactTable.of(objects(list(move))[None])
         self.verdicts[row], self.cheapest[row] = YES, True
         self.points[row], self.cost[row] = near.floats[0], cost
-        self.exact.pop(row, None)
+        self.exact.discard(np.array([row]))
         if self._inexact(np.array([row]), near).any():
             self.exact[row] = tuple(move)
 
     def _keep(self, index: Array, points: Array, costs: Array) -> Array:
         """Returns the places of the moves that were kept."""
-        order = np.lexsort((costs, index))
-        kept = order[np.unique(index[order], return_index=True)[1]]
+        kept = np.arange(len(index))
+        if not (is_ordered := (index[1:] > index[:-1]).all()):
+            order = np.lexsort((costs, index))
+            kept = order[np.unique(index[order], return_index=True)[1]]
         kept = kept[(self.verdicts[index[kept]] != YES) | (costs[kept] < self.cost[index[kept]])]
         self.verdicts[index] = YES
-        self.points[index[kept]], self.cost[index[kept]] = points[kept], costs[kept]
-        for row in index[kept].tolist() if self.exact else ():
-            self.exact.pop(row, None)
+        self.points[index[kept]] = points if len(kept) == len(index) and is_ordered else points[kept]
+        self.cost[index[kept]] = costs[kept]
+        self.exact.discard(index[kept])
         return kept

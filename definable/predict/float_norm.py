@@ -97,6 +97,12 @@ class FloatNorm:
 
         Each is right to some twelve digits, or infinite.
         """
+        if (
+            self.power is build.ONE
+            and self.downs is None
+            and (found := self._of_sums(rows, points)) is not None
+        ):
+            return found
         steps = (points.floats - rows.floats).T[self.columns]
         slacks = [table.slack.T[self.columns] for table in (rows, points) if table.slack is not None]
         sizes, slack = np.abs(steps)[None], np.sum(slacks, axis=0)
@@ -113,6 +119,14 @@ class FloatNorm:
                 sizes.sum(axis=1) if self.p == 1 else longest * (shares**self.p).sum(axis=1) ** (1 / self.p)
             )
         return np.broadcast_to(longest**self.float_degree, (3, len(rows))).copy()
+
+    def _of_sums(self, rows: ExactTable, points: ExactTable) -> Array | None:
+        """The same for ℓ_1 by matrix products, unless a number is infinite."""
+        prices, sizes = np.zeros(rows.floats.shape[1]), points.floats - rows.floats
+        prices[self.columns] = self.float_scales[:, 0]
+        blur = sum(table.slack @ prices for table in (rows, points) if table.slack is not None)
+        sums = np.maximum(np.abs(sizes, out=sizes) @ prices + np.array([[-1], [0], [1]]) * blur, 0)
+        return np.asarray(sums**self.float_degree) if np.isfinite(sums).all() else None
 
     def radius(self, budget: Node) -> Node:
         return raised(budget, quotient(build.ONE, self.degree))

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from definable.analysis.form import ClassForm
 from definable.analysis.neighborhood.cost import SPENT
 from definable.analysis.neighborhood.move_set import MoveSet
 from definable.logic.evaluate import Point, ball_value
 from definable.logic.normal import requirements
 from definable.logic.strategic import at_moved_point
+from definable.predict.arrays.affine import Form
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
-from definable.predict.arrays.truth import BulkTruth
+from definable.predict.arrays.truth import BulkTruth, both
 from definable.predict.methods.halfspaces import Halfspace
+from definable.predict.move_check import MoveCheck
 from definable.predict.region import Region
 from definable.predict.response import leeway, tolerance
 from definable.predict.tidy import tidy, with_ranges
-from definable.predict.trees.forest import Forest, with_forest
+from definable.predict.trees.forest import with_forest
 from definable.predict.trees.projected import ProjectedForest
 from definable.syntax import build
 from definable.syntax.definition import Definition
@@ -29,18 +34,37 @@ from definable.syntax.nodes import INPUT, Node
 _PRECISIONS = (128, 4096)  # bits
 
 
-class Game:
-    def __init__(self, definition: Definition, moves: MoveSet, forest: Forest | None = None) -> None:
-        """The definition has no parameters. The moves are its own, for all its rows or for some.
+class WinCheck(NamedTuple):
+    allows: MoveCheck
+    accepts: BulkTruth
 
-        A forest must accept the moved point too. Its formula is long, and is written only if a method asks.
+    def verdicts(self, rows: ExactTable, points: ExactTable) -> Array:
+        """YES, NO or OPEN for each move."""
+        verdicts = self.allows.verdicts(rows, points)
+        return both(verdicts, lambda left: self.accepts.verdicts(points.only(left)))
+
+
+class Game:
+    def __init__(self, form: ClassForm, moves: MoveSet, accepts: BulkTruth) -> None:
+        """The class has no parameters. The moves are its own, for all its rows or for some.
+
+        `accepts` tests its hypothesis, and a forest if that must accept the moved point too. A forest's
+        formula is long, and is written only if a method asks.
         """
-        self.beside_forest, self.moves, self.forest = definition, moves, forest
-        is_on_columns = forest is not None and not isinstance(forest, ProjectedForest)
+        definition = form.definition
+        self._form, self.moves, self.accepts, self.forest = form, moves, accepts, accepts.forest
+        is_on_columns = self.forest is not None and not isinstance(self.forest, ProjectedForest)
         self.is_forest = is_on_columns and definition.hypothesis is build.TRUE
         self.inputs, self.moved = definition.inputs, definition.moved
         # A budget lower than the row's own, in the search for cheaper moves, and 1 where there is one.
         self.cap, self.is_capped = build.fresh("cap", INPUT), build.fresh("capped", INPUT)
+
+    def with_moves(self, moves: MoveSet) -> Game:
+        return Game(self._form, moves, self.accepts)
+
+    @cached_property
+    def beside_forest(self) -> Definition:
+        return self._form.with_moves(self.moves)
 
     @cached_property
     def region(self) -> Region:
@@ -48,7 +72,12 @@ class Game:
 
     @cached_property
     def halfspace(self) -> Halfspace | None:
-        return None if self.forest else self.as_halfspace(self.accepting)
+        """The hypothesis at the moved point, if it is one affine test."""
+        if (test := self.accepts.halfspace) is None:
+            return None
+        moved = dict(zip(self.inputs, self.moved))
+        weights = {moved.get(term, term): weight for term, weight in test.form.weights.items()}
+        return replace(test, form=Form(weights, test.form.offset))
 
     @cached_property
     def definition(self) -> Definition:
@@ -61,7 +90,7 @@ class Game:
     @cached_property
     def other_tests(self) -> Node:
         """What the hypothesis asks of the moved point, besides its forest."""
-        return tidy(at_moved_point(self.beside_forest, self.beside_forest.hypothesis))
+        return tidy(at_moved_point(self._form.definition, self._form.definition.hypothesis))
 
     @cached_property
     def allowed(self) -> Node:
@@ -76,10 +105,8 @@ class Game:
         return Halfspace.of(parts[0], self.moved) if len(parts) == 1 else None
 
     @cached_property
-    def wins(self) -> BulkTruth:
-        return BulkTruth(
-            build.and_(self.moves.formula, self.other_tests), self.inputs, self.moved, forest=self.forest
-        )
+    def wins(self) -> WinCheck:
+        return WinCheck(MoveCheck(self.moves.parts, self.moves.at), self.accepts)
 
     @cached_property
     def spends_all(self) -> BulkTruth:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from flint import fmpq_mat
@@ -13,10 +14,12 @@ from definable.algebra.reals import to_fmpq, to_fraction
 from definable.analysis.neighborhood.move_set import MoveSet
 from definable.analysis.neighborhood.parts import LinearRow, OneHot
 from definable.predict.arrays.affine import Form
+from definable.predict.arrays.linear_limits import LinearLimits, Operands
+from definable.predict.arrays.linear_systems import distinct, inverses
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rational import rational_values
 from definable.predict.arrays.rounding import Array, Bounds, coefficient
-from definable.predict.arrays.rows import ExactTable, NotRational, objects
+from definable.predict.arrays.rows import ExactTable, NotRational, SolvedTable, objects, rounding_slack
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
@@ -36,10 +39,23 @@ class Links:
     def __init__(self, parts: Sequence[LinearRow], inputs: Sequence[Node]) -> None:
         self.parts, self._inputs = parts, inputs
         self.is_equation = np.array([part.relation is Op.EQ for part in parts], bool)
-        self.matrix = np.zeros((len(parts), len(inputs)))
-        for row, part in zip(self.matrix, parts):
-            row[list(part.columns)] = list(map(coefficient, part.weights))
         self._levels = Terms([part.level for part in parts], inputs)
+        self._limits: dict[tuple[int, ...], LinearLimits] = {}
+
+    @cached_property
+    def matrix(self) -> Array:
+        matrix = np.zeros((len(self.parts), len(self._inputs)))
+        for row, part in zip(matrix, self.parts):
+            row[list(part.columns)] = list(map(coefficient, part.weights))
+        return matrix
+
+    def limits(self, links: tuple[int, ...]) -> LinearLimits:
+        """Some of the links. Their amounts are the columns."""
+        if links not in self._limits:
+            parts = [self.parts[link] for link in links]
+            sums = [(dict(zip(part.columns, part.weights)), part.level) for part in parts]
+            self._limits[links] = LinearLimits(sums, self._inputs)
+        return self._limits[links]
 
     def forms(self, moved: Sequence[Node]) -> list[Form]:
         return [Form({moved[j]: w for j, w in zip(p.columns, p.weights)}, Fraction(0)) for p in self.parts]
@@ -51,6 +67,11 @@ class Links:
         """Floats between which each sum must end, with one row a link."""
         low, high = self._levels.bounds(rows)
         return np.where(self.is_equation[:, None], np.fmax(low, -np.inf), -np.inf), np.fmin(high, np.inf)
+
+    def rooms(self, rows: ExactTable) -> tuple[Array, Array]:
+        """By how much each sum may rise from its value at the row, and a bound on the error of that."""
+        limits = self.limits(tuple(range(len(self))))
+        return limits.rooms(limits.operands(Operands.of(rows, limits.amounts), rows))
 
     def corrected(self, x: Array, step: Array, ends: Bounds, is_free: Array) -> Array:
         """The step, changed by least squares to be within `ends` in floats. Arrays have one column a move."""
@@ -68,26 +89,83 @@ class Links:
             return step + (np.linalg.solve(system, shortfall[:, :, None]) * shared).sum(axis=1).T
         return step
 
+    @np.errstate(all="ignore")
     def met(self, rows: ExactTable, points: Array, is_tight: Array, is_free: Array) -> ExactTable:
         """Nearby points at which the tight links hold with equality, as far as the free columns allow.
 
-        The arrays have one row a point. Nothing is promised, so the moves must still be checked.
+        The arrays have one row a point. The moves must still be checked, against these same rows.
         """
-        is_linked = np.asarray(self.matrix.any(axis=0))
-        is_free = is_free & is_linked & is_tight.any(axis=1, keepdims=True)
-        if not is_free.any():
+        links = tuple(np.flatnonzero(is_tight.any(axis=0)).tolist())
+        if not links:
             return rows.moved_to(points)
-        size = np.maximum(np.abs(points), np.abs(rows.floats))[:, is_linked].max(axis=1, keepdims=True)
-        grid = np.ldexp(1.0, np.frexp(size)[1] - _STEP_BITS)
-        snapped = rows.floats + np.round((points - rows.floats) / grid) * grid
-        moves = rows.moved_to(np.where(is_free & np.isfinite(snapped), snapped, points))
-        try:
-            return self.solved(rows, moves, is_tight, is_free)
-        except NotRational:
-            return moves
+        limits, points = self.limits(links), points.copy()
+        x, y = rows.floats.T[limits.amounts], points.T[limits.amounts]
+        is_movable = is_free.T[limits.amounts] & is_tight.any(axis=1)
+        grid = np.ldexp(1.0, np.frexp(np.maximum(np.abs(x), np.abs(y)).max(axis=0))[1] - _STEP_BITS)
+        snapped = x + np.rint((y - x) / grid) * grid
+        points.T[limits.amounts] = np.where(is_movable & np.isfinite(snapped), snapped, y)
+        moves = rows.moved_to(points)
+        if rows.slack is None and limits.is_affine and np.isfinite(y).all():
+            return self._solved_in_floats(rows, points, links, is_tight, is_movable)
+        with suppress(NotRational):
+            return self.solved(rows, moves, is_tight, is_free) if is_movable.any() else moves
+        return moves
+
+    def _solved_in_floats(
+        self, rows: ExactTable, points: Array, links: tuple[int, ...], is_tight: Array, is_movable: Array
+    ) -> SolvedTable:
+        """A step of Newton's method finds the nearest floats, and the shortfalls then bound their errors.
+
+        `is_movable` has one row for each column of these links. The points are changed in place.
+        """
+        limits, is_met = self.limits(links), is_tight.T[list(links)]
+        columns, is_free, slack = limits.amounts, np.zeros(points.shape, bool), None
+        values = limits.operands(Operands(points.T[columns], None), rows).values
+        shortfalls = np.where(is_met, limits.exact_rooms.of(values), 0.0)
+        if len(short := np.flatnonzero(shortfalls.any(axis=0))):
+            values, is_due = values[:, short], is_met[:, short]
+            systems = inverses(limits.weights, is_due, is_movable[:, short])
+            has_pivot = systems.pivots >= 0
+            lines, places = np.nonzero(
+                has_pivot & np.isfinite(changes := systems.changes(shortfalls[:, short]))
+            )
+            pivots = systems.pivots[lines, places]
+            values[pivots, places] -= changes[lines, places]
+            cells = short[places], columns[pivots]
+            points[cells] = 0.0 - values[pivots, places]
+            shortfalls = np.where(is_due, limits.exact_rooms.of(values), 0.0)
+            reach, is_off = systems.reach(shortfalls), shortfalls.any(axis=0)
+            is_bounded = (np.isfinite(reach + changes) & (has_pivot | (shortfalls == 0))).all(axis=0)
+            if is_off.any():
+                slack = np.zeros(points.shape)
+                is_free[cells] = is_solved = (is_off & is_bounded)[places]
+                slack[cells] = np.where(is_solved, reach[lines, places] + rounding_slack(points[cells]), 0.0)
+            if len(hard := short[is_off & ~is_bounded]):
+                assert slack is not None
+                is_met[:, hard], is_free[np.ix_(hard, columns)] = False, is_movable.T[hard]
+                moves = self.solved(rows[hard], ExactTable(points[hard]), is_tight[hard], is_free[hard])
+                points[hard], slack[hard] = moves.floats, 0.0 if moves.slack is None else moves.slack
+
+        def solve(chosen: Array) -> Array:
+            exact = np.empty((len(chosen), points.shape[1]), object)
+            found = self._solutions(
+                rows[chosen], ExactTable(points[chosen]), is_tight[chosen], is_free[chosen]
+            )
+            exact.flat[found[0]] = found[1]
+            return exact
+
+        tight: dict[object, Array] = {self.parts[link]: own for link, own in zip(links, is_met)}
+        return SolvedTable(points, slack, solve, tight, np.arange(len(points)))
 
     def solved(self, rows: ExactTable, moves: ExactTable, is_tight: Array, is_free: Array) -> ExactTable:
         """The moves, with the tight links solved for independent free columns. Raises `NotRational`."""
+        places, exact = self._solutions(rows, moves, is_tight, is_free)
+        return moves.with_cells(places, exact) if len(places) else moves
+
+    def _solutions(
+        self, rows: ExactTable, moves: ExactTable, is_tight: Array, is_free: Array
+    ) -> tuple[Array, Array]:
+        """The places in the flattened table that are solved for, and their values."""
         everyone = np.arange(len(rows))
         columns = {
             j for link in np.flatnonzero(is_tight.any(axis=0)).tolist() for j in self.parts[link].columns
@@ -98,15 +176,15 @@ class Links:
             if len(chosen := np.flatnonzero(is_tight[:, link])):
                 total = sum(values[j][chosen] * to_fmpq(w) for j, w in zip(part.columns, part.weights))
                 shortfalls[chosen, link] = rational_values(part.level, self._inputs, rows[chosen]) - total
-        places: list[Array] = []
-        exact: list[Fraction] = []
-        for chosen in alike(np.hstack([is_tight, is_free])):
+        places, exact = [everyone[:0]], list[Fraction]()
+        is_free = is_free & np.isin(np.arange(len(self._inputs)), list(columns))
+        for chosen in _alike(np.hstack([is_tight, is_free])):
             links = np.flatnonzero(is_tight[chosen[0]])
             for column, rates in self._pivots(links, np.flatnonzero(is_free[chosen[0]])):
                 change = sum(shortfalls[chosen, link] * rate for link, rate in zip(links, rates) if rate)
                 places.append(chosen * len(self._inputs) + column)
                 exact += map(to_fraction, values[column][chosen] + change)
-        return moves.with_cells(np.concatenate(places), objects(exact)) if places else moves
+        return np.concatenate(places), objects(exact)
 
     def _pivots(self, links: Array, columns: Array) -> Iterator[tuple[int, list]]:
         """Independent ones of these columns, each with its change for a shortfall of 1 in each link."""
@@ -125,8 +203,7 @@ class Links:
                 yield int(columns[first]), row[len(columns) :]
 
 
-def alike(patterns: Array) -> list[Array]:
+def _alike(patterns: Array) -> list[Array]:
     """The places of equal rows of booleans, in groups."""
-    packed = np.packbits(patterns, axis=1)
-    order = np.lexsort(packed.T)
-    return np.split(order, np.flatnonzero((packed[order[1:]] != packed[order[:-1]]).any(axis=1)) + 1)
+    kinds = distinct(patterns)[1]
+    return np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds)))[:-1]

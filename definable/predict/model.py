@@ -6,15 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from definable.analysis.form import class_form
 from definable.crosscheck.elimination import checked_formula_elimination
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
-from definable.predict.arrays.truth import NO, YES, BulkTruth
+from definable.predict.arrays.truth import YES, BulkTruth, both
 from definable.predict.game import Game
 from definable.predict.methods.earth_mover import EarthMover
+from definable.predict.move_check import MoveCheck
 from definable.predict.schedule import Schedule
 from definable.predict.trees.forest import Forest, with_forest
 from definable.predict.trees.reading import split_off_forest
@@ -35,29 +34,30 @@ class Model:
         )
         definition = replace(definition, hypothesis=hypothesis)
         self._source, form = definition, class_form(definition)
-        self._beside_forest, self.schedule = form.with_plain_moves, None
+        self._form, self.schedule = form, None
+        self.accepts = BulkTruth(hypothesis, definition.inputs, forest=self.forest)
         if form.moves is None:
             return
-        game = Game(self._beside_forest, form.moves, self.forest)
+        game = Game(form, form.moves, self.accepts)
         if form.moves.formula.flags & QUANTIFIER and not EarthMover.of(game):
             free = dict(zip(definition.moved, build.fresh_copies(definition.moved, INPUT)))
             moves = self._simplified(substitute(definition.neighborhood or build.TRUE, free), budget)
             moves = substitute(moves, {copy: moved for moved, copy in free.items()})
             self._source = replace(definition, neighborhood=moves)
             form = class_form(self._source)
-            game = Game(form.with_plain_moves, form.moves or game.moves, self.forest)
+            game = Game(form, form.moves or game.moves, self.accepts)
         self.schedule = Schedule(game)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self._source, Budget(0), self.forest)
 
     @cached_property
-    def _regular(self) -> tuple[BulkTruth, Schedule] | None:
-        found = self.schedule and self.schedule.game.moves.without_exceptions()
-        if not found:
+    def _regular(self) -> tuple[MoveCheck, Schedule] | None:
+        if not self.schedule or not (found := self.schedule.game.moves.without_exceptions()):
             return None
-        plain = replace(self._beside_forest, neighborhood=found.moves.formula)
-        return BulkTruth(found.condition, plain.inputs), Schedule(Game(plain, found.moves, self.forest))
+        return MoveCheck(found.tightened, found.moves.at), Schedule(
+            self.schedule.game.with_moves(found.moves)
+        )
 
     def schedules(self, rows: ExactTable, index: Array) -> list[tuple[Schedule, Array]]:
         """Group these rows by their methods. Rows that break no bound or list have plainer moves."""
@@ -65,7 +65,8 @@ class Model:
             return []
         if self._regular is None:
             return [(self.schedule, index)]
-        is_regular = self._regular[0].verdicts(rows[index]) == YES
+        rows = rows.only(index)
+        is_regular = self._regular[0].verdicts(rows, rows) == YES
         groups = (self._regular[1], index[is_regular]), (self.schedule, index[~is_regular])
         return [(schedule, chosen) for schedule, chosen in groups if len(chosen)]
 
@@ -80,7 +81,7 @@ class Model:
 
     @cached_property
     def definition(self) -> Definition:
-        return with_forest(self._beside_forest, self.forest)
+        return with_forest(self._form.with_plain_moves, self.forest)
 
     @cached_property
     def _may_stay(self) -> Node:
@@ -92,17 +93,14 @@ class Model:
         return build.and_(self.definition.hypothesis, self._may_stay)
 
     @cached_property
-    def accepts(self) -> BulkTruth:
-        return BulkTruth(self._beside_forest.hypothesis, self._beside_forest.inputs, forest=self.forest)
-
-    @cached_property
     def _allows_staying(self) -> BulkTruth:
-        return BulkTruth(self._may_stay, self._beside_forest.inputs)
+        return BulkTruth(self._may_stay, self._source.inputs)
 
     def stays(self, rows: ExactTable) -> Array:
         """The verdicts on `staying`."""
         verdicts = self.accepts.verdicts(rows)
-        if self.schedule and len(left := np.flatnonzero(verdicts != NO)):
-            allowed = self._allows_staying.verdicts(rows[left])
-            verdicts[left] = np.where(allowed == YES, verdicts[left], allowed)
-        return verdicts
+        return (
+            both(verdicts, lambda left: self._allows_staying.verdicts(rows[left]))
+            if self.schedule
+            else verdicts
+        )

@@ -17,6 +17,7 @@ from definable.errors import Undecided
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
 from definable.predict.arrays.truth import OPEN, YES, BulkTruth
+from definable.predict.exact_moves import ExactMoves
 from definable.predict.margin import add_margins
 from definable.predict.methods.solver import Solver
 from definable.predict.model import Model
@@ -84,7 +85,7 @@ class Predictor:
         else:
             verdicts = np.where(self._evaluated(model, rows, n_jobs) == YES, YES, OPEN).astype(np.int8)
         for schedule, left, share in _in_turn(model, rows, np.flatnonzero(verdicts == OPEN), budget):
-            verdicts[left] = in_shares(model, schedule, rows[left], None, share, n_jobs).verdicts
+            verdicts[left] = in_shares(model, schedule, rows.only(left), None, share, n_jobs).verdicts
         if is_box_game(model.schedule.game) and len(left := np.flatnonzero(verdicts == OPEN)):
             verdicts[left[self._evaluated(model, rows[left], n_jobs) == YES]] = YES
         return verdicts
@@ -96,7 +97,8 @@ class Predictor:
         job_count(n_jobs)
         rows = self._rows(X, budget)
         response = self.respond(replace(rows, floats=rows.floats.copy()), budget, n_jobs, margin)
-        return replace(response, exact=_exact_moves(response), given=GivenRows.of(self.definition, X))
+        _hold_inexact_moves(response)
+        return replace(response, given=GivenRows.of(self.definition, X))
 
     def respond(
         self,
@@ -111,23 +113,23 @@ class Predictor:
         `settled` counts the rows that each method has decided, over several calls.
         """
         settled = Counter() if settled is None else settled
-        exact: dict[int, tuple[Value, ...]] = {}
+        exact = ExactMoves()
         with dropped_methods() as dropped:
             model = self.model(budget)
             codes, points, cost = _straight_responses(model, rows, margin, settled)
             left = np.flatnonzero(codes == UNKNOWN)
             share = budget.part(0.5) if model.schedule else budget
-            staying = self._stays(model, rows if len(left) == len(rows) else rows[left], share, n_jobs)
+            staying = self._stays(model, rows.only(left), share, n_jobs)
             codes[left], cost[left[staying == YES]] = np.array([IMPOSSIBLE, ACCEPTED, UNKNOWN])[staying], 0.0
             cheapest = ~np.isnan(cost)
             for schedule, index, share in _in_turn(model, rows, left[staying != YES], budget):
-                found = in_shares(model, schedule, rows[index], margin, share, n_jobs)
+                found = in_shares(model, schedule, rows.only(index), margin, share, n_jobs)
                 if margin:
                     add_margins(found)
                 codes[index] = np.array([IMPOSSIBLE, MOVED, UNKNOWN])[found.verdicts]
                 cost[index], is_close = schedule.game.reported(found.rows, found.cost)
                 points[index], cheapest[index] = found.points, found.cheapest & is_close
-                exact |= {int(index[place]): move for place, move in found.exact.items()}
+                exact.include(found.exact, index)
                 settled.update(found.settled)
         names, status = [variable.name for variable in self.definition.inputs], np.array(STATUSES).take(codes)
         reasons = tuple(
@@ -219,10 +221,10 @@ def _straight_responses(
     return np.full(len(rows), UNKNOWN, np.int8), rows.floats.copy(), np.full(len(rows), np.nan)
 
 
-def _exact_moves(response: BestResponse) -> dict[int, tuple[Value, ...]]:
-    """Also the moves that leave a coordinate at a value that is no float, such as the decimal 0.1."""
+def _hold_inexact_moves(response: BestResponse) -> None:
+    """Add the moves that leave a coordinate at a value that is no float, such as the decimal 0.1."""
     moves, exact = response.origins.moved_to(response.points), response.exact
     if moves.slack is not None:
-        inexact = np.flatnonzero((response.status == "moved") & moves.slack.any(axis=1)).tolist()
-        exact = {row: moves.point(row) for row in inexact} | exact
-    return dict(sorted(exact.items()))
+        assert isinstance(exact, ExactMoves)
+        rows = np.flatnonzero((response.status == "moved") & moves.slack.any(axis=1) & ~response.rounded)
+        exact.hold(rows, moves[rows])

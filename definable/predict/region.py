@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 from definable.analysis.neighborhood.move_set import MoveSet
 from definable.analysis.neighborhood.parts import (
@@ -55,7 +57,7 @@ class Region:
         self.one_hots: list[list[int]] = []
         self.changes: ChangeLimit | None = None
         self.balls: list[Limit] = []  # with 1 ≤ p < ∞, on disjoint columns
-        self.rest: list[Node] = []
+        self._unsorted: list[Callable[[], Node]] = []  # each writes a formula, which few methods read
         self.is_closed = True
         self.cost: Limit | None = None
         charged: tuple[Part, ...] = ()
@@ -64,16 +66,29 @@ class Region:
                 cost.test, cost.term, cost.budget, FloatNorm.of(cost.norm) if cost.norm else None
             )
             charged = cost.parts
-        for part in sorted(moves.parts, key=lambda part: part not in charged[:1]):
-            self._add(part, self.cost if part in charged[:1] else None)
-        self.is_sorted = not self.rest  # every part has a field of its own
-        if self.cost and self.cost.norm is None and not self.rest:
-            self._add_rest(self.cost.atom)  # the search must treat a lower cap on this cost as a test
+        first = [part for part in charged[:1] if part in moves.parts]
+        for part in first:
+            self._add(part, self.cost)
+        for part in moves.parts:
+            if part not in first:
+                self._add(part, None)
+        self.is_sorted = not self._unsorted  # every part has a field of its own
+        if cost and self.cost and self.cost.norm is None and self.is_sorted:
+            self._unsorted.append(lambda: cost.test)  # the search must treat a lower cap on it as a test
+
+    @property
+    def has_rest(self) -> bool:
+        return bool(self._unsorted)
+
+    @cached_property
+    def rest(self) -> list[Node]:
+        """The tests that have no field of their own."""
+        return [test for write in self._unsorted for test in requirements(tidy(write()))]
 
     @property
     def is_convex(self) -> bool:
         """Whether it is just a closed box, cut by balls."""
-        return self.is_closed and not (self.rest or self.integers or self.changes)
+        return self.is_closed and not (self.has_rest or self.integers or self.changes)
 
     @property
     def has_general_cost(self) -> bool:
@@ -84,14 +99,15 @@ class Region:
         return column in self.moves.at.fixed
 
     def _add(self, part: Part, cost: Limit | None) -> None:
-        self.is_closed &= not (isinstance(part, ColumnBound | BudgetPart) and part.strict)
+        if isinstance(part, (ColumnBound, BudgetPart)) and part.strict:
+            self.is_closed = False
         match part:
+            case ColumnBound():
+                (self.lower if part.is_lower else self.upper)[part.columns[0]].append(part.end)
             case RowCondition(test=test):
                 self.conditions.append(test)
             case FixedColumn():
                 self._add_range(part.column, self.inputs[part.column], self.inputs[part.column])
-            case ColumnBound(end=end, is_lower=is_lower):
-                (self.lower if is_lower else self.upper)[part.column].append(end)
             case WholeNumber(or_stays=False):
                 self.integers.append(part.column)
             case ListedValues():
@@ -105,10 +121,10 @@ class Region:
             case NormBall() | Prices():
                 self._add_ball(part, cost)
             case _:
-                self._add_rest(part.formula(self.moves.at))
+                self._add_rest(part)
 
-    def _add_rest(self, formula: Node) -> None:
-        self.rest += requirements(tidy(formula))
+    def _add_rest(self, part: Part) -> None:
+        self._unsorted.append(partial(part.formula, self.moves.at))
 
     def _add_range(self, column: int, low: Node, high: Node) -> None:
         self.lower[column].append(low)
@@ -124,24 +140,21 @@ class Region:
         if is_whole and part.column not in self.integers:
             self.integers.append(part.column)
         if len(values) > 1 and not (is_whole and values[-1].value - values[0].value < len(values)):
-            self._add_rest(part.formula(self.moves.at))
+            self._add_rest(part)
 
     def _add_ball(self, part: NormBall | Prices, cost: Limit | None) -> None:
         """The cost's own ball is kept in the cost's unit."""
-        formula = part.formula(self.moves.at)
-        limit = (
-            cost
-            if cost and cost.norm
-            else Limit(formula, formula.args[1], part.budget, FloatNorm.of(part.norm))
-        )
+        if (limit := cost) is None or limit.norm is None:
+            formula = part.formula(self.moves.at)
+            limit = Limit(formula, formula.args[1], part.budget, FloatNorm.of(part.norm))
         if (norm := limit.norm) is None:
-            self._add_rest(formula)
+            self._add_rest(part)
             return
         overlaps = any(ball.norm and ball.norm.scales.keys() & norm.scales.keys() for ball in self.balls)
         if not overlaps:
             self.balls.append(Limit(limit.atom, limit.term, limit.budget, norm.convex()))
         if overlaps or norm.p < 1:
-            self._add_rest(formula)
+            self._add_rest(part)
             for column, scale in norm.scales.items() if norm.downs is None else ():
                 reach, x = build.div(norm.radius(limit.budget), scale), self.inputs[column]
                 self._add_range(column, build.sub(x, reach), build.add(x, reach))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -69,7 +69,7 @@ class BestResponse(Shown):
     status: NDArray[np.str_]
     cost: NDArray[np.float64]
     cheapest: NDArray[np.bool_]
-    exact: dict[int, tuple[Value, ...]]
+    exact: MutableMapping[int, tuple[Value, ...]]
     reasons: tuple[Reason, ...] = ()
     tolerance: float = TOLERANCE
     dropped: tuple[Dropped, ...] = ()  # the methods that crashed or failed a check

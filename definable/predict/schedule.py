@@ -102,9 +102,9 @@ class Schedule:
     def _for_labels(self) -> Schedule:
         """Labels need no cost, and so are spared one that would be the only general test of a move."""
         game = self.game
-        if not (game.region.is_sorted and game.region.rest):
+        if not (game.region.is_sorted and game.region.has_rest):
             return self
-        return Schedule(Game(game.beside_forest, replace(game.moves, cost=None), game.forest))
+        return Schedule(game.with_moves(replace(game.moves, cost=None)))
 
     def settled(self, rows: ExactTable, margin: bool | None, budget: Budget, n_jobs: int | None) -> Findings:
         """The rows' best responses, or only their labels if `margin` is None."""
@@ -223,7 +223,7 @@ class _Rounds:
     def by_listing(self, budget: Budget) -> bool | Declined | None:
         effort, game = self._listing_effort, self._findings.game
         self._listing_effort *= _EFFORT_GROWTH
-        if effort == _FIRST_EFFORT and game.forest and not game.region.rest:
+        if effort == _FIRST_EFFORT and game.forest and not game.region.has_rest:
             return Declined("without rules between columns, the search of the trees goes first")
         if (listing := self._schedule.listing) is None:
             return None

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import definable as df
-from definable.predict.listing import choices, search
+from definable.predict.listing import choices, menus, search
 from tests.predict import cases
 
 FINITE = [
@@ -37,7 +37,7 @@ RULES = "x'[1] >= x'[2] >= x'[3] and x'[4] + x'[5] <= 1 and (x'[6] = x[6] or x'[
 def test_binary_features_agree_with_every_move(seed, only_methods, monkeypatch):
     """Whole weights and prices make many ties. So little memory splits the rows into blocks."""
     only_methods("listing")
-    for module in (choices, search):
+    for module in (choices, menus, search):
         monkeypatch.setattr(module, "MOST_AT_ONCE", 1_024)
     rng, p = np.random.default_rng(seed), [1, 2][seed // 3]
     X, w, prices = rng.integers(0, 2, (60, 10)), rng.integers(-3, 4, 10), rng.integers(1, 4, 10)

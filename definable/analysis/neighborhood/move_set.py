@@ -25,6 +25,7 @@ from definable.analysis.neighborhood.parts import (
 )
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
+from definable.syntax.walk import free_variables
 
 Kind = TypeVar("Kind", bound=Part)
 
@@ -81,6 +82,10 @@ class MoveSet:
         return formula_of(self.parts, self.at)
 
     @cached_property
+    def variables(self) -> tuple[Node, ...]:
+        return free_variables(self.formula)
+
+    @cached_property
     def shortest_formula(self) -> Node:
         """The same without the spare parts, for an engine that asks for no cost."""
         return formula_of([part for part in self.parts if part not in self.spare], self.at)
@@ -91,37 +96,38 @@ class MoveSet:
         With `kinds`, only those parts are made plain. None means that no part has such an exception.
         """
         at = self.at
-        plain = {part: _plain(part, at) for part in self.parts if isinstance(part, kinds or Part)}
-        changed = [new for old, new in plain.items() if new != old]
-        if not changed:
+        plain = [_plain(part, at) if isinstance(part, kinds or Part) else part for part in self.parts]
+        if not (tightened := [new for old, new in zip(self.parts, plain) if new is not old]):
             return None
-        parts = all_of([plain.get(part, part) for part in self.parts], at)
-        condition = at.staying(formula_of(changed, at), range(len(at.inputs)))
-        return RegularRows(condition, replace(self, at=known_from(parts, at), parts=tuple(parts)))
+        parts = all_of(plain, at)
+        return RegularRows(tightened, replace(self, at=known_from(parts, at), parts=tuple(parts)))
 
 
 class RegularRows(NamedTuple):
-    condition: Node  # on the row
-    moves: MoveSet  # the same moves, for the rows that meet the condition
+    tightened: list[Part]  # a row is regular if staying put satisfies these
+    moves: MoveSet  # the same moves, for those rows
+
+
+def _plain(part: Part, at: Coordinates) -> Part:
+    """The part without its exception, or the same object if it has none."""
+    if isinstance(part, ColumnBound):
+        end, x = part.end, at.inputs[part.columns[0]]
+        if end.op is (Op.MIN if part.is_lower else Op.MAX) and len(end.args) == 2 and x in end.args:
+            other = end.args[end.args[0] is x]
+            if other.is_closed and not part.strict:
+                return ColumnBound(part.columns, other, part.is_lower)
+    elif isinstance(part, WholeNumber | OneHot) and part.or_stays:
+        return replace(part, or_stays=False)
+    elif isinstance(part, ListedValues) and part.values[-1] is at.inputs[part.column]:
+        is_constant = all(value.op is Op.NUM for value in part.values[:-1])
+        return ListedValues(part.columns, part.values[:-1]) if is_constant else part
+    return part
 
 
 def _unwaived(part: Part) -> tuple[Part, ...]:
     options = part.options if isinstance(part, Alternatives) else ()
     moving = [option for option in options if any(inner.columns for inner in option)]
     return moving[0] if len(moving) == 1 else (part,)
-
-
-def _plain(part: Part, at: Coordinates) -> Part:
-    if isinstance(part, WholeNumber | OneHot):
-        return replace(part, or_stays=False)
-    if isinstance(part, ListedValues) and part.values[-1] is at.inputs[part.column]:
-        is_constant = all(value.op is Op.NUM for value in part.values[:-1])
-        return replace(part, values=part.values[:-1]) if is_constant else part
-    if isinstance(part, ColumnBound) and part.end.op is (Op.MIN if part.is_lower else Op.MAX):
-        x, *others = sorted(part.end.args, key=lambda end: end is not at.inputs[part.column])
-        if x is at.inputs[part.column] and len(others) == 1 and others[0].is_closed and not part.strict:
-            return replace(part, end=others[0])
-    return part
 
 
 def known_from(parts: Iterable[Part], at: Coordinates) -> Coordinates:

@@ -70,10 +70,12 @@ class ImportedPredictor(Predictor):
         call, width = self._call(X, n_jobs, margin), len(self.definition.inputs)
         found, gaps = call.responses(budget), call.rows.gaps
         points = call.layout.points(call.model, found.points, width)
-        exact = {
-            row: tuple(Fraction(points[row, j]) if j in call.layout.spread else move[j] for j in range(width))
-            for row, move in sorted(found.exact.items())
-        }
+        exact, spread = found.exact, call.layout.spread
+        if points is not found.points:
+            exact = {
+                row: tuple(Fraction(points[row, j]) if j in spread else move[j] for j in range(width))
+                for row, move in sorted(found.exact.items())
+            }
         return replace(
             found,
             columns=found.columns[:width],

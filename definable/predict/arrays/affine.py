@@ -16,6 +16,7 @@ from definable.predict.arrays.rounding import (
     Broadcast,
     coefficient,
     down,
+    is_exact_sum,
     up,
 )
 from definable.syntax import build
@@ -168,8 +169,7 @@ class Difference(Layer):
         lower, upper = a_lower - b_upper, a_upper - b_lower
         if not careful:
             return down(lower)[None], up(upper)[None]
-        # One of the two ways to undo a subtraction is exact, so it was exact if both succeed.
-        is_exact = (lower + b_upper == a_lower) & (a_lower - lower == b_upper)
+        is_exact = is_exact_sum(a_lower, -b_upper, lower)
         if a_lower is not a_upper or b_lower is not b_upper:
             is_exact &= (a_lower == a_upper) & (b_lower == b_upper)
         if is_exact.all():

@@ -113,12 +113,22 @@ class Terms:
         return Program(*self._terms)
 
     @cached_property
+    def _constants(self) -> Array | None:
+        """The bounds, if no term has a variable."""
+        if not all(term.is_closed for term in self._terms):
+            return None
+        return np.array(list(map(enclose, self._terms))).T.reshape(2, -1, 1)
+
+    @cached_property
     def _floats(self) -> FloatProgram:
         return FloatProgram(*self._terms)
 
     def bounds(self, *tables: ExactTable) -> Bounds:
         """Lower and upper bounds, with one row a term."""
         result = np.empty((2, len(self._terms), len(tables[0])))
+        if self._constants is not None:
+            result[:] = self._constants
+            return result[0], result[1]
         for batch in batches(len(tables[0]), self._program.batch):
             parts = [table[batch] for table in tables]
             values = self._program.run(table_values(self._groups, parts), len(parts[0]), careful=True)

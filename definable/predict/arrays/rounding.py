@@ -37,6 +37,11 @@ def up(value: Array, error: float = ROUNDING) -> Array:
     return value + (np.abs(value) * error + TINY)
 
 
+def is_exact_sum(a: Array, b: Array, total: Array) -> Array:
+    """One of the two ways to undo an addition is exact, so it was exact if both succeed."""
+    return np.asarray((total - a == b) & (total - b == a))
+
+
 def coefficient(number: Fraction) -> float:
     """A float within a relative 2^-53, or nan if the number is too large or too small for that."""
     value = nearest(number)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,23 @@ class ExactTable:
             return ExactTable(self.floats[chosen])
         return ExactTable(self.floats[chosen], self.values[chosen], self.slack[chosen])
 
+    def only(self, chosen: Array) -> ExactTable:
+        """The rows at these places, or where this mask is true. If that is all of them, it is no copy."""
+        if len(chosen) != len(self):
+            return self[chosen]
+        is_kept = chosen if chosen.dtype == bool else chosen == np.arange(len(self))
+        return self if is_kept.all() else self[chosen]
+
+    def is_same(self, other: ExactTable) -> Array:
+        """The cells that are known to be equal. Between two floats, that is all that are."""
+        is_same = np.asarray(self.floats == other.floats)
+        if self.slack is not None or other.slack is not None:
+            is_same &= self.inexact == other.inexact
+            if (doubted := is_same & self.inexact).any():
+                assert self.values is not None and other.values is not None
+                is_same[doubted] = self.values[doubted] == other.values[doubted]
+        return is_same
+
     @property
     def is_rational(self) -> bool:
         return self.values is None or Node not in set(map(type, self.values.ravel().tolist()))
@@ -72,16 +91,14 @@ class ExactTable:
         slack.flat[places] = 0.0 if new.slack is None else new.slack
         return ExactTable(floats, values, slack) if slack.any() else ExactTable(floats)
 
-    def with_columns(self, columns: dict[int, ExactTable]) -> ExactTable:
-        """A copy with other values in these columns. Each is given as a flat table."""
+    def with_columns(self, columns: Array, cells: ExactTable) -> ExactTable:
+        """A copy with other values in these columns."""
         floats = self.floats.copy()
-        for column, cells in columns.items():
-            floats[:, column] = cells.floats
-        if all(table.slack is None for table in (self, *columns.values())):
+        floats[:, columns] = cells.floats
+        if self.slack is None and cells.slack is None:
             return ExactTable(floats)
         values, slack = self._exact_parts()
-        for column, cells in columns.items():
-            values[:, column], slack[:, column] = cells._exact_parts()
+        values[:, columns], slack[:, columns] = cells._exact_parts()
         return ExactTable(floats, values, slack)
 
     def _exact_parts(self) -> tuple[Array, Array]:
@@ -133,6 +150,42 @@ class ExactTable:
         return result
 
 
+class SolvedTable(ExactTable):
+    """Moves that are proved to meet some limits with equality. Their exact values wait to be asked for."""
+
+    _solve: Callable[[Array], Array]
+    _tight: Mapping[object, Array]
+    _places: Array
+
+    def __init__(
+        self,
+        floats: Array,
+        slack: Array | None,
+        solve: Callable[[Array], Array],
+        tight: Mapping[object, Array],
+        places: Array,
+    ) -> None:
+        """It has the moves at these `places` of a whole table, in which `tight` marks some for each limit.
+
+        `solve` gives the exact values of the moves at some places.
+        """
+        vars(self).update(floats=floats, slack=slack, _solve=solve, _tight=tight, _places=places)
+
+    @cached_property
+    def values(self) -> Array | None:
+        return None if self.slack is None else self._solve(self._places)
+
+    def is_tight(self, limit: object) -> Array | None:
+        """The moves that are proved to meet this limit with equality."""
+        return self._tight[limit][self._places] if limit in self._tight else None
+
+    def __getitem__(self, chosen: Selection | tuple[Array, Array]) -> ExactTable:
+        if isinstance(chosen, tuple):
+            return super().__getitem__(chosen)
+        slack = None if self.slack is None else self.slack[chosen]
+        return SolvedTable(self.floats[chosen], slack, self._solve, self._tight, self._places[chosen])
+
+
 def exact_cell(cell: Value | str) -> Value:
     return Fraction(Decimal(cell)) if isinstance(cell, str) else cell
 
@@ -140,7 +193,7 @@ def exact_cell(cell: Value | str) -> Value:
 def _from_decimals(texts: Array) -> tuple[Array, Array]:
     """A slack is never wrong, so only the floats with few binary places are tested for being exact."""
     floats = texts.astype(float) + 0.0  # correctly rounded, and without negative zeros
-    slack, scaled = _slack(floats), floats * 2.0**_BINARY_PLACES
+    slack, scaled = rounding_slack(floats), floats * 2.0**_BINARY_PLACES
     likely = scaled == np.rint(scaled)
     chosen = texts[likely].tolist()
     is_inexact = {text: Decimal(text) != Decimal.from_float(float(text)) for text in set(chosen)}
@@ -148,7 +201,8 @@ def _from_decimals(texts: Array) -> tuple[Array, Array]:
     return floats, slack
 
 
-def _slack(near: Any) -> Any:
+def rounding_slack(near: Any) -> Any:
+    """It covers the rounding of a float, and that of adding the slack to it."""
     return abs(near) * 2.0**-51 + 2.0**-1070
 
 
@@ -158,9 +212,14 @@ def _float_and_slack(value: Value) -> tuple[float, float]:
         if abs(near) == np.inf:
             return near, np.inf
         exact = near.as_integer_ratio() == (value.numerator, value.denominator)
-        return near, 0.0 if exact else _slack(near)
+        return near, 0.0 if exact else rounding_slack(near)
     lower, upper = enclose(value)
     return lower / 2 + upper / 2, 2 * (upper - lower)
+
+
+def finite_rows(floats: Array) -> Array:
+    is_finite = np.isfinite(floats)
+    return np.ones(len(floats), bool) if is_finite.all() else np.asarray(is_finite.all(axis=1))
 
 
 def objects(items: list) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 
 import numpy as np
@@ -34,12 +34,21 @@ class BulkTruth:
 
     def __init__(self, formula: Node, *groups: Sequence[Node], forest: Forest | None = None) -> None:
         """With a forest, that must accept the last group as well."""
-        self._formula = with_ranges(tidy(formula))
-        self._groups, self._forest = groups, forest
+        self._formula = with_ranges(tidy(formula)) if formula.args else formula
+        self._groups, self.forest = groups, forest
         parts = requirements(self._formula)
         few = len(groups) == 1 and len(parts) <= _MOST_HALFSPACES
         found = [Halfspace.of(part, groups[0]) for part in parts] if few else [None]
         self._halfspaces = [test for test in found if test] if all(found) else []
+
+    @property
+    def has_quantifier(self) -> bool:
+        return bool(self._formula.flags & QUANTIFIER)
+
+    @property
+    def halfspace(self) -> Halfspace | None:
+        """The one affine test of the only group that it is, if it is no more."""
+        return self._halfspaces[0] if len(self._halfspaces) == 1 and not self.forest else None
 
     @cached_property
     def _program(self) -> Program:
@@ -47,29 +56,29 @@ class BulkTruth:
 
     def verdicts(self, *tables: ExactTable) -> Array:
         """YES, NO or OPEN for each row."""
-        if self._halfspaces and tables[0].slack is None:
-            result = self._affine_verdicts(tables[0].floats)
+        if self._formula is build.TRUE:
+            result = np.full(len(tables[0]), YES, np.int8)
+        elif self._halfspaces:
+            result = self._affine_verdicts(tables[0].floats, tables[0].slack)
         elif len(tables[0]) <= _FEW_ROWS and not self._formula.flags & TRANSCENDENTAL:
             result = np.full(len(tables[0]), OPEN, np.int8)
         else:
             result = self._run(tables, exact=False)
         if len(left := np.flatnonzero(result == OPEN)):
             result[left] = self._run([table[left] for table in tables], exact=True)
-        if self._forest:
-            left = np.flatnonzero(result != NO)
-            vote = _coded(*self._forest.verdicts(tables[-1][left]))
-            result[left] = np.where(vote == YES, result[left], vote)
-        return result
+        if (forest := self.forest) is None:
+            return result
+        return both(result, lambda left: _coded(*forest.verdicts(tables[-1][left])))
 
     def at_a_glance(self, table: Array) -> Array | None:
         """The verdicts if one pass decides them all, which also shows that the floats are finite."""
-        if len(self._halfspaces) != 1 or self._forest:
+        if self.halfspace is None:
             return None
         verdicts = self._affine_verdicts(table)
         return None if (verdicts == OPEN).any() else verdicts
 
-    def _affine_verdicts(self, table: Array) -> Array:
-        tests = [halfspace.test(table) for halfspace in self._halfspaces]
+    def _affine_verdicts(self, table: Array, slack: Array | None = None) -> Array:
+        tests = [halfspace.test(table, slack) for halfspace in self._halfspaces]
         return _coded(*[reduce(np.logical_and, side) for side in zip(*tests)])
 
     def _run(self, tables: Sequence[ExactTable], exact: bool) -> Array:
@@ -84,6 +93,14 @@ class BulkTruth:
             values = program.run(table_values(self._groups, parts), len(parts[0]), refine, careful=exact)
             result[batch] = _coded(*values[formula])
         return result
+
+
+def both(verdicts: Array, other: Callable[[Array], Array]) -> Array:
+    """The verdicts of a conjunction, in place. `other` gives those of its second test, at some places."""
+    if len(left := np.flatnonzero(verdicts != NO)):
+        second = other(left)
+        verdicts[left] = np.where(second == YES, verdicts[left], second)
+    return verdicts
 
 
 def _coded(surely: Array, possibly: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from definable.predict.arrays.column_ends import ColumnEnds, Ends, EndShape
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array, Selection, down, scalar_bounds, up
 from definable.predict.arrays.rows import ExactTable
@@ -17,7 +18,6 @@ from definable.predict.branch_and_bound.thresholds import Thresholds
 from definable.predict.float_norm import FloatNorm
 from definable.predict.region import Region
 from definable.syntax import build
-from definable.syntax.nodes import Node
 
 ROOM = 2.0**-44  # proposals keep this share away from a limit, so that intervals can confirm them
 _WHOLE_FLOATS = 2.0**52  # below this, every whole number is a float
@@ -88,50 +88,64 @@ class Geometry:
     """Makes the first box of each row, and shrinks boxes to what the region allows."""
 
     def __init__(self, region: Region, cuts: Thresholds | None = None) -> None:
-        self.region, self.cuts = region, cuts or Thresholds.of(build.TRUE, region.moved)
+        self.region, self._cuts = region, cuts if cuts and cuts.cut_anything else None
         self._possible = BulkTruth(build.and_(*region.conditions), region.inputs)
-        self._limits = [*region.balls, *([region.cost] if region.cost else [])]
-        ends = [end for ends in (*region.lower, *region.upper) for end in ends]
-        terms = dict.fromkeys([*ends, *[limit.budget for limit in self._limits]])
-        self._places = {term: place for place, term in enumerate(terms)}
-        self._terms = Terms(list(terms), region.inputs)
+        limits = [*region.balls, *([region.cost] if region.cost else [])]
+        self._budgets = Terms([limit.budget for limit in limits], region.inputs)
+        self._ends = [
+            ColumnEnds([(j, end) for j, ends in enumerate(side) for end in ends], region.inputs)
+            for side in (region.lower, region.upper)
+        ]
         self.cost_norm = region.cost.norm.convex() if region.cost and region.cost.norm else None
 
     def start(self, rows: ExactTable, index: Array) -> tuple[Frame, Boxes]:
         """A row that has no move at all gets no box."""
-        x = np.ascontiguousarray(rows.floats.T)
-        slack = x[:0] if rows.slack is None else np.ascontiguousarray(rows.slack.T)
-        low, high = self._terms.bounds(rows)
-        lower, inner_lower = self._side(self.region.lower, low, high, x, slack)
-        upper, inner_upper = (-end for end in self._side(self.region.upper, -high, -low, -x, slack))
-        budgets = np.fmin(high[[self._places[limit.budget] for limit in self._limits]], np.inf)
-        count, cuts = len(rows), self.cuts
-        cells = [
-            np.repeat(end if cuts.cut_anything else end[:0], count, 1) for end in (cuts.first, cuts.last)
-        ]
-        forced = np.zeros((len(x) if self.region.changes else 0, count), bool)
-        boxes = Boxes(np.arange(count), np.zeros(count, int), lower, upper, cells[0], cells[1], forced)
-        frame = Frame(index, x, slack, inner_lower, inner_upper, budgets)
-        return frame, boxes.take(self._possible.verdicts(rows) != NO)
-
-    def _side(
-        self, ends: list[list[Node]], low: Array, high: Array, x: Array, slack: Array
-    ) -> tuple[Array, Array]:
-        """The largest of each column's lower bounds, rounded down and rounded up."""
-        outer, inner = np.full((2, *x.shape), -np.inf)
-        for column, terms in enumerate(ends):
-            for term in terms:
-                place = self._places[term]
-                outer[column] = np.fmax(outer[column], low[place])
-                exact = term.is_closed or term is self.region.inputs[column]
-                room = 0.0 if exact else ROOM * (np.abs(high[place]) + np.abs(x[column]))
-                if not self.region.is_closed and term is not self.region.inputs[column]:
-                    room = room + ROOM * (1 + np.abs(high[place]))
-                inner[column] = np.fmax(inner[column], high[place] + room)
-        inner = np.where(
-            (outer <= x) & (inner - x <= (2 * slack if len(slack) else 0)), np.minimum(inner, x), inner
+        frame, lower, upper = self.outline(rows, index)
+        lower, upper, frame.inner_lower, frame.inner_upper = (
+            np.repeat(end, len(rows), 1) if end.shape != frame.x.shape else end
+            for end in (lower, upper, frame.inner_lower, frame.inner_upper)
         )
-        inner[self.region.integers] = outer[self.region.integers]
+        count, no_cells = len(rows), np.zeros((0, 1), int)
+        first, last = (self._cuts.first, self._cuts.last) if self._cuts else (no_cells, no_cells)
+        cells = np.repeat(first, count, 1), np.repeat(last, count, 1)
+        forced = np.zeros((len(frame.x) if self.region.changes else 0, count), bool)
+        boxes = Boxes(np.arange(count), np.zeros(count, int), lower, upper, *cells, forced)
+        return frame, boxes if (may_move := self.may_move(rows)).all() else boxes.take(may_move)
+
+    def may_move(self, rows: ExactTable) -> Array:
+        """False where a row fails a condition on the row alone."""
+        return np.asarray(self._possible.verdicts(rows) != NO)
+
+    def outline(self, rows: ExactTable, index: Array) -> tuple[Frame, Array, Array]:
+        """The frame and the outer bounds. A side's bounds have just one column if all rows share them."""
+        ends = rows.bounds()
+        x = ends[0] if rows.slack is None else np.ascontiguousarray(rows.floats.T)
+        slack = x[:0] if rows.slack is None else np.ascontiguousarray(rows.slack.T)
+        with np.errstate(all="ignore"):
+            (lower, inner_lower), (upper, inner_upper) = (
+                self._side(list(side.at(rows, ends)), sign, x, slack)
+                for side, sign in zip(self._ends, (1, -1))
+            )
+        budgets = np.fmin(self._budgets.bounds(rows)[1], np.inf)
+        return Frame(index, x, slack, inner_lower, inner_upper, budgets), lower, upper
+
+    def _side(self, layers: list[Ends], sign: int, x: Array, slack: Array) -> tuple[Array, Array]:
+        """The tightest of each column's lower bounds, or for the sign −1 upper ones: outward and inward."""
+        region, tighter = self.region, np.fmax if sign > 0 else np.fmin
+        is_shared = not len(slack) and all(ends.shape is EndShape.CONSTANT for ends in layers)
+        outer, inner = np.full((2, len(x), 1 if is_shared else x.shape[1]), -sign * np.inf)
+        for shape, columns, *bounds in layers:
+            far, near = bounds[::sign]
+            outer[columns], room = tighter(outer[columns], far), np.zeros(1)
+            if shape is not EndShape.CONSTANT and shape is not EndShape.INPUT:
+                room = ROOM * (np.abs(near) + np.abs(x[columns]))
+            if not region.is_closed and shape is not EndShape.INPUT:
+                room = room + ROOM * (1 + np.abs(near))
+            inner[columns] = tighter(inner[columns], near + sign * room)
+        if len(slack):  # a row at its bound may stay, though its float is not inside
+            is_at_bound = (sign * outer <= sign * x) & (sign * (inner - x) <= 2 * slack)
+            inner = np.where(is_at_bound & (sign * inner > sign * x), x, inner)
+        inner[region.integers] = outer[region.integers]
         return outer, inner
 
     def balls(self, frame: Frame, caps: Array) -> list[Ball]:
@@ -196,9 +210,9 @@ class Geometry:
 
     def cell(self, boxes: Boxes, columns: Selection = slice(None)) -> tuple[Array, Array]:
         """The first and the last float of each box's cells."""
-        if not self.cuts.cut_anything:
+        if (cuts := self._cuts) is None:
             return scalar_bounds(np.float64(-np.inf), np.float64(np.inf))
-        return self.cuts.cell_bottom[boxes.first[columns]], self.cuts.cell_top[boxes.last[columns]]
+        return cuts.cell_bottom[boxes.first[columns]], cuts.cell_top[boxes.last[columns]]
 
 
 def cost_radius(norm: FloatNorm, budget: Array) -> Array:

@@ -21,7 +21,7 @@ class ListedChoices(Columnar):
     """Values for some of the columns. The last axis runs over the choices, which are sorted by their rows."""
 
     owner: Array  # the place of the row
-    digits: Array  # for each menu so far, the place of the value on it
+    cells: Array  # for each column so far, the place of its value in the table of all menus
     spent: Array  # for each meter, a lower bound on what these columns use of it
 
     def __len__(self) -> int:
@@ -41,8 +41,8 @@ class ListedChoices(Columnar):
         return mine, np.arange(len(mine)) + (np.cumsum(counts)[self.owner] - ends)[mine]
 
     def joined(self, other: ListedChoices, mine: Array, theirs: Array, spent: Array) -> ListedChoices:
-        digits = np.vstack([self.digits.take(mine, axis=1), other.digits.take(theirs, axis=1)])
-        return ListedChoices(self.owner[mine], digits, spent)
+        cells = np.concatenate([self.cells.take(mine, axis=1), other.cells.take(theirs, axis=1)])
+        return ListedChoices(self.owner[mine], cells, spent)
 
     def largest(self, values: Array, rows: int) -> Array:
         """The largest value of each row, or −∞. A nan spreads."""

@@ -23,14 +23,13 @@ from definable.analysis.neighborhood.parts import (
     Part,
     Prices,
     WholeNumber,
-    formula_of,
 )
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rational import exact_values
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable, objects
-from definable.predict.arrays.truth import BulkTruth
 from definable.predict.links import Links
+from definable.predict.listing.choices import MOST_AT_ONCE, TooMany
 from definable.syntax import build
 from definable.syntax.nodes import QUANTIFIER, Node, Op
 
@@ -47,36 +46,45 @@ class Menu:
     has_whole_numbers: bool = False  # its one column may also take any whole number within its bounds
     source: Part | None = None  # a part that all its entries satisfy
 
-    def values(
-        self, inputs: Sequence[Node], rows: ExactTable, lower: Array, upper: Array
-    ) -> list[ExactTable]:
-        """For each column, a table with a row for each row and a column for each entry.
-
-        A row that has more whole numbers than fit gets only some. Raises `NotRational`.
-        """
-        tables = [
-            _table([entry[k] for entry in self.entries], inputs, rows) for k in range(len(self.columns))
-        ]
-        if self.has_whole_numbers:
-            counts = self.whole_numbers(lower, upper)
-            length = int(counts.max(initial=0, where=counts <= MOST_VALUES))
-            tables = [_beside(tables[0], np.ceil(lower[self.columns[0]])[:, None] + np.arange(length))]
-        return tables
-
-    def whole_numbers(self, lower: Array, upper: Array) -> Array:
-        """How many each row has."""
-        if not self.has_whole_numbers:
-            return np.zeros(lower.shape[1])
-        first, last = np.ceil(lower[self.columns[0]]), np.floor(upper[self.columns[0]])
-        return np.where(np.abs(first) + np.abs(last) < _WHOLE_FLOATS, last - first + 1, np.inf)
-
 
 @dataclass(frozen=True)
 class Group:
     """Menus that rules tie together. Each comes with the rules that can be tested once it is chosen from."""
 
     menus: Sequence[Menu]
-    rules: Sequence[BulkTruth | None]
+    rules: Sequence[Sequence[Part]]
+
+
+class MenuTable:
+    """The values on all menus, with a row for each row. A place in a row is a cell."""
+
+    def __init__(
+        self, menus: Sequence[Menu], inputs: Sequence[Node], rows: ExactTable, lower: Array, upper: Array
+    ) -> None:
+        """Raises `NotRational`, and `TooMany` unless there is only one row."""
+        terms = [term for menu in menus for entry in menu.entries for term in entry]
+        columns = [column for menu in menus for _ in menu.entries for column in menu.columns]
+        self.is_cut = np.zeros(len(rows), bool)  # it has more whole numbers than fit, and gets only some
+        self.cells: dict[Menu, Array] = {}  # one row a column of the menu, and one column an entry
+        start, runs = 0, []
+        for menu in menus:
+            size = len(menu.columns) * len(menu.entries)
+            cells, start = np.arange(start, start + size, dtype=np.int32), start + size
+            if menu.has_whole_numbers:
+                first, last = np.ceil(lower[menu.columns[0]]), np.floor(upper[menu.columns[0]])
+                counts = np.where(np.abs(first) + np.abs(last) < _WHOLE_FLOATS, last - first + 1, np.inf)
+                self.is_cut |= counts > MOST_VALUES
+                runs.append((first, length := int(counts.max(initial=0, where=counts <= MOST_VALUES))))
+                cells = np.append(cells, np.arange(len(columns), len(columns) + length, dtype=np.int32))
+                columns += menu.columns * length
+            self.cells[menu] = cells.reshape(-1, len(menu.columns)).T
+        if len(rows) > 1 and len(rows) * len(columns) > 2 * MOST_AT_ONCE:
+            raise TooMany
+        self.columns, self.values = np.array(columns, int), _table(terms, inputs, rows)
+        if runs:
+            self.values = _beside(
+                self.values, np.hstack([first[:, None] + np.arange(n) for first, n in runs])
+            )
 
 
 class ListingPlan:
@@ -98,16 +106,17 @@ class ListingPlan:
 
     def __init__(self, moves: MoveSet, menus: list[Menu], followers: list[int], equations: Links) -> None:
         self.followers, self.equations = followers, equations
-        met = {menu.source for menu in menus}
-        # What a listed move must still be checked for.
-        self.unmet = [part for part in moves.parts if part not in met and not isinstance(part, FixedColumn)]
+        self.menus, met = menus, {menu.source for menu in menus}
+        others = [part for part in moves.parts if part not in met and not isinstance(part, FixedColumn)]
         places = {column: place for place, menu in enumerate(menus) for column in menu.columns}
         rules = {
             part: read
-            for part in moves.parts
+            for part in others
             if _is_rule(part, moves) and set(part.columns).isdisjoint(followers)
             if (read := {places[column] for column in part.columns if column in places})
         }
+        # What a listed move must still be checked for, besides any rule that was left in doubt.
+        self.rules, self.unmet = tuple(rules), tuple(part for part in others if part not in rules)
         # The menus of small rules come first, so that those rules cut the list while it is short.
         order = list(
             dict.fromkeys(
@@ -121,9 +130,8 @@ class ListingPlan:
         due: dict[int, list[Part]] = {}
         for part, read in rules.items():
             due.setdefault(max(read, key=order.index), []).append(part)
-        tests = {p: BulkTruth(formula_of(due[p], moves.at), moves.at.inputs, moves.at.moved) for p in due}
         members = [[place for place in order if leaders[place] == leader] for leader in sorted(set(leaders))]
-        self.groups = [Group([menus[p] for p in own], [tests.get(p) for p in own]) for own in members]
+        self.groups = [Group([menus[p] for p in own], [due.get(p, ()) for p in own]) for own in members]
 
 
 def _is_rule(part: Part, moves: MoveSet) -> bool:
@@ -148,10 +156,11 @@ def _menus(moves: MoveSet) -> list[Menu]:
             )
             taken.update(group.columns)
     whole = {part.column: part for part in moves.of(WholeNumber)}
+    finite = [part for part in moves.parts if isinstance(part, (ListedValues, OneHot, Alternatives))]
     for column, x in enumerate(inputs):
         if column in taken:
             continue
-        if (values := _finite_values(moves.parts, column, x)) is not None:
+        if (values := _finite_values(finite, column, x)) is not None:
             menus.append(
                 Menu((column,), [(value,) for value in values], source=ListedValues((column,), tuple(values)))
             )
@@ -165,7 +174,7 @@ def _menus(moves: MoveSet) -> list[Menu]:
 def _finite_values(parts: Sequence[Part], column: int, x: Node) -> Sequence[Node] | None:
     """The shortest list that one of these parts has for the column."""
     lists: list[Sequence[Node]] = []
-    for part in (part for part in parts if column in part.columns):
+    for part in [part for part in parts if column in part.columns]:
         match part:
             case FixedColumn():
                 lists.append([x])
@@ -183,7 +192,8 @@ def _finite_values(parts: Sequence[Part], column: int, x: Node) -> Sequence[Node
 def _table(terms: Sequence[Node], inputs: Sequence[Node], rows: ExactTable) -> ExactTable:
     shape = len(rows), len(terms)
     if all(term.op is Op.NUM for term in terms):
-        line = ExactTable.of(objects([term.value for term in terms]))
+        places = {term: place for place, term in enumerate(dict.fromkeys(terms))}
+        line = ExactTable.of(objects([term.value for term in places]))[[places[term] for term in terms]]
         return ExactTable(*[np.broadcast_to(part, shape) for part in vars(line).values() if part is not None])
     lower, upper = Terms(terms, inputs).bounds(rows)
     table = ExactTable(lower.T.copy())

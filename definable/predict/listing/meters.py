@@ -33,28 +33,36 @@ class Meters:
     def __len__(self) -> int:
         return len(self._norms) + len(self._changes)
 
-    def of_values(self, column: int, values: ExactTable, frame: Frame) -> Array:
-        """For a table with a row for each row of the frame."""
-        steps, slack = values.floats - frame.x[column][:, None], 0.0 if values.slack is None else values.slack
+    def of_values(self, columns: Array, values: ExactTable, frame: Frame) -> Array:
+        """For a table with a row for each row of the frame. Each of its places is for one of `columns`."""
+        steps, slack = values.floats - frame.x.T[:, columns], 0.0 if values.slack is None else values.slack
         sizes = np.fmax(
-            np.abs(steps) - 2 * (slack + (frame.slack[column][:, None] if len(frame.slack) else 0.0)), 0
+            np.abs(steps) - 2 * (slack + (frame.slack.T[:, columns] if len(frame.slack) else 0.0)), 0
         )
         spent = np.zeros((len(self), *steps.shape))
         for meter, norm in enumerate(self._norms):
-            if norm and column in norm.scales:
-                place = list(norm.scales).index(column)
-                prices = np.where(steps > 0, norm.weights[place], norm.down_weights[place])
+            if norm:
+                ups, downs = np.zeros((2, len(frame.x)))
+                ups[norm.columns], downs[norm.columns] = norm.weights[:, 0], norm.down_weights[:, 0]
+                prices = np.where(steps > 0, ups[columns], downs[columns])
                 amount = prices * (sizes ** _power(norm.p) - TINY) * (1 - 2 * POWER_ERROR) - TINY
-                spent[meter] = np.where(amount < np.inf, amount.clip(0), 0.0)
+                spent[meter] = np.where(amount < np.inf, np.maximum(amount, 0), 0.0)
         for meter, part in enumerate(self._changes, len(self._norms)):
-            spent[meter] = (sizes > 0) * (column in part.columns)
+            spent[meter] = (sizes > 0) * np.isin(columns, part.columns)
         if self._test:
-            weight = self._test.weights[column]
-            spent[SCORE] = -weight * values.floats - abs(weight) * (
+            weights = self._test.weights[columns]
+            scores = -weights * values.floats - np.abs(weights) * (
                 np.abs(values.floats) * POWER_ERROR + 2 * slack
             )
-            spent[SCORE, np.abs(spent[SCORE]) > _LARGEST_SCORE] = np.nan
+            spent[SCORE] = np.where(np.abs(scores) > _LARGEST_SCORE, np.nan, scores)
         return spent
+
+    def total(self, amounts: Array) -> Array:
+        """The same as `sum`, along the last axis but one."""
+        total = amounts.sum(axis=-2)
+        if not self.cost_adds_up:
+            total[COST] = amounts[COST].max(axis=-2)
+        return np.asarray(total)
 
     def sum(self, first: Array, second: Array) -> Array:
         total = first + second

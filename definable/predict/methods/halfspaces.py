@@ -41,8 +41,8 @@ class Halfspace:
         usable = np.isfinite(weights).all() and np.isfinite(offset).all()
         return Halfspace(form, formula.op is Op.GT, weights, offset) if usable else None
 
-    def test(self, table: Array) -> tuple[Array, Array]:
-        """Whether each row surely passes, and whether it possibly does."""
+    def test(self, table: Array, slack: Array | None = None) -> tuple[Array, Array]:
+        """Whether each row surely passes, and whether it possibly does. A value may be off by its slack."""
         surely, possibly = np.empty((2, len(table)), bool)
         error = (len(self.weights) + 8) * ROUNDING
         with np.errstate(all="ignore"):
@@ -52,6 +52,7 @@ class Halfspace:
                 scores, flat = block @ self.weights, block.ravel("K")
                 # By Cauchy-Schwarz this bounds Σ|weight·x| in every row of the block.
                 size = 2 * length * math.sqrt(flat @ flat + _SMALL**2) + max(map(abs, self.offset))
-                np.greater(scores, size * error - self.offset[0], out=surely[batch])
-                np.less(scores, -size * error - self.offset[1], out=possibly[batch])
+                reach = size * error + (0.0 if slack is None else slack[batch] @ (2 * np.abs(self.weights)))
+                np.greater(scores, reach - self.offset[0], out=surely[batch])
+                np.less(scores, -reach - self.offset[1], out=possibly[batch])
         return surely, ~possibly

@@ -1,155 +1,177 @@
 """The dual simplex method, for many linear programs that differ only in their bounds.
 
-Each minimises costs·v over lower ≤ (v, matrix·v) ≤ upper, with no cost below 0. Floats propose a basis for
-each program. Its dual solution is then computed exactly, once for all the programs that share it.
+Each minimises costs·v over lower ≤ (v, matrix·v) ≤ upper, with no cost and no v below 0. The variables are v,
+and then one for each line of the matrix. Programs that have made the same pivots share a tableau, so a pivot
+costs each program only its basic values.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpq_mat
 
-from definable.algebra.reals import to_fmpq
-from definable.predict.arrays.rounding import ROUNDING, TINY, Array, coefficient
+from definable.predict.arrays.rounding import Array, coefficient
 
-_FEASIBLE, _PIVOT = 2.0**-46, 1e-9  # shares of the sizes in a row of the tableau
+Line = Mapping[int, Fraction]  # by variable, without zeros
+
+_FEASIBLE, _PIVOT = 2.0**-44, 1e-9  # of a program's largest gap at the start, and of the tableau's unit
 _PIVOTS_A_VARIABLE = 4
-_OPTIMAL = -1
+_GOING = -1
+
+
+@dataclass
+class Bases:
+    """Where some programs have ended. These arrays have one row a basis."""
+
+    variables: Array  # the basic ones
+    is_high: Array  # for each variable, whether it is not basic and is at its upper bound
+    stuck: Array  # the basic variable whose bound no pivot can meet, or −1
+    multipliers: Array  # of the lines: the dual solution, or else those that give the stuck variable
+    rates: Array  # how the basic variables change as the last variable does, if that is not one of them
 
 
 @dataclass
 class Vertices:
-    """Arrays have one row a program. The variables are v, and then one for each row of the matrix."""
+    """Proposals, with one column a program."""
 
-    values: Array
-    basis: Array
-    blocked: Array  # the place in the basis whose bound no pivot can meet, or −1
-    rates: Array  # how the values change as the last variable does, if that is not in the basis
-
-    @property
-    def is_feasible(self) -> Array:
-        return self.blocked == _OPTIMAL
+    bases: Bases
+    places: Array  # of each program's basis
+    values: Array  # of its basic variables
+    costs: Array
+    is_feasible: Array
 
 
 class Simplex:
-    def __init__(self, matrix: Sequence[Sequence[Fraction]], costs: Sequence[Fraction]) -> None:
-        height = len(matrix)
-        self._rows = [
-            [*map(to_fmpq, row), *[-(k == i) for k in range(height)]] for i, row in enumerate(matrix)
-        ]
-        self._exact, self._exact_costs = fmpq_mat(self._rows), [*map(to_fmpq, costs), *[0] * height]
-        self._cost_row = fmpq_mat([self._exact_costs])
-        self._duals: dict[tuple[int, ...], Array] = {}
-        floats, prices = (
-            np.array([list(map(coefficient, row)) for row in matrix]),
-            np.array(list(map(coefficient, costs))),
-        )
-        self.costs = np.append(prices, np.zeros(height))
+    def __init__(self, lines: Sequence[Line], costs: Line, count: int) -> None:
+        """There are `count` variables in v."""
+        floats, height = np.zeros((len(lines) + 1, count)), len(lines)
+        for row, line in zip(floats, [*lines, costs]):
+            row[list(line)] = list(map(coefficient, line.values()))
+        self.matrix, self.costs = floats[:-1], floats[-1]
         # Each variable gets a unit in which the entries of the tableau are near 1.
-        sizes = np.abs(floats)
-        units = np.where(prices > 0, 1 / prices, 0.0)
-        known = (sizes * units).max(axis=1, keepdims=True)
-        units = np.where(prices > 0, units, _inverse((sizes * _inverse(known)).max(axis=0)))
+        sizes, is_priced = np.abs(self.matrix), self.costs > 0
+        units = is_priced * _inverse(self.costs)
+        if not is_priced.all():
+            known = (sizes * units).max(axis=1, keepdims=True)
+            units = np.where(is_priced, units, _inverse((sizes * _inverse(known)).max(axis=0)))
         self._units = np.append(units, 1 / _inverse((sizes * units).max(axis=1)))
-        self._tableau = np.hstack([-floats * units / self._units[-height:, None], np.eye(height)])
+        self._tableau = np.eye(height + 1, count + height, count)
+        self._tableau[:, :count] = floats * units
+        self._tableau[:-1, :count] /= -self._units[count:, None]
 
-    def solve(self, lower: Array, upper: Array) -> Vertices:
-        """The lower bounds of v are finite. The result is a proposal."""
-        (height, width), count = self._tableau.shape, len(lower)
-        lower, upper = lower / self._units, upper / self._units
-        values, basis = lower.copy(), np.tile(np.arange(width - height, width), (count, 1))
-        values[:, -height:] = -lower[:, :-height] @ self._tableau[:, :-height].T
-        result = Vertices(values.copy(), basis.copy(), np.zeros(count, int), np.zeros(values.shape))
-        tableau = np.tile(np.vstack([self._tableau, self.costs * self._units]), (count, 1, 1))
-        index = np.arange(count)
-        for _ in range(_PIVOTS_A_VARIABLE * width):
-            each = np.arange(len(index))
-            basic = each[:, None], basis
-            gaps = np.clip(values[basic], lower[basic], upper[basic]) - values[basic]
-            place = np.abs(gaps).argmax(axis=1)
-            gap, leaving, row = gaps[each, place], basis[each, place], tableau[each, place]
-            pull, sizes = row * np.sign(gap)[:, None], np.abs(row)
-            helps = np.where(pull < 0, values < upper, values > lower) & (sizes > _PIVOT)
-            helps[each, leaving] = False
-            entering = np.where(helps, (np.abs(tableau[:, -1]) + 1e-12) / sizes, np.inf).argmin(axis=1)
-            is_feasible = np.abs(gap) <= _FEASIBLE * np.abs(values).max(axis=1)
-            if (ends := is_feasible | ~helps.any(axis=1)).any():
-                done = index[ends]
-                result.values[done], result.basis[done] = values[ends], basis[ends]
-                result.blocked[done] = np.where(is_feasible, _OPTIMAL, place)[ends]
-                result.rates[done[:, None], basis[ends]] = -tableau[ends, :-1, -1]
-                if ends.all():
+    def solve(self, lower: Array, upper: Array, limits: Array) -> Vertices:
+        """The lower bounds of v are finite. A program is given up once its cost is above its limit."""
+        return _Walk(self._tableau, self._units, lower, upper, limits).run()
+
+
+class _Walk:
+    """The programs that are still going, and their tableaus. Values are in the tableau's units."""
+
+    def __init__(self, tableau: Array, units: Array, lower: Array, upper: Array, limits: Array) -> None:
+        (width, count), height = lower.shape, len(tableau) - 1
+        self._lower, self._upper, self._units, self._scales = lower, upper, units, 1 / units
+        self._tableaus, self._basis = tableau[None], np.arange(width - height, width)[None]
+        # A variable may enter by rising from its lower bound, 1, or by falling from its upper one, −1.
+        self._can_move = np.asarray((upper > lower).any(axis=1), float)
+        self._ways = (self._can_move * (np.arange(width) < width - height))[None]
+        self._stuck, self._multipliers = np.array([_GOING]), tableau[None, -1, -height:]
+        self._index, self._places = np.arange(count), np.zeros(count, int)
+        # For each program its basic values, minus its cost, their bounds, its limit and its tolerance.
+        self._state = state = np.empty((3 * height + 3, count))
+        scales = self._scales[:, None]
+        state[: height + 1] = -(tableau[:, :-height] * scales[:-height].T) @ lower[:-height]
+        state[height + 1 : -2] = np.vstack([end[-height:] * scales[-height:] for end in (lower, upper)])
+        state[-2], state[-1] = -limits, _FEASIBLE * np.abs(self._gaps()).max(axis=0)
+        self._ends: list[tuple[Array, ...]] = []
+        self._known = 0  # bases in `_ends`
+        self._found = np.empty(count, int), np.empty((height + 1, count)), np.empty(count, bool)
+
+    def _gaps(self) -> Array:
+        """From each basic value to its range."""
+        state, height = self._state, self._basis.shape[1]
+        values, low, high = state[:height], state[height + 1 : 2 * height + 1], state[2 * height + 1 : -2]
+        return np.asarray(np.minimum(np.maximum(values, low), high) - values)
+
+    def run(self) -> Vertices:
+        height = self._basis.shape[1]
+        for pivots_left in reversed(range(_PIVOTS_A_VARIABLE * len(self._units))):
+            state, gaps = self._state, self._gaps()
+            lines = np.abs(gaps).argmax(axis=0)
+            gap = gaps[lines, np.arange(len(lines))]
+            is_feasible = np.abs(gap) <= state[-1]
+            is_over = is_feasible | ~(state[height] >= state[-2]) | (self._stuck >= 0)[self._places]
+            if len(over := (is_over | (not pivots_left)).nonzero()[0]):
+                self._note_ends(over, is_feasible[over])
+                if len(over) == len(lines):
                     break
-                index, lower, upper, values, basis, tableau, place, gap, leaving, entering, row = (
-                    array[~ends]
-                    for array in (
-                        index,
-                        lower,
-                        upper,
-                        values,
-                        basis,
-                        tableau,
-                        place,
-                        gap,
-                        leaving,
-                        entering,
-                        row,
-                    )
-                )
-                each = np.arange(len(index))
-            column, pivot = tableau[each, :, entering], row[each, entering]
-            values[each[:, None], basis] += column[:, :-1] * (gap / pivot)[:, None]
-            values[each, entering] -= gap / pivot
-            values[each, leaving] = np.where(gap > 0, lower[each, leaving], upper[each, leaving])
-            row /= pivot[:, None]
-            tableau -= column[:, :, None] * row[:, None]
-            tableau[each, place], basis[each, place] = row, entering
-        result.values *= self._units
-        result.rates *= self._units / self._units[-1]
-        return result
+                going = (~is_over).nonzero()[0]
+                self._state, lines, gap = state.take(going, axis=1), lines[going], gap[going]
+                self._index, self._places = self._index[going], self._places[going]
+            self._pivot(lines, gap)
+        return self._vertices()
 
-    def floors(self, vertices: Vertices, lower: Array, upper: Array) -> Array:
-        """A proved lower bound on each least cost, or nan. It is infinite if there is no solution.
+    def _pivot(self, lines: Array, gaps: Array) -> None:
+        """Each program's basic variable on this line leaves, at the bound that it has broken."""
+        state, height = self._state, self._basis.shape[1]
+        steps, self._places = _numbered((self._places * height + lines) * 2 + (gaps > 0))
+        entering, was_high, columns, pivots = self._next_tableaus(steps)
+        entering, moves = entering[self._places], gaps / pivots[self._places]
+        state[: height + 1] += columns.T.take(self._places, axis=1) * moves
+        scales, each = self._scales[entering], np.arange(len(lines))
+        low, high = self._lower[entering, self._index] * scales, self._upper[entering, self._index] * scales
+        state[lines, each] = np.where(was_high[self._places], high, low) - moves
+        state[lines + (height + 1), each], state[lines + (2 * height + 1), each] = low, high
 
-        Any combination of the equations may be taken from the costs, and each variable then be set to the
-        better of its bounds. If a combination cannot be 0 within the bounds, there is no solution.
-        """
-        is_feasible, basis = vertices.is_feasible, vertices.basis
-        stuck = np.where(is_feasible, _OPTIMAL, basis[np.arange(len(basis)), vertices.blocked])
-        keys = np.column_stack([np.sort(basis, axis=1), stuck])
-        _, firsts, places = np.unique(keys.view(f"V{keys[0].nbytes}")[:, 0], True, True)
-        distinct = map(tuple, keys[firsts].tolist())
-        self._duals = {key: self._duals[key] if key in self._duals else self._dual(key) for key in distinct}
-        weights = np.array(list(self._duals.values()))[places]
-        least = _least(weights, lower, upper)
-        is_empty = (least > 0) | (_least(-weights, lower, upper) > 0)
-        return np.where(is_feasible, least, np.where(is_empty, np.inf, np.nan))
+    def _next_tableaus(self, steps: Array) -> tuple[Array, Array, Array, Array]:
+        """One for each step. Returns those that enter, which were high, their columns and pivots."""
+        height, each = self._basis.shape[1], np.arange(len(steps))
+        (parents, lines), signs = np.divmod(steps >> 1, height), np.where(steps & 1, 1.0, -1.0)
+        tableaus, basis, ways = self._tableaus[parents], self._basis[parents], self._ways[parents]
+        rows, leaving = tableaus[each, lines], basis[each, lines]
+        pulls = rows * ways * -signs[:, None]
+        ratios = np.where(pulls > _PIVOT, (np.abs(tableaus[:, -1]) + 1e-12) / pulls, np.inf)
+        entering = ratios.argmin(axis=1)
+        is_stuck, columns = ~(ratios[each, entering] < np.inf), tableaus[each, :, entering]
+        pivots, was_high = columns[each, lines], ways[each, entering] < 0
+        proofs = rows[:, -height:] * signs[:, None]
+        rows /= pivots[:, None]
+        tableaus -= columns[:, :, None] * rows[:, None]
+        tableaus[each, lines], basis[each, lines] = rows, entering
+        ways[each, entering], ways[each, leaving] = 0.0, signs * self._can_move[leaving]
+        self._stuck, self._multipliers = np.where(is_stuck, leaving, _GOING), tableaus[:, -1, -height:]
+        if is_stuck.any():
+            basis[is_stuck], self._multipliers[is_stuck] = self._basis[parents[is_stuck]], proofs[is_stuck]
+        self._tableaus, self._basis, self._ways = tableaus, basis, ways
+        return entering, was_high, columns, pivots
 
-    def _dual(self, key: tuple[int, ...]) -> Array:
-        """The reduced costs of a basis, or its equation for one variable, rounded with their exact signs."""
-        *basis, stuck = key
-        wanted = [[self._exact_costs[j] if stuck == _OPTIMAL else int(j == stuck)] for j in basis]
-        try:
-            multipliers = fmpq_mat([[row[j] for row in self._rows] for j in basis]).solve(fmpq_mat(wanted))
-            combination = multipliers.transpose() * self._exact
-            numerators, denominator = (
-                self._cost_row - combination if stuck == _OPTIMAL else combination
-            ).numer_denom()
-            exact, divisor = list(map(int, numerators.entries())), int(denominator)
-            rounded = np.array([entry / divisor for entry in exact])
-        except (ZeroDivisionError, OverflowError):
-            return np.full(len(self.costs), np.nan)
-        return np.where((np.abs(rounded) > TINY) == list(map(bool, exact)), rounded, np.nan)
+    def _note_ends(self, over: Array, is_feasible: Array) -> None:
+        (places, values, are_feasible), index = self._found, self._index[over]
+        own = self._places[over]
+        places[index], are_feasible[index] = own + self._known, is_feasible & (self._stuck[own] < 0)
+        values[:, index] = self._state[: len(values), over]
+        rates = -self._tableaus[:, :-1, -1]
+        self._ends.append((self._basis, self._ways < 0, self._stuck, self._multipliers.copy(), rates))
+        self._known += len(self._basis)
+
+    def _vertices(self) -> Vertices:
+        (places, values, is_feasible), units = self._found, self._units
+        used, places = _numbered(places)
+        bases = Bases(*[np.concatenate(arrays)[used] for arrays in zip(*self._ends)])
+        bases.multipliers *= self._scales[-bases.variables.shape[1] :]
+        bases.rates *= units[bases.variables] / units[-1]
+        basic = values[:-1] * units[bases.variables].T.take(places, axis=1)
+        return Vertices(bases, places, basic, -values[-1], is_feasible)
 
 
-def _least(weights: Array, lower: Array, upper: Array) -> Array:
-    """A lower bound on weights·values within the bounds."""
-    parts = np.where(weights == 0, 0.0, weights * np.where(weights > 0, lower, upper))
-    return parts.sum(axis=1) - (np.abs(parts).sum(axis=1) * ((parts.shape[1] + 8) * ROUNDING) + TINY)
+def _numbered(keys: Array) -> tuple[Array, Array]:
+    """The distinct ones of some small whole numbers, and the place of each among those."""
+    counts = np.bincount(keys)
+    distinct = counts.nonzero()[0]
+    counts[distinct] = np.arange(len(distinct))
+    return distinct, counts[keys]
 
 
 def _inverse(sizes: Array) -> Array:

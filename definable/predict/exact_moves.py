@@ -1,0 +1,49 @@
+"""The moves that are not made of floats, by row."""
+
+from __future__ import annotations
+
+from collections import UserDict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from definable.algebra.reals import Value
+from definable.predict.arrays.rounding import Array
+from definable.predict.arrays.rows import ExactTable
+
+Move = tuple[Value, ...]
+
+
+class ExactMoves(UserDict[int, Move]):
+    """A dictionary in the order of the rows. A move's fractions are slow to make, so they wait to be read.
+
+    It pickles as a plain dictionary.
+    """
+
+    data: dict[int, Any]  # a move, or a function that gives it
+
+    def hold(self, rows: Array, moves: ExactTable) -> None:
+        self.data.update((row, partial(moves.point, place)) for place, row in enumerate(rows.tolist()))
+
+    def include(self, other: ExactMoves, rows: Array) -> None:
+        """Take over the moves of a part of the table, which has these rows."""
+        self.data.update(zip(rows[list(other.data)].tolist(), other.data.values()))
+
+    def discard(self, rows: Array) -> None:
+        for row in self.data.keys() & rows.tolist() if self.data else ():
+            del self.data[row]
+
+    def __getitem__(self, row: int) -> Move:
+        if callable(self.data[row]):
+            self.data[row] = self.data[row]()
+        move: Move = self.data[row]
+        return move
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(sorted(self.data))
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def __reduce__(self) -> tuple[type, tuple[Iterable[tuple[int, Move]]]]:
+        return dict, (list(self.items()),)
