@@ -1,4 +1,4 @@
-"""How processes that work on the rows of one call pool what they find."""
+"""How a search divides the rows of one call between jobs, and pools what they find."""
 
 from __future__ import annotations
 
@@ -9,13 +9,17 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from definable.algebra.reals import Value
+from definable.numeric.floats import batches
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.truth import OPEN, YES
 from definable.predict.findings import Findings
 from definable.runtime.budget import Budget
 from definable.runtime.forks import SpareCores
+from definable.runtime.parallel import is_local, job_count
 
 Result = TypeVar("Result")
+
+_BATCHES_A_JOB, _TRIAL_SECONDS = 16, 0.03
 
 
 class Excerpt(NamedTuple):
@@ -66,6 +70,28 @@ def hand_over(
         return result
 
     return finish
+
+
+def spread_rows(
+    search: Callable[[list[Array], Budget, int | None], Array],
+    index: Array,
+    size: int,
+    unfinished: int,
+    budget: Budget,
+    n_jobs: int | None,
+) -> Array:
+    """The outcome of each row, by a search that takes batches of up to that size and a number of jobs.
+
+    A few rows may be hard, and then need small batches. That would slow easy ones, so one job tries first.
+    """
+    jobs, outcomes = job_count(n_jobs), np.full(len(index), unfinished)
+    small = size if jobs == 1 else min(size, 1 + len(index) // (jobs * _BATCHES_A_JOB))
+    if small < size and is_local():
+        parts = [index[batch] for batch in batches(len(index), size)]
+        outcomes = search(parts, budget.part(at_most=_TRIAL_SECONDS), 1)
+    if len(left := np.flatnonzero(outcomes == unfinished)):
+        outcomes[left] = search([index[left[batch]] for batch in batches(len(left), small)], budget, n_jobs)
+    return outcomes
 
 
 class MoveBoard:

@@ -13,7 +13,6 @@ import queue
 import sys
 import threading
 import time
-import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -29,7 +28,6 @@ _RETURN_SECONDS = 0.2  # a task is told to stop this early, so that its partial 
 _CLEANUP_SECONDS = 0.3
 
 _limiting = threading.Lock()
-_running: weakref.WeakSet[Budget] = weakref.WeakSet()  # the budgets of tasks that were handed out from here
 
 
 def job_count(n_jobs: int | None) -> int:
@@ -83,17 +81,25 @@ def map_jobs(
     A function that releases the interpreter's lock and keeps to its budget needs no process to `isolate` it.
     """
     listed = list(tasks)
-    if job_count(n_jobs) > 1 and len(listed) > 1:
+    jobs = min(job_count(n_jobs), len(listed))
+    if jobs < 2:
+        yield from (_here(function, task, budget) for task in listed)
+    elif isolate or not is_local():
         with handed_out(function, listed, budget, n_jobs, isolate) as results:
             yield from results
-        return
-    for task in listed:
-        try:
-            budget.check()
-            result = function(task, budget)
-        except GaveUp:
-            result = None
-        yield result
+    else:  # joblib looks for results only every 10 ms
+        from concurrent.futures import ThreadPoolExecutor
+
+        with one_blas_thread(), ThreadPoolExecutor(jobs) as pool:
+            yield from pool.map(functools.partial(_here, function, budget=budget), listed)
+
+
+def _here(function: Callable[[Task, Budget], Result], task: Task, budget: Budget) -> Result | None:
+    try:
+        budget.check()
+        return function(task, budget)
+    except GaveUp:
+        return None
 
 
 def _isolated(function: Callable[..., Any], task: Any, budget: Budget, deadline: float) -> Any:
@@ -111,8 +117,7 @@ def _within(function: Callable[..., Any], task: Any, budget: Budget, deadline: f
 
 
 def _in_place(function: Callable[..., Any], task: Any, budget: Budget, deadline: float) -> Any:
-    # The clock of a budget that was not pickled is right, even if it stood still for a while.
-    left = budget.left if budget in _running else min(budget.left, deadline - time.time())
+    left = min(budget.left, deadline - time.time())
     return function(task, budget.part(at_most=max(0.9 * left, left - _POLL_SECONDS))) if left > 0 else None
 
 
@@ -129,7 +134,6 @@ def handed_out(
     import joblib
 
     shared, deadline = Budget(budget.left), time.time() + budget.left
-    _running.add(shared)
     runner = joblib.Parallel(n_jobs, prefer="threads", batch_size=1, return_as="generator")
     host = _isolated if isolate else _in_place
     calls = (joblib.delayed(host)(function, task, shared, deadline) for task in tasks)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import itertools
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from definable.analysis.neighborhood.parts import ColumnBound, FixedColumn, RowCondition
-from definable.numeric.floats import batches
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array, up
 from definable.predict.arrays.rows import ExactTable, objects
@@ -18,6 +17,7 @@ from definable.predict.branch_and_bound.boxes import cost_radius
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.region import Limit
+from definable.predict.teamwork import spread_rows
 from definable.predict.trees import records
 from definable.predict.trees.batch import BatchOutcome, CandidateCells, ForestBatch, search_batch
 from definable.predict.trees.edges import Edges
@@ -31,7 +31,7 @@ _STEPS_A_SECOND = 3e8
 _LEAST_EFFORT, _MOST_EFFORT = 2**17, 2**60  # steps a row
 _FEW_TREES = 8  # the first round takes so few steps that it needs no time limit
 _GROWTHS = (1, 8, 64)
-_BATCH_CELLS, _BATCHES_A_JOB = 2**16, 16
+_BATCH_CELLS = 2**16
 _PRICE_ERROR, _LEAST_PRICE = 2.0**-30, 2.0**-700  # they cover the kernel's roundings, and its underflow
 _SAFE_SHARE = 1 - 2.0**-20
 _NUDGE = Fraction(1, 2**200)  # into a cell whose edge is not its own
@@ -78,13 +78,10 @@ class TreeSearch:
             budget.note(f"searching {len(index):,} rows")
             share = 0.0 if is_free else budget.left * _STEPS_A_SECOND * min(jobs / len(index), 1)
             effort = int(min(max(2 * effort, share), _MOST_EFFORT))
+            search = partial(self._in_batches, findings, pricing, is_box, effort, _GROWTHS[cramped])
             size = max(1, _BATCH_CELLS // max(len(self._game.inputs), len(self._forest) // 4))
-            size = size if jobs == 1 else min(size, 1 + len(index) // (jobs * _BATCHES_A_JOB))
-            parts = [index[part] for part in batches(len(index), size)]
-            tasks = [self._batch(findings, p, pricing, is_box, effort, _GROWTHS[cramped]) for p in parts]
-            reports = map_jobs(search_batch, tasks, Budget() if is_free else budget, n_jobs, isolate=False)
-            outcomes = np.concatenate(
-                [self._take(findings, part, pricing, report) for part, report in zip(parts, reports)]
+            outcomes = spread_rows(
+                search, index, size, records.TIRED, Budget() if is_free else budget, n_jobs
             )
             again = outcomes == records.TIRED
             if (outcomes == records.CRAMPED).any() and cramped + 1 < len(_GROWTHS):
@@ -94,6 +91,21 @@ class TreeSearch:
                 is_stuck, budget = True, budget.part(0.5)
             index = index[is_open & again]
         return is_stuck and self._forest.is_exact and (is_small or not whole.expired)
+
+    def _in_batches(
+        self,
+        findings: Findings,
+        pricing: _Pricing,
+        is_box: bool,
+        effort: int,
+        growth: int,
+        parts: list[Array],
+        budget: Budget,
+        n_jobs: int | None,
+    ) -> Array:
+        tasks = [self._batch(findings, part, pricing, is_box, effort, growth) for part in parts]
+        reports = map_jobs(search_batch, tasks, budget, n_jobs, isolate=False)
+        return np.concatenate([self._take(findings, p, pricing, report) for p, report in zip(parts, reports)])
 
     def _batch(
         self, findings: Findings, index: Array, pricing: _Pricing, is_box: bool, effort: int, growth: int
