@@ -24,7 +24,7 @@ from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
 from definable.syntax.printer import brief, to_source
-from definable.syntax.walk import conjuncts, substitute
+from definable.syntax.walk import conjuncts, free_variables, substitute
 from definable.tables.raw_columns import RawColumn
 
 if TYPE_CHECKING:
@@ -75,7 +75,9 @@ class Hypothesis(Shown):
     original: Original | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        point = bind(self.definition.parameters, self.values)
+        values = dict(zip(self.definition.parameters, self.values, strict=True))
+        read = free_variables(self.definition.parameter_domain)
+        point = bind(read, [values[parameter] for parameter in read])
         budget = Budget(DEFAULT_SECONDS)
         for condition in conjuncts(self.definition.parameter_domain):
             verdict = truth_at(condition, point, budget)

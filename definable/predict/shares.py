@@ -55,7 +55,8 @@ def in_shares(
     """
     game, jobs = schedule.game, job_count(n_jobs)
     # Forests and the solver always do, and a halfspace has little.
-    if jobs < 2 or game.forest or game.halfspace or game.winning.flags & QUANTIFIER:
+    is_quantified = game.accepts.has_quantifier or game.moves.formula.flags & QUANTIFIER
+    if jobs < 2 or game.forest or game.halfspace or is_quantified:
         return schedule.settled(rows, margin, budget, n_jobs)
 
     def settle(part: Array) -> _Found:

@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from definable.algebra.reals import Value
 from definable.numeric.floats import batches
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.truth import OPEN, YES
+from definable.predict.exact_moves import Move
 from definable.predict.findings import Findings
 from definable.runtime.budget import Budget
 from definable.runtime.forks import SpareCores
@@ -29,7 +29,7 @@ class Excerpt(NamedTuple):
     cost: Array
     cheapest: Array
     points: Array | None
-    exact: dict[int, tuple[Value, ...]]
+    exact: dict[int, Move]
 
     @staticmethod
     def of(findings: Findings, index: Array) -> Excerpt:
@@ -51,11 +51,8 @@ class Excerpt(NamedTuple):
         if self.points is not None:
             rows = index[is_better]
             findings.points[rows], findings.cost[rows] = self.points[is_better], self.cost[is_better]
-            for row in rows.tolist() if findings.exact else ():
-                findings.exact.pop(row, None)
-            findings.exact |= {
-                int(index[place]): move for place, move in self.exact.items() if is_better[place]
-            }
+            findings.exact.discard(rows)
+            findings.exact.update((int(index[p]), move) for p, move in self.exact.items() if is_better[p])
 
 
 def hand_over(

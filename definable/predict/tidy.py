@@ -9,7 +9,7 @@ from definable.analysis.monotone import Comparison, invert
 from definable.logic.domains import guarded
 from definable.predict.arrays.affine import Form, form_of
 from definable.syntax import build
-from definable.syntax.nodes import ATOMS, PARTIAL, PFAFFIANS, QUANTIFIERS, Node, Op
+from definable.syntax.nodes import ATOMS, BRANCH, PARTIAL, PFAFFIANS, QUANTIFIERS, Node, Op
 from definable.syntax.scope import rewritten
 from definable.syntax.walk import rewrite
 
@@ -83,4 +83,4 @@ def with_ranges(formula: Node) -> Node:
             build.TRUE if whole and values[-1] - values[0] < len(values) else node,
         )
 
-    return rewrite(formula, change)
+    return rewrite(formula, change, lambda node: node.is_formula or bool(node.flags & BRANCH))

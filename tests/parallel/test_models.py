@@ -3,6 +3,7 @@
 import functools
 import os
 
+import distributed
 import numpy as np
 import pytest
 
@@ -77,6 +78,14 @@ def by_branches(forked, monkeypatch):
     return forked
 
 
+@pytest.fixture
+def settled_here(monkeypatch):
+    """An item for each share that this process settles. It would do so for any that did not come back."""
+    found, noted = shares._found, []
+    monkeypatch.setattr(shares, "_found", lambda findings: noted.append(1) or found(findings))
+    return noted
+
+
 def in_copies(monkeypatch, replacement):
     """Replace the passes of all processes but this one."""
     one_pass, here = search._Search._pass, os.getpid()
@@ -86,11 +95,11 @@ def in_copies(monkeypatch, replacement):
 
 
 @pytest.mark.parametrize("model", [wide, linked])
-def test_forked_shares_of_the_rows(model, forked, monkeypatch):
+def test_forked_shares_of_the_rows(model, forked, settled_here, monkeypatch):
     monkeypatch.setattr(shares, "_CELLS_A_FORK", 0)
     monkeypatch.setattr(shares, "_ROWS_A_FORK", 1)
     found = assert_as_with_one_job(model, n_jobs=3)
-    assert len(forked) >= 4 and found.reasons == with_one_job(model)[1].reasons
+    assert len(settled_here) == 2 and found.reasons == with_one_job(model)[1].reasons
 
 
 @pytest.mark.parametrize("model", [wide, deep, linked])
@@ -138,20 +147,16 @@ def test_a_short_search_is_not_forked(forked, monkeypatch):
     assert not forked
 
 
-def test_shares_in_fresh_processes(monkeypatch):
+def test_shares_in_fresh_processes(settled_here, monkeypatch):
     monkeypatch.setattr(shares, "_QUICK", 0.0)
     monkeypatch.setattr(forks, "can_fork", lambda: False)
     assert_as_with_one_job(linked, n_jobs=2)
+    assert len(settled_here) == 2
 
 
-def test_networks_and_ensembles_run_on_dask(monkeypatch):
-    """A share that did not come back would be done here, so this process may settle only its own."""
+def test_networks_and_ensembles_run_on_dask(settled_here, monkeypatch):
     monkeypatch.setattr(shares, "_QUICK", 0.0)
-    found, settled_here = shares._found, []
-    monkeypatch.setattr(shares, "_found", lambda findings: settled_here.append(1) or found(findings))
     with on_dask():
-        import distributed
-
         for model in (wide, deep, forest, boosted):
             with distributed.get_task_stream() as tasks:
                 assert_as_with_one_job(model)

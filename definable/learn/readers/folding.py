@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
-from definable.algebra.reals import exact_number
+from definable.algebra.reals import exact_number, to_fraction
 from definable.errors import InputError
 from definable.learn.imported.units import IS_GAP, VALUE, ColumnUnit, Sums, units_of
 from definable.learn.readers.features import (
@@ -44,14 +45,14 @@ def affine_parts(scaling: Scaling) -> tuple[float, float, float, float]:
 
 def folded(features: Sequence[Feature], weights: Array, biases: Sequence[Any], raw: RawColumns) -> Sums:
     """The sums weights·features + biases. `raw` must be complete."""
-    weights, offsets = np.asarray(weights, float), list(map(exact_number, biases))
+    weights, offsets = np.asarray(weights, float), list(map(_rational, biases))
     parts = [part for f in features for part in (f.parts if isinstance(f, Mixture) else (f,))]
     if any(isinstance(feature, Mixture) for feature in features):
         sums = [
             term for term in mixed(features, weights, np.zeros(len(weights))) if isinstance(term, Mixture)
         ]
         parts, weights = list(sums[0].parts), np.array([term.weights for term in sums])
-        offsets = [offset + exact_number(term.offset) for offset, term in zip(offsets, sums)]
+        offsets = [offset + _rational(term.offset) for offset, term in zip(offsets, sums)]
     quantities = {part.column for part in parts if isinstance(part, Quantity)}
     numeric = [
         column.is_read and (not column.levels or j in quantities) for j, column in enumerate(raw.columns)
@@ -65,7 +66,7 @@ def folded(features: Sequence[Feature], weights: Array, biases: Sequence[Any], r
                 result[:, places[ColumnUnit(part.column, code)]] += own * np.nan_to_num(part.values[code])
             continue
         if isinstance(part, GapFlag):
-            shifts, at_gap = [Fraction(w) * Fraction(part.absent) for w in own.tolist()], part.present
+            shifts, at_gap = [_rational(w) * _rational(part.absent) for w in own.tolist()], part.present
         else:
             slopes, shifts = _through_scalers(part, own, raw)
             result[:, places[ColumnUnit(part.column, VALUE)]] += slopes
@@ -73,21 +74,29 @@ def folded(features: Sequence[Feature], weights: Array, biases: Sequence[Any], r
         offsets = [offset + shift for offset, shift in zip(offsets, shifts)]
         if column.takes_gaps:
             flag = ColumnUnit(part.column, len(column.levels) + GAP if column.levels else IS_GAP)
-            result[:, places[flag]] += own * at_gap - np.array(shifts, float)
+            result[:, places[flag]] += own * at_gap - np.array(
+                [float(to_fraction(shift)) for shift in shifts]
+            )
     if not np.isfinite(result).all():
         raise InputError("the model has weights that are not finite: fit it again")
-    return Sums(tuple(places), result, tuple(offsets))
+    return Sums(tuple(places), result, tuple(map(to_fraction, offsets)))
 
 
-def _through_scalers(feature: Quantity, weights: Array, raw: RawColumns) -> tuple[Array, list[Fraction]]:
+def _rational(number: Any) -> fmpq:
+    """A network has thousands of weights, and sums of these are ten times as quick as those of fractions."""
+    is_plain = type(number) is float and math.isfinite(number)
+    return fmpq(*(number if is_plain else exact_number(number)).as_integer_ratio())
+
+
+def _through_scalers(feature: Quantity, weights: Array, raw: RawColumns) -> tuple[Array, list[fmpq]]:
     check_number(feature, raw)
-    shifts = [Fraction(0)] * len(weights)
+    shifts = [fmpq(0)] * len(weights)
     for scaling in reversed(feature.scalings):
         shift, divisor, factor, offset = affine_parts(scaling)
         inner = weights * factor / divisor
         for amounts, constant in ((weights, offset), (inner, -shift)):
-            if exact := exact_number(constant):
-                shifts = [total + exact_number(w) * exact for total, w in zip(shifts, amounts.tolist())]
+            if exact := _rational(constant):
+                shifts = [total + _rational(w) * exact for total, w in zip(shifts, amounts.tolist())]
         weights = inner
     return weights, shifts
 

@@ -34,16 +34,16 @@ class BulkTruth:
 
     def __init__(self, formula: Node, *groups: Sequence[Node], forest: Forest | None = None) -> None:
         """With a forest, that must accept the last group as well."""
-        self._formula = with_ranges(tidy(formula)) if formula.args else formula
+        self.formula = with_ranges(tidy(formula)) if formula.args else formula
         self._groups, self.forest = groups, forest
-        parts = requirements(self._formula)
+        parts = requirements(self.formula)
         few = len(groups) == 1 and len(parts) <= _MOST_HALFSPACES
         found = [Halfspace.of(part, groups[0]) for part in parts] if few else [None]
         self._halfspaces = [test for test in found if test] if all(found) else []
 
     @property
     def has_quantifier(self) -> bool:
-        return bool(self._formula.flags & QUANTIFIER)
+        return bool(self.formula.flags & QUANTIFIER)
 
     @property
     def halfspace(self) -> Halfspace | None:
@@ -52,15 +52,15 @@ class BulkTruth:
 
     @cached_property
     def _program(self) -> Program:
-        return Program(self._formula)
+        return Program(self.formula)
 
     def verdicts(self, *tables: ExactTable) -> Array:
         """YES, NO or OPEN for each row."""
-        if self._formula is build.TRUE:
+        if self.formula is build.TRUE:
             result = np.full(len(tables[0]), YES, np.int8)
         elif self._halfspaces:
             result = self._affine_verdicts(tables[0].floats, tables[0].slack)
-        elif len(tables[0]) <= _FEW_ROWS and not self._formula.flags & TRANSCENDENTAL:
+        elif len(tables[0]) <= _FEW_ROWS and not self.formula.flags & TRANSCENDENTAL:
             result = np.full(len(tables[0]), OPEN, np.int8)
         else:
             result = self._run(tables, exact=False)
@@ -82,7 +82,7 @@ class BulkTruth:
         return _coded(*[reduce(np.logical_and, side) for side in zip(*tests)])
 
     def _run(self, tables: Sequence[ExactTable], exact: bool) -> Array:
-        formula = self._formula
+        formula = self.formula
         result = np.full(len(tables[0]), formula is build.TRUE, np.int8)
         if formula is build.TRUE or formula is build.FALSE:
             return result

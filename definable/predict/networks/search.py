@@ -65,26 +65,25 @@ class Branches(Boxes):
 class NetworkSearch:
     @staticmethod
     def of(game: Game) -> NetworkSearch | None:
-        region, tests = game.region, atoms(game.accepting)
-        if (game.moves.formula.flags | game.accepting.flags) & QUANTIFIER:
+        """The game has no forest. The inputs of its hypothesis stand for the moved values."""
+        region, accepting = game.region, game.accepts.formula
+        if (game.moves.formula.flags | accepting.flags) & QUANTIFIER:
             return None
-        if any(test.op is Op.EQ or threshold(test) for test in tests):
+        if any(test.op is Op.EQ or threshold(test) for test in atoms(accepting)):
             return None
         if any(ball.norm and ball.norm.p not in (1, 2) for ball in region.balls):
             return None
         links = Links.of(game.moves)
         if game.halfspace and not links:
             return None
-        network = Network.of(
-            score_of(game.accepting), game.moved, game.moves.at.fixed, links.forms(game.moved)
-        )
+        network = Network.of(score_of(accepting), game.inputs, game.moves.at.fixed, links.forms(game.inputs))
         return NetworkSearch(game, network, links) if network else None
 
     def __init__(self, game: Game, network: Network, links: Links) -> None:
         region, self.links = game.region, links
         is_moving = np.array([not region.is_immutable(column) for column in range(len(game.inputs))])
         self.prover, self.geometry = Prover(network, is_moving), Geometry(region)
-        self.constants = Terms([*network.constants, build.ONE], game.moved)
+        self.constants = Terms([*network.constants, build.ONE], game.inputs)
         self.is_boxed = is_moving.copy()
         for norm in filter(None, (ball.norm for ball in region.balls)):
             bounded = [region.lower[j] or region.upper[j] or j in region.integers for j in norm.columns]
