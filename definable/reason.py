@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
@@ -11,7 +11,7 @@ from definable.theorems import OWN, Numbered
 if TYPE_CHECKING:
     from definable.syntax.nodes import Node
 
-MOST_LISTED = 8
+MOST_RECORDED = 400  # entries of one list
 
 
 class Expression(Protocol):
@@ -28,27 +28,51 @@ class Phrase(NamedTuple):
     parts: tuple[Part, ...] = ()
 
 
-Part: TypeAlias = "Node | Expression | Phrase"
+class Listing(NamedTuple):
+    """Parts in a row. The printer decides how many to show. Make one with `listing`."""
+
+    parts: tuple[Part, ...]
+    between: str
+    last: str
+    more: int  # how many were not recorded
+
+
+class Later(NamedTuple):
+    """A phrase that takes work, and so is made only when it is printed. Make one with `later`."""
+
+    make: Callable[..., Phrase]
+    arguments: tuple[Hashable, ...]
+
+
+Part: TypeAlias = "Node | Expression | Phrase | Listing | Later"
 
 
 def phrase(words: str, *parts: Part) -> Phrase:
     return Phrase(words, parts)
 
 
-def listing(parts: Iterable[Part], between: str = ", ", last: str = " and ") -> Phrase:
-    """The first few, and how many more there are."""
-    shown = list(parts)
-    if len(shown) > MOST_LISTED + 1:
-        shown[MOST_LISTED:] = [Phrase(f"{len(shown) - MOST_LISTED:,} more")]
-    words = last.join(filter(None, [between.join(["{}"] * (len(shown) - 1)), "{}"]))
-    return Phrase(words, tuple(shown)) if shown else Phrase("none")
+def listing(parts: Iterable[Part], between: str = ", ", last: str = " and ", more: int = 0) -> Phrase:
+    """`more` counts further parts that are not given."""
+    given = tuple(parts)
+    more += max(0, len(given) - MOST_RECORDED)
+    return phrase("{}", Listing(given[:MOST_RECORDED], between, last, more)) if given else Phrase("none")
+
+
+def clauses(parts: Iterable[Part], more: int = 0) -> Phrase:
+    """A listing of parts that may hold commas."""
+    return listing(parts, "; ", "; and ", more)
+
+
+def later(make: Callable[..., Phrase], *arguments: Hashable) -> Phrase:
+    return phrase("{}", Later(make, arguments))
 
 
 @dataclass(frozen=True)
 class Reason:
     """One step of a proof, in plain text with Unicode mathematics.
 
-    Terms and formulas belong in `about`, `objects` and `formula`, never in the texts.
+    Terms and formulas belong in `about`, `objects` and `formula`, never in the texts. There a letter is one
+    of the cited statement, so a name of the class needs backticks.
     """
 
     claim: str  # what was shown, with its numbers filled in
@@ -60,6 +84,8 @@ class Reason:
     by: Numbered | None = None  # the statement that it applies
     objects: tuple[Phrase, ...] = ()  # sentences that show what the statement is applied to
     about: Phrase | None = None  # the class that the claim is about, unless that is the whole one
+    leads: bool = False  # it passes to another class, which the steps after it in `steps` are about
+    aliases: tuple[tuple[Node, Node], ...] = ()  # copies of variables, each with the one to print for it
 
     @property
     def is_own(self) -> bool:

@@ -22,14 +22,25 @@ _MOST_TERMS = 400
 
 def with_renamed_inputs(definition: Definition) -> Definition:
     """Each input that allows it stands for an increasing function of the old one, at the moved point too."""
+    return _renamed(definition)[0]
+
+
+def renamed_inputs(definition: Definition) -> dict[Node, Node]:
+    """For each input that `with_renamed_inputs` changes, the term of the old one that it stands for."""
+    return _renamed(definition)[1]
+
+
+def _renamed(definition: Definition) -> tuple[Definition, dict[Node, Node]]:
     if definition.neighborhood is None:  # the routes already take any term of the inputs as a feature
-        return definition
-    return _without_wrappers(_positive_in_logarithms(definition))
+        return definition, {}
+    definition, logarithms = _positive_in_logarithms(definition)
+    definition, wrappers = _without_wrappers(definition)
+    return definition, logarithms | {x: substitute(term, logarithms) for x, term in wrappers.items()}
 
 
-def _positive_in_logarithms(definition: Definition) -> Definition:
+def _positive_in_logarithms(definition: Definition) -> tuple[Definition, dict[Node, Node]]:
     if not (candidates := set(under_logarithms(definition.hypothesis)).intersection(definition.inputs)):
-        return definition
+        return definition, {}
     facts = Facts.of(definition.input_domain)
     pairs = zip(definition.inputs, definition.moved)
     names = {
@@ -39,13 +50,14 @@ def _positive_in_logarithms(definition: Definition) -> Definition:
         for v in pair
     }
     if not names or definition.neighborhood is None:
-        return definition
+        return definition, {}
     formulas = definition.hypothesis, definition.neighborhood, definition.input_domain
     hypothesis, moves, domain = (in_logarithms(formula, names) for formula in formulas)
-    return replace(definition, hypothesis=hypothesis, neighborhood=moves, input_domain=domain)
+    meanings = {x: build.log(x) for x in names if x.flags & INPUT}
+    return replace(definition, hypothesis=hypothesis, neighborhood=moves, input_domain=domain), meanings
 
 
-def _without_wrappers(definition: Definition) -> Definition:
+def _without_wrappers(definition: Definition) -> tuple[Definition, dict[Node, Node]]:
     """An input that is only ever read through one increasing function becomes that function's value."""
     assert definition.neighborhood is not None
     readers: dict[Node, set[tuple[Op, object]]] = {}
@@ -66,9 +78,10 @@ def _without_wrappers(definition: Definition) -> Definition:
             names |= {build.apply(op, v): v for v in (x, y)}
             limits[INCREASING[op].within_outer(x)] = (x,)
     if not names:
-        return definition
+        return definition, {}
     hypothesis, moves = (substitute(part, names) for part in (definition.hypothesis, definition.neighborhood))
-    return replace(definition, hypothesis=hypothesis, neighborhood=moves, input_domain=build.and_(*limits))
+    changed = replace(definition, hypothesis=hypothesis, neighborhood=moves, input_domain=build.and_(*limits))
+    return changed, {x: term for term, x in names.items() if x.flags & INPUT}
 
 
 def with_solved_parameters(definition: Definition) -> Definition:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 
@@ -20,7 +21,7 @@ class _Relations:
         self._age: dict[Node, int] = {}
 
     def new(self, parameter: Node) -> Weight:
-        self._age[parameter] = len(self._age)
+        self._age.setdefault(parameter, len(self._age))
         return {parameter: 1}
 
     @property
@@ -55,10 +56,8 @@ def _plus(left: Weight, right: Weight, times: Fraction | int = 1) -> Weight:
 
 def free_scales(formula: Node) -> list[Node]:
     """Parameters that can all be scaled to −1, 0 or 1 at once. Those nearest to the tests are preferred."""
-    relations, weights = _Relations(), dict[Node, Weight]()
-    nodes = postorder(formula, within=PARAM)
-    for node in nodes:
-        weights[node] = relations.reduced(_weight(node, weights, relations))
+    relations = _Relations()
+    weights = _weights(formula, relations)
     seen, queue, scales = {formula}, [formula], []
     for node in queue:
         if relations.fixes_all:
@@ -68,6 +67,25 @@ def free_scales(formula: Node) -> list[Node]:
         queue += (fresh := [arg for arg in node.args if arg in weights and arg not in seen])
         seen.update(fresh)
     return scales
+
+
+def scale_exponents(formula: Node, chosen: Sequence[Node]) -> dict[Node, Weight]:
+    """For each of the `free_scales`, the exponents of the scale that is 1 on it, and 0 on the other ones."""
+    relations = _Relations()
+    for parameter in chosen:  # the oldest are never solved for
+        relations.new(parameter)
+    scales: dict[Node, Weight] = {parameter: {} for parameter in chosen}
+    for node, weight in _weights(formula, relations).items():
+        for parameter, exponent in relations.reduced(weight).items() if node.op is Op.VAR else ():
+            scales[parameter][node] = exponent
+    return scales
+
+
+def _weights(formula: Node, relations: _Relations) -> dict[Node, Weight]:
+    weights: dict[Node, Weight] = {}
+    for node in postorder(formula, within=PARAM):
+        weights[node] = relations.reduced(_weight(node, weights, relations))
+    return weights
 
 
 def _weight(node: Node, weights: dict[Node, Weight], relations: _Relations) -> Weight:

@@ -9,7 +9,7 @@ from definable import theorems
 from definable.algebra.reals import to_node
 from definable.bounds.outcome import Bound, Outcome
 from definable.logic.strategic import label_formula
-from definable.reason import Reason
+from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined
 from definable.solve.decide import satisfy
@@ -25,7 +25,6 @@ LARGEST_SIZE = 10
 _MOST_NODES = 4_000  # in the formula for one labeling
 _ADDED_A_ROUND = 3
 _SECONDS_A_LABELING = 0.5
-_SHOWN = 8
 
 _OUT_OF_TIME = Declined("z3 did not decide it in the time")
 
@@ -116,14 +115,15 @@ def _alternation(labeling: Labeling) -> int:
 
 
 def _refuted(size: int, labelings: Sequence[Labeling]) -> Bound:
-    shown = ["".join(str(int(label)) for label in labeling) for labeling in labelings[:_SHOWN]]
-    more = f" and {len(labelings) - _SHOWN} more" * (len(labelings) > _SHOWN)
+    shown = listing(Phrase("".join(str(int(label)) for label in labeling)) for labeling in labelings)
     reason = Reason(
         f"VC ≤ {size - 1}",
-        conditions=(
-            f"the solver z3 proved that no {size} points, in lexicographic order, get all of "
-            f"{', '.join(shown)}{more}",
-            "this step is a computation, and the page does not repeat it",
+        conditions=("this step is a computation, and the page does not repeat it",),
+        objects=(
+            phrase(
+                f"the solver z3 proved that no n = {size} points, in lexicographic order, get all of {{}}",
+                shown,
+            ),
         ),
         by=theorems.DECISION,
     )

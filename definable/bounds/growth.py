@@ -19,7 +19,7 @@ _EXACT_BITS = 1 << 23
 _EXACT_PRODUCT_BITS = 1 << 14
 _SCANNED = 8  # a bound need not stay under 2^m once it is there, so small m are all tried
 LARGEST_VC_BITS = 8000
-_PARTS_SHOWN = 4
+_PARTS_SHOWN = 16
 
 
 class Growth(ABC):
@@ -101,7 +101,10 @@ class PowerOfTwo(Growth):
         return self.hundredths * arb.const_log2() / 100
 
     def __str__(self) -> str:
-        return f"2^{show_upper(-(-self.hundredths // 100))}"
+        whole, rest = divmod(self.hundredths, 100)
+        if rest and show_upper(whole).isdigit():
+            return f"2^{whole}.{rest:02}"
+        return f"2^{show_upper(whole + bool(rest))}"
 
 
 @dataclass(frozen=True)
@@ -311,10 +314,14 @@ def total(terms: Iterable[Growth]) -> Growth:
     return merged[0] if len(merged) == 1 else Sum(merged)
 
 
+def options_of(growth: Growth | None) -> tuple[Growth, ...]:
+    """The bounds of which this one is the least."""
+    return growth.options if isinstance(growth, Minimum) else () if growth is None else (growth,)
+
+
 def minimum(options: Iterable[Growth]) -> Growth:
     """The least of at least one bound."""
-    flat = (part for each in options for part in (each.options if isinstance(each, Minimum) else (each,)))
-    distinct = tuple(dict.fromkeys(flat))
+    distinct = tuple(dict.fromkeys(part for each in options for part in options_of(each)))
     return distinct[0] if len(distinct) == 1 else Minimum(distinct)
 
 

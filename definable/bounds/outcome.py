@@ -11,9 +11,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from flint import arb
+
 from definable import theorems
-from definable.bounds.growth import Growth, Minimum, PowerOfTwo, minimum, sauer, vc_from_growth
-from definable.bounds.rounding import show_upper
+from definable.bounds.growth import Growth, Product, minimum, options_of, sauer, vc_from_growth
+from definable.bounds.rounding import decimal_above, show_upper
 from definable.errors import TooLarge
 from definable.reason import Phrase, Reason
 from definable.runtime.budget import Budget
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from definable.bounds.prepared import Prepared
 
 _LARGEST_SPELLED = 40  # up to this m, 2^m is also written out
-_LARGEST_IN_BITS = 10**9
+_LARGEST_IN_BITS, _MOST_PLACES = 10**9, 9
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Bound:
     vc: int | None = None
     growth: Growth | None = None
     ends_search: bool = False  # other upper bounds would take long, and come nowhere near this one
+    counts: tuple[tuple[Growth, Reason], ...] = ()  # why the parts of `growth` hold that `reason` leaves out
 
     @cached_property
     def dimension(self) -> int | None:
@@ -41,33 +44,70 @@ class Bound:
         inverted = None if self.growth is None else vc_from_growth(self.growth)
         return min((value for value in (self.vc, inverted) if value is not None), default=None)
 
-    @property
+    @cached_property
     def derivation(self) -> Reason:
         """The reason for `dimension`. If that follows from a bound on Π, a last step says how."""
         claim, vc = self.reason.claim, self.dimension
         if vc is None or "Π(m)" not in claim:
             return self.reason
-        m, options = vc + 1, self.growth.options if isinstance(self.growth, Minimum) else [self.growth]
-        growth = next((each for each in options if each and str(each) in claim and each.rules_out(m)), None)
-        if growth is None:
+        enough = [each for each in options_of(self.growth) if each.rules_out(vc + 1)]
+        if not enough:
             return self.reason
-        comparison = "is below 2^m"
-        if m < _LARGEST_IN_BITS and (bits := PowerOfTwo.above(growth.log(m)).hundredths) < 100 * m:
-            comparison = f"is at most 2^{bits / 100}, which is below 2^{m}"
-        if m <= _LARGEST_SPELLED and (count := growth.ceiling(m)) < 2**m:
-            comparison = f"is {count:,}, which is below 2^{m} = {2**m:,}"
-        conditions = [f"the least of those bounds is {growth}"] * (f"Π(m) ≤ {growth}" not in claim)
-        conditions.append(f"at m = {show_upper(m)} the bound on Π(m) {comparison}")
-        last = Reason(
-            f"VC ≤ {show_upper(vc)}", "", tuple(conditions), steps=(self.reason,), by=theorems.SAUER
-        )
-        return replace(last, about=self.reason.about and Phrase("the same class"))
+        growth = next((each for each in enough if str(each) in claim), enough[0])
+        count = self.reason if str(growth) in claim else self.count_reason(growth)
+        conditions = [f"of those bounds, take {growth}"] * (f"Π(m) ≤ {growth}" not in count.claim)
+        conditions.append(f"at m = {show_upper(vc + 1)} the bound on Π(m) {_below_all(growth, vc + 1)}")
+        last = Reason(f"VC ≤ {show_upper(vc)}", "", tuple(conditions), steps=(count,), by=theorems.SAUER)
+        return replace(last, about=count.about and Phrase("the same class"))
+
+    def count_reason(self, growth: Growth) -> Reason:
+        """Why Π(m) is at most one of the options of `best_growth`."""
+        claim = f"Π(m) ≤ {growth}"
+        for proved, reason in (*self.counts, (self.growth, self.reason)):
+            if growth in options_of(proved):
+                return reason if "Π(m)" in reason.claim else replace(reason, claim=claim)
+        size = f"d = {show_upper(self.dimension or 0)}"
+        return Reason(claim, conditions=(size,), steps=(self.derivation,), by=theorems.SAUER)
+
+    @property
+    def premises(self) -> tuple[Reason, ...]:
+        """The steps from which `best_growth` follows, with Sauer's lemma."""
+        return (self.derivation, *(reason for _, reason in self.counts))
+
+    def with_reasons(self, change: Callable[[Reason], Reason]) -> Bound:
+        reason = change(self.reason)
+        counts = tuple((growth, reason if why is self.reason else change(why)) for growth, why in self.counts)
+        return replace(self, reason=reason, counts=counts)
+
+    def after(self, *steps: Reason) -> Bound:
+        """The same bound, for a class from which these steps lead to this one."""
+        return self.with_reasons(lambda why: replace(why, steps=(*steps, *why.steps))) if steps else self
+
+    def about(self, subject: Phrase) -> Bound:
+        """The same bound, whose reasons name their class unless they already do."""
+        return self.with_reasons(lambda why: why if why.about else replace(why, about=subject))
 
     @cached_property
     def best_growth(self) -> Growth:
         """The best growth bound that follows, Sauer's included."""
         options = [] if self.growth is None else [self.growth]
         return minimum(options if self.dimension is None else [sauer(self.dimension), *options])
+
+
+def _below_all(growth: Growth, m: int) -> str:
+    """The arithmetic by which a bound is below 2^m."""
+    if m <= _LARGEST_SPELLED and (count := growth.ceiling(m)) < 2**m:
+        return f"is {count:,}, which is below 2^{m} = {2**m:,}"
+    factors = growth.factors if isinstance(growth, Product) else ((growth, 1),)
+    logs = [times * factor.log(m) / arb.const_log2() for factor, times in factors]
+    for places in range(2, _MOST_PLACES if m < _LARGEST_IN_BITS else 0):
+        if sum(bits := [decimal_above(log, places) for log in logs]) < m:
+            each = " · ".join(f"2^{bit}" for bit in bits)
+            return (
+                "is at most "
+                f"{f'{each} = ' * (1 < len(bits) < _MOST_PLACES)}2^{sum(bits)}, which is below 2^{m}"
+            )
+    return "is below 2^m, by a computation in interval arithmetic"
 
 
 Outcome = Bound | Declined
@@ -78,8 +118,12 @@ def pooled(bounds: Sequence[Bound]) -> Bound | None:
     best = min(bounds, key=lambda bound: (bound.dimension is None, bound.dimension), default=None)
     if best is None:
         return None
-    growths = [bound.growth for bound in (best, *bounds) if bound.growth]
-    return replace(best, vc=best.dimension, growth=minimum(growths) if growths else None)
+    counts: dict[Growth, Reason] = {}
+    for bound in (best, *bounds):
+        for growth, reason in (*bound.counts, (bound.growth, bound.reason)):
+            counts |= {option: counts.get(option, reason) for option in options_of(growth)}
+    growth = minimum(counts) if counts else None
+    return replace(best, vc=best.dimension, growth=growth, counts=tuple(counts.items()))
 
 
 @dataclass(frozen=True)
@@ -156,11 +200,12 @@ def _best_on_spellings(function: Callable[[Prepared], Outcome | None], prepared:
     if spelling is prepared or spelling.definition is None:
         return best
     step = spelling.step or Reason(
-        "the hypothesis is equivalent to the following, for all allowed inputs and parameters",
+        "for all allowed inputs and parameters, the hypothesis is equivalent to this formula",
         formula=spelling.definition.hypothesis,
         by=theorems.EQUIVALENT,
+        leads=True,
     )
-    return replace(best, reason=replace(best.reason, steps=(step, *best.reason.steps)))
+    return best.after(step)
 
 
 def run_route(method: Route, prepared: Prepared) -> RouteResult:

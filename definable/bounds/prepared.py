@@ -3,46 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from definable import theorems
+from definable.analysis.choices import listed_values
 from definable.analysis.form import class_form
 from definable.analysis.hypothesis import with_products
 from definable.analysis.listed_inputs import with_interpolated_inputs
-from definable.analysis.renaming import with_renamed_inputs, with_solved_parameters
+from definable.analysis.renaming import renamed_inputs, with_renamed_inputs, with_solved_parameters
 from definable.errors import TooLarge
 from definable.logic.domains import guarded
-from definable.reason import Reason
+from definable.reason import Phrase, Reason, clauses, listing, phrase
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import PARAM, VARIABLE, Node, Op, postorder
 from definable.syntax.scope import check_rewriting
-from definable.syntax.walk import atoms, is_mixed
+from definable.syntax.walk import atoms, conjuncts, is_mixed
 
 T = TypeVar("T")
 
 _FEW_TESTS, _LARGEST_CHANGED = 4, 2_000
+
+
+def _input_changes(old: Definition) -> Phrase:
+    changes = (phrase("{} now stands for the old {}", x, term) for x, term in renamed_inputs(old).items())
+    return phrase(
+        "at the point and at its moves, {}. Each g is the inverse of that function", listing(changes)
+    )
+
+
+def _listed_inputs(old: Definition) -> Phrase:
+    values = listed_values(old.input_domain).items()
+    return clauses(phrase("the values of {} are {}", x, listing(each)) for x, each in values)
+
+
+def _parameter_equations(old: Definition) -> Phrase:
+    equations = (part for part in conjuncts(old.parameter_domain) if part.op is Op.EQ)
+    return phrase("the parameters that are gone are replaced by their solutions from {}", listing(equations))
+
+
 _CHANGES = (
-    (
-        with_renamed_inputs,
-        Reason(
-            "in other coordinates, which keep the names of the inputs, the label is the following",
-            by=theorems.INPUT_COORDINATES,
-        ),
-    ),
-    (
-        with_interpolated_inputs,
-        Reason("on the listed values of the inputs, the label is the following", by=theorems.INTERPOLATION),
-    ),
-    (
-        with_solved_parameters,
-        Reason(
-            "with the equations of the parameters solved, the label is the following",
-            by=theorems.PARAMETER_WHERE,
-        ),
-    ),
+    (with_renamed_inputs, "in other coordinates of the inputs", theorems.INPUT_COORDINATES, _input_changes),
+    (with_interpolated_inputs, "on the listed values of the inputs", theorems.INTERPOLATION, _listed_inputs),
+    (with_solved_parameters, "for the allowed parameters", theorems.PARAMETER_WHERE, _parameter_equations),
 )
 
 
@@ -69,6 +73,16 @@ class Prepared:
         return _without_fixed_parts(self.label)
 
     @cached_property
+    def steps(self) -> tuple[Reason, ...]:
+        """Why `formula` has at least the labelings of `label`."""
+        claim = (
+            "the outermost parts without parameters only fix the labels of some points, "
+            "and dropping them leaves"
+        )
+        step = Reason(claim, formula=self.formula, by=theorems.FIXED_LABELS, leads=True)
+        return (step,) * (self.formula is not self.label)
+
+    @cached_property
     def spellings(self) -> list[Prepared]:
         """The class with its hypothesis simplified, with products of tests, and as written.
 
@@ -82,10 +96,16 @@ class Prepared:
             definitions.append(self.definition)
         distinct = {definition.hypothesis: definition for definition in definitions}.values()
         found = [self if definition is self.definition else prepare(definition) for definition in distinct]
-        for change, step in _CHANGES if found[0].size <= _LARGEST_CHANGED else ():
+        for change, where, by, described in _CHANGES if found[0].size <= _LARGEST_CHANGED else ():
             if (changed := change(self.definition)) is not self.definition:
                 found.append(prepare(class_form(changed).plain))
-                found[-1].step = replace(step, formula=class_form(changed).label)
+                found[-1].step = Reason(
+                    f"{where}, the label is this formula",
+                    formula=class_form(changed).label,
+                    by=by,
+                    objects=(described(self.definition),),
+                    leads=True,
+                )
         return found
 
     @cached_property

@@ -10,14 +10,12 @@ from typing import Any
 
 from flint import arb
 
-from definable import theorems
 from definable.algebra.balls import ball, working_precision
 from definable.bounds.arguments import exact_value
 from definable.bounds.growth import Growth
 from definable.bounds.rounding import GUARD_BITS
-from definable.bounds.samples import SampleSizes, least_size
+from definable.bounds.samples import SampleSizes, Size, least_size
 from definable.errors import InputError
-from definable.reason import Reason
 from definable.syntax.definition import Definition
 
 ValueRange = tuple[Fraction, Fraction]
@@ -42,30 +40,14 @@ def read_range(definition: Definition, given: Any) -> ValueRange | None:
 def sizes_for_values(growth: Growth, eps: Fraction, delta: Fraction, ends: ValueRange) -> SampleSizes:
     """A deviation of ε/2 for all hypotheses brings the best on the sample within ε of the best."""
     accuracy = eps / (ends[1] - ends[0])
-    best_within = _size_for_deviation(growth, accuracy / 2, delta)
-    return SampleSizes(best_within, best_within, _size_for_deviation(growth, accuracy, delta))
+    best_within, uniform = (size_for_deviation(growth, share, delta) for share in (accuracy / 2, accuracy))
+    return SampleSizes(best_within and best_within.m, best_within and best_within.m, uniform and uniform.m)
 
 
-def value_sample_reasons(sizes: SampleSizes) -> tuple[Reason, ...]:
-    if sizes.uniform is None:
-        return ()
-    conditions = (
-        "examples are drawn independently from one distribution",
-        "values are clipped to the given range",
-    )
-    return (
-        Reason(
-            f"{sizes.uniform} examples bring every mean within ε.",
-            conditions=conditions,
-            by=theorems.REAL_VALUES,
-        ),
-    )
-
-
-def _size_for_deviation(growth: Growth, share: Fraction, delta: Fraction) -> int | None:
+def size_for_deviation(growth: Growth, share: Fraction, delta: Fraction) -> Size | None:
     """`share` is the deviation as a share of the range."""
     if share >= 1:
-        return 1
+        return Size(1, growth, 0)
 
     def shortfall(bound: Growth, m: int, _: float) -> arb:
         deviation = (2 * (bound.log(m) + arb.const_log2())).sqrt() + (-ball(delta).log() / 2).sqrt()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from definable.bounds import trained
 from definable.bounds.arguments import probability, whole_number
 from definable.bounds.counted.routes import why_no_number
-from definable.bounds.growth import Growth, minimum, sauer
+from definable.bounds.growth import Growth, minimum, options_of, sauer
 from definable.bounds.outcome import Bound, RouteResult, ends_search
 from definable.bounds.prepared import Prepared, prepare
 from definable.bounds.published import Theorem, goldberg_jerrum, paper_theorem
@@ -251,6 +251,13 @@ class Report(Shown):
 
     def __repr__(self) -> str:
         return f"<Report: {self.dimension_name} {dimension_text(self.vc)}>"
+
+
+def count_reason(report: Report, growth: Growth) -> Reason:
+    """Why Π(m) is at most one of the options of the report's `growth_bound`."""
+    routes = (report.winner, *report.routes)
+    bounds = [route.outcome for route in routes if route and isinstance(route.outcome, Bound)]
+    return next(bound for bound in bounds if growth in options_of(bound.best_growth)).count_reason(growth)
 
 
 def quick_report(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 
 from flint import arb
 
-from definable.algebra.balls import current_precision, working_precision
+from definable.algebra.balls import current_precision, round_up, working_precision
 
 GUARD_BITS = 64
 _DIGITS_SHOWN = 15
@@ -32,6 +33,10 @@ def log_sum(logs: Iterable[arb]) -> arb:
         return top
     floor = arb(-GUARD_BITS)  # exp of a huge negative ball is not tight
     return top + sum((max(floor, (end - top).upper()).exp() for end in ends), arb(0)).log()
+
+
+def decimal_above(value: arb, places: int) -> Decimal:
+    return Decimal(f"{round_up(value * 10**places)}e-{places}")
 
 
 def show_upper(number: int) -> str:

@@ -6,15 +6,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from flint import arb
 
-from definable import theorems
 from definable.algebra.balls import ball, current_precision, round_down, round_up, working_precision
 from definable.bounds.arguments import probability
 from definable.bounds.growth import LARGEST_VC_BITS, Growth, Minimum
 from definable.bounds.rounding import GUARD_BITS, log_binomial, upper_end
-from definable.reason import Reason
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _GHOST_STEPS = 11
@@ -50,72 +49,80 @@ class SampleSizes:
         return sizes if self.uniform is None else sizes | {"uniform": self.uniform}
 
 
+class Size(NamedTuple):
+    """A number of examples, with the choices under which its inequality was checked."""
+
+    m: int
+    growth: Growth
+    ratio: float  # about the ghost sample's size over m
+
+
 def sufficient_samples(growth: Growth, eps: object, delta: object) -> SampleSizes:
     """Sizes from which on, with probability 1 − δ, ERM is within ε of the best hypothesis."""
-    accuracy, risk = probability("eps", eps), probability("delta", delta)
+    realizable, agnostic = checked_sizes(growth, probability("eps", eps), probability("delta", delta))
+    return SampleSizes(realizable and realizable.m, agnostic and agnostic.m)
+
+
+def checked_sizes(growth: Growth, eps: Fraction, delta: Fraction) -> tuple[Size | None, Size | None]:
+    """For the realizable and the agnostic setting."""
     with working_precision(2 * GUARD_BITS):
-        return SampleSizes(
-            least_size(
-                growth, lambda bound, m, ratio: _realizable(bound, m, ratio, accuracy, risk), accuracy
-            ),
-            least_size(
-                growth, lambda bound, m, ratio: _agnostic(bound, m, ratio, accuracy, risk), accuracy**2
-            ),
+        return (
+            least_size(growth, lambda bound, m, ratio: _realizable(bound, m, ratio, eps, delta), eps),
+            least_size(growth, lambda bound, m, ratio: _agnostic(bound, m, ratio, eps, delta), eps**2),
         )
 
 
 def necessary_samples(shattered: int, eps: object, delta: object) -> SampleSizes:
     """Sizes under which every learner fails, given a shattered set of that size. 0 if nothing follows."""
-    e, risk, d = probability("eps", eps), probability("delta", delta), shattered
-    realizable, agnostic = [0], [0]
+    sizes = necessary_by_item(shattered, probability("eps", eps), probability("delta", delta))
+    return SampleSizes(max(sizes[:2]), max(sizes))  # realizable data are a special case
+
+
+def necessary_by_item(d: int, e: Fraction, risk: Fraction) -> list[int]:
+    """What each item of Theorem P7 gives, or 0 if it does not apply."""
+    sizes = [0] * 4
     with working_precision(2 * GUARD_BITS):
         if d >= 2 and 4 * e <= 1 and 4 * risk < 1:
-            realizable.append(math.floor((d - 1) / (16 * e)))
+            sizes[0] = math.floor((d - 1) / (16 * e))
         if d >= 2 and 2 * e < 1 and 2 * risk < 1:
-            realizable.append(round_down(ball((1 - e) / e) * -ball(2 * risk).log()))
+            sizes[1] = round_down(ball((1 - e) / e) * -ball(2 * risk).log())
         if 64 * e < 1 and 64 * risk < 1:
-            agnostic.append(math.floor(d / (320 * e**2)))
+            sizes[2] = math.floor(d / (320 * e**2))
         if d >= 1 and 4 * risk < 1:
-            agnostic.append(
-                2 * round_down(ball((1 - e**2) / (2 * e**2)) * -ball(8 * risk * (1 - 2 * risk)).log())
-            )
-    return SampleSizes(max(realizable), max(agnostic + realizable))  # realizable data are a special case
+            sizes[3] = 2 * round_down(ball((1 - e**2) / (2 * e**2)) * -ball(8 * risk * (1 - 2 * risk)).log())
+    return [max(size, 0) for size in sizes]
 
 
-def sample_reasons(sizes: SampleSizes) -> tuple[Reason, ...]:
-    """Why the sufficient sizes suffice."""
-    if sizes.realizable is None or sizes.agnostic is None:
-        return ()
-    conditions = ("examples are drawn independently from one distribution", "ERM is exact")
-    return tuple(
-        Reason(f"{size} examples suffice in the {name} setting.", conditions=conditions, by=theorem)
-        for name, size, theorem in (
-            ("realizable", sizes.realizable, theorems.REALIZABLE),
-            ("agnostic", sizes.agnostic, theorems.AGNOSTIC),
-        )
-    )
-
-
-def _realizable(growth: Growth, m: int, ratio: float, eps: Fraction, delta: Fraction) -> arb:
+def ghost_sample(m: int, ratio: float, eps: Fraction) -> tuple[int, int, arb]:
+    """The g and r of Theorem P3, and ln(C(m + g, r)/C(g, r))."""
     errors = math.ceil(eps * m * Fraction(ratio))
     ghost = math.ceil(errors / eps)  # the least g with ⌊εg⌋ = errors
     with working_precision(current_precision() + ghost.bit_length()):
-        gain = log_binomial(m + ghost, errors) - log_binomial(ghost, errors)
+        return ghost, errors, log_binomial(m + ghost, errors) - log_binomial(ghost, errors)
+
+
+def _realizable(growth: Growth, m: int, ratio: float, eps: Fraction, delta: Fraction) -> arb:
+    ghost, _, gain = ghost_sample(m, ratio, eps)
     return (growth.log(m + ghost) - ball(delta / 2).log()) / gain
+
+
+def risk_odds(log_growth: arb, delta: Fraction) -> arb:
+    """δ₁ : δ₂ for Theorem P4, near the best split."""
+    confidence = -ball(delta).log()
+    return ((confidence + 0.5) / (log_growth + arb.const_log2() + confidence)).sqrt().mid()
 
 
 def _agnostic(growth: Growth, m: int, ratio: float, eps: Fraction, delta: Fraction) -> arb:
     multiple = round(ratio)  # a whole number, so that the guarantee carries over to every larger m
-    confidence = -ball(delta).log()
-    uniform = growth.log(m * (1 + multiple)) + arb.const_log2() + confidence
-    odds = ((confidence + 0.5) / uniform).sqrt().mid()  # δ₁ : δ₂, near the best split
+    confidence, log_growth = -ball(delta).log(), growth.log(m * (1 + multiple))
+    uniform, odds = log_growth + arb.const_log2() + confidence, risk_odds(log_growth, delta)
     deviation = (uniform + (1 / odds).log1p()).sqrt() * (multiple + 1) / multiple
     deviation += (confidence + odds.log1p()).sqrt()
     excess = (1 / arb(m * multiple) + deviation / arb(2 * m).sqrt()) / ball(eps)
     return excess * excess
 
 
-def least_size(growth: Growth, shortfall: Shortfall, scale: Fraction) -> int | None:
+def least_size(growth: Growth, shortfall: Shortfall, scale: Fraction) -> Size | None:
     """Improve m and the ghost sample in turn. Whatever the search does, the m returned is checked."""
     m, ratio = math.ceil(64 / scale), 16.0
     while not growth.rules_out(m) and m.bit_length() < LARGEST_VC_BITS:
@@ -127,7 +134,7 @@ def least_size(growth: Growth, shortfall: Shortfall, scale: Fraction) -> int | N
     m = _settle(bound, shortfall, m, ratio, 24)
     for step in range(_SETTLING_STEPS):
         if shortfall(bound, m, ratio) <= 1:
-            return m - 1 if m > 1 and shortfall(bound, m - 1, ratio) <= 1 else m
+            return Size(m - 1 if m > 1 and shortfall(bound, m - 1, ratio) <= 1 else m, bound, ratio)
         m += (1 + (m >> 24)) << step
     return None
 

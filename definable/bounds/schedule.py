@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from definable import theorems
 from definable.bounds.counted.tally import has_too_many_branches
+from definable.bounds.growth import options_of
 from definable.bounds.outcome import Bound, RouteResult, ends_search
 from definable.bounds.prepared import prepare
 from definable.bounds.reflexivity import staying_note
-from definable.bounds.report import Report, quick_report, report_on
+from definable.bounds.report import Report, count_reason, quick_report, report_on
 from definable.logic.strategic import label_formula
 from definable.reason import Reason
 from definable.runtime import isolation
@@ -106,13 +107,15 @@ def _routes_after(elimination: ClassElimination, report: Report, budget: Budget)
         return Declined("no route applies to what is left after it")
     if not elimination.complete and report.winner and (report.winner.vc or 0) <= (after.winner.vc or 0):
         return Declined("some variables could not be eliminated, and the rest gave no better bound")
-    inner = after.winner.outcome.reason
-    reason = Reason(
-        f"The route '{after.winner.name}' on the eliminated formula: {inner.claim}",
-        steps=(elimination.reason, inner),
-        by=theorems.EQUIVALENT,
+
+    def carried_over(inner: Reason, lead: str = "") -> Reason:
+        return Reason(lead + inner.claim, steps=(elimination.reason, inner), by=theorems.EQUIVALENT)
+
+    reason = carried_over(
+        after.winner.outcome.reason, f"The route '{after.winner.name}' on the eliminated formula: "
     )
-    return Bound(reason, after.winner.vc, after.growth_bound)
+    counts = [(each, carried_over(count_reason(after, each))) for each in options_of(after.growth_bound)]
+    return Bound(reason, after.winner.vc, after.growth_bound, counts=tuple(counts))
 
 
 def _decided(report: Report, budget: Budget, size: int | None = None) -> Bound | Declined:

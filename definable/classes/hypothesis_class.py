@@ -140,7 +140,7 @@ class HypothesisClass(Shown):
             return bound_for_sizes(self.file, sizes, budget)
 
     def explain(
-        self, eps: Number = 0.05, delta: Number = 0.05, *, time: float = DEFAULT_SECONDS
+        self, eps: Number = 0.05, delta: Number = 0.05, *, time: float = DEFAULT_SECONDS, full: bool = False
     ) -> Explanation:
         """Work out the bounds, and derive them step by step.
 
@@ -148,6 +148,7 @@ class HypothesisClass(Shown):
             eps: The error that the sample sizes aim for.
             delta: The probability with which the guarantee may fail.
             time: The most seconds to search for.
+            full: Whether to print long formulas, lists, tables and numbers whole.
 
         Returns:
             The derivation, which prints as text and has `to_html` and `to_latex`.
@@ -158,7 +159,7 @@ class HypothesisClass(Shown):
         """
         from definable.teach.explanation import explain
 
-        return explain(self, eps, delta, time=time)
+        return explain(self, eps, delta, time=time, full=full)
 
     @cached_property
     def _upper_reports(self) -> dict[float, Report]:

@@ -17,12 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_time(parser)
     parser.add_argument("--html", metavar="OUT", help="write one page that works offline, with pictures")
     parser.add_argument("--latex", metavar="OUT", help="write a document for pdflatex")
+    parser.add_argument("--full", action="store_true", help="print long formulas, lists and tables whole")
     options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     family = options.load_class(args)
-    explanation = explain(family, eps=args.eps, delta=args.delta, range=args.range, time=args.time)
+    explanation = explain(
+        family, eps=args.eps, delta=args.delta, range=args.range, time=args.time, full=args.full
+    )
     saved = replace(explanation, remark=options.INTERRUPTED) if was_interrupted() else explanation
     for path, render in ((args.html, saved.to_html), (args.latex, saved.to_latex)):
         if path is not None and options.save(path, render()):

@@ -37,8 +37,11 @@ class Table:
     rows: Sequence[Sequence[str]]
 
 
+@dataclass(frozen=True)
 class Math(Code):
     """A term or formula as the printer writes it. A terminal shows the text, and pages typeset it."""
+
+    tag: str = ""  # by which sentences refer to it, such as "(F1)"
 
 
 class SignGrid(Code):

@@ -105,8 +105,10 @@ def _block(block: Block, top_heading: int) -> str:
             return _each("p", [text])
         case kinds.Bullets(items):
             return f"<ul>{_each('li', items)}</ul>"
-        case kinds.Math(text) if lines := typeset(text):
-            return f'<div class="formula">{to_mathml(lines)}</div>'
+        case kinds.Math(text, tag) if lines := typeset(text):
+            return f'<div class="formula">{f"<b>{escape(tag)}</b>" * bool(tag)}{to_mathml(lines)}</div>'
+        case kinds.Math(text, tag) if tag:
+            return _block(kinds.Code(f"{tag} {text}"), top_heading)
         case kinds.SignGrid(text) if len(text.partition("\n")[0]) <= _WIDEST_GRID:
             return f'<div class="signs">{"".join(map(_sign, text))}</div>'
         case kinds.Code(text):

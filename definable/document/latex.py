@@ -106,8 +106,11 @@ def _block(block: Block) -> str:
                 *(rf"\item {_prose(item)}" for item in items),
             ]
             return "\n".join([*lines, r"\end{itemize}"]) if items else ""
-        case kinds.Math(text) if typeset_lines := typeset(text):
-            return "\\nopagebreak\n" + "\n".join(map(_line, typeset_lines))
+        case kinds.Math(text, tag) if typeset_lines := typeset(text):
+            tags = [tag] + [""] * len(typeset_lines)
+            return "\\nopagebreak\n" + "\n".join(map(_line, typeset_lines, tags))
+        case kinds.Math(text, tag) if tag:
+            return _block(kinds.Code(f"{tag} {text}"))
         case kinds.Code(text):
             lines = [rf"\mbox{{}}{escaped(line)}\par" for line in text.split("\n")]
             return "\n".join([r"{\ttfamily\footnotesize\parskip=0pt", *lines, "}"])
@@ -142,9 +145,10 @@ def _table(table: kinds.Table) -> str:
     return "\n".join([rf"{{\small\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}", *lines, r"\end{longtable}}"])
 
 
-def _line(line: Line) -> str:
+def _line(line: Line, tag: str) -> str:
     pieces = "\\allowbreak\n  ".join(map(_row, line.pieces))
-    return rf"\formulaline{{{line.indent}}}{{{pieces}}}"
+    lead = rf"\textup{{{escaped(tag)}}}\quad " * bool(tag)
+    return rf"\formulaline{{{line.indent}}}{{{lead}{pieces}}}"
 
 
 def _row(row: Row) -> str:

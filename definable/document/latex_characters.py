@@ -27,6 +27,7 @@ _TEXT = {sign: f"\\{sign}" for sign in "#%&_"}
 _TEXT |= {sign: rf"\texttt{{\symbol{{{ord(sign)}}}}}" for sign in '$^"`'}
 _TEXT |= {"[": "{[}", "]": "{]}", "*": "{*}", "-": "-{}", "–": "--{}", "—": "---{}", "’": "'", "‘": "{`}"}
 _TEXT |= {"“": "{``}", "”": "''", "ß": r"\ss{}", "ø": r"\o{}", "æ": r"\ae{}", "ł": r"\l{}"}
+_TEXT["\u0302"] = r"\llap{\^{}}"  # on a letter that Unicode has no form with a hat for
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0327", "`'^~=u.\"rvc"))
 _LONG_WORD = re.compile(r"\S{24}(?=\S)")
 _MISSING = re.compile(r"(?:\\missing\{[0-9A-F]+\}){1,24}")

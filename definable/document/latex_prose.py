@@ -6,37 +6,17 @@ import re
 import unicodedata
 
 from definable.document.latex_characters import MATH, escaped
+from definable.document.letters import HAT, OPERATORS, is_article
 
 _FUNCTIONS = {name: rf"\{name} " for name in ("ln", "log", "exp", "max", "min", "sup", "det")}
 _FUNCTIONS["VC"] = r"\operatorname{VC}"
-_OPERATORS = frozenset("=<>≤≥≠+−·×/∈∉⊂⊆∪∩→↦")
 _SYMBOLS = {"Σ": r"\sum ", "∏": r"\prod ", "′": "'", "*": r"^\ast ", "…": r"\ldots ", "-": "-"}
 _SUFFIXED = re.compile(r"(.+?)(-[a-z]{2,}|'s)")
 _NUMBER = re.compile(r"[0-9][0-9,./]*")
 _STATEMENT = re.compile(r"[A-Z][0-9]+")
-_PIECE = re.compile(r"[A-Za-z]+|[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:e[0-9]+)?|.", re.DOTALL)
+_PIECE = re.compile(rf"\w{HAT}|[A-Za-z]+|[0-9]+(?:,[0-9]{{3}})*(?:\.[0-9]+)?(?:e[0-9]+)?|.", re.DOTALL)
 _INDEX = re.compile(r"(?<=[A-Za-z])\[([0-9, ]+)\]")
 _CLOSING = {"(": ")", "{": "}"}
-_AFTER_A_VARIABLE = frozenset(
-    [
-        "and",
-        "or",
-        "is",
-        "in",
-        "for",
-        "to",
-        "of",
-        "at",
-        "has",
-        "as",
-        "that",
-        "with",
-        "by",
-        "on",
-        "lies",
-        "does",
-    ]
-)
 _LONGEST_WORD = 60
 
 
@@ -79,11 +59,9 @@ def _is_mathematics(word: str, before: str, after: str) -> bool:
     bare = word.strip("()")
     if not bare or len(word) > _LONGEST_WORD or not all(map(_is_known, word)):
         return False
-    is_beside_a_sign = before[-1:] in _OPERATORS or after[:1] in _OPERATORS
-    if bare == "A" and before:
-        return True
+    is_beside_a_sign = before[-1:] in OPERATORS or after[:1] in OPERATORS
     if bare in ("a", "A"):
-        return is_beside_a_sign or not after or word != bare or after in _AFTER_A_VARIABLE
+        return word != bare or not is_article(bare, before, after)
     if _NUMBER.fullmatch(bare):
         return True
     if bare in _FUNCTIONS:
@@ -96,7 +74,12 @@ def _is_mathematics(word: str, before: str, after: str) -> bool:
 
 def _is_known(character: str) -> bool:
     is_plain = character.isascii() and (character.isalnum() or character in "()[]{}_^+-*/=<>|,.;!'")
-    return is_plain or (character in MATH and character not in "\\~") or bool(_script_of(character))
+    return (
+        is_plain
+        or character == HAT
+        or (character in MATH and character not in "\\~")
+        or bool(_script_of(character))
+    )
 
 
 def _script_of(character: str) -> str:
@@ -151,6 +134,8 @@ def _argument(pieces: list[str]) -> str:
 
 
 def _piece(piece: str) -> str:
+    if len(piece) == 2 and piece[1] == HAT:
+        return rf"\hat{{{_piece(piece[0])}}}"
     if piece in _FUNCTIONS or piece in _SYMBOLS or piece in MATH:
         return _FUNCTIONS.get(piece) or _SYMBOLS.get(piece) or MATH[piece]
     if piece.isascii() and piece.isalpha():

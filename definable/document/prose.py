@@ -8,9 +8,9 @@ from collections.abc import Callable
 # A subscript follows a lone letter, so that a name such as `monthly_income` stays whole.
 _SCRIPT = re.compile(
     r"`(?P<code>[^`]+)`"
-    r"|(?<=[\w)\]|‖])\^(?:\{(?P<sup1>[^{}]{1,40})\}|\((?P<sup2>[^()]{1,40})\)"
-    r"|(?P<sup3>[0-9]+(?:\.[0-9]+e[0-9]+)?|[^\W_](?!\w)))"
-    r"|(?<!\w\w)(?<=[\w‖∏∇])_(?:\{(?P<sub1>[^{}]{1,40})\}|(?P<sub2>[^\W_]{1,3}|∞)(?!\w))"
+    r"|(?<=[\w)\]|‖\u0302])\^(?:\{(?P<sup1>[^{}]{1,40})\}|\((?P<sup2>[^()]{1,40})\)"
+    r"|(?P<sup3>[0-9]+(?:\.[0-9]+(?:e[0-9]+)?)?|[^\W_]\u0302?(?!\w)))"
+    r"|(?<!\w\w)(?<=[\w‖∏∇\u0302])_(?:\{(?P<sub1>[^{}]{1,40})\}|(?P<sub2>[^\W_]{1,3}\u0302?|∞)(?!\w))"
 )
 _MINUS = re.compile(r"(?<![^\s(\[])-(?=[0-9])")
 

@@ -31,6 +31,8 @@ def _block(block: Block, width: int) -> str:
             return "\n".join(_wrap(text, width))
         case Bullets(items):
             return "\n".join("- " + "\n  ".join(_wrap(item, width - 2)) for item in items)
+        case kinds.Math(text, tag) if tag:
+            return f"    {tag}  " + textwrap.indent(text, " " * (len(tag) + 6)).lstrip()
         case Code(text):
             return textwrap.indent(text, "    ")
         case Table():

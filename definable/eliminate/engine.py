@@ -13,9 +13,9 @@ from functools import cache
 from definable import theorems
 from definable.analysis.facts import Facts
 from definable.analysis.form import class_form
-from definable.document.wording import plural
+from definable.document.wording import counted, plural
 from definable.eliminate.conversion import from_node, to_node
-from definable.eliminate.formulas import has_quantifier, operands, quantified
+from definable.eliminate.formulas import Formula, has_quantifier, operands, quantified
 from definable.eliminate.problem import FULL, Effort
 from definable.eliminate.result import ClassElimination, Elimination, variable_names
 from definable.eliminate.schedule import Taken
@@ -23,7 +23,7 @@ from definable.eliminate.strategy import OUT_OF_TIME, Strategy
 from definable.errors import GaveUp
 from definable.logic.domains import explicit_domains, guarded
 from definable.logic.strategic import label_formula
-from definable.reason import Reason
+from definable.reason import Reason, phrase
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined, Method, announce, dropped_methods
 from definable.syntax import build
@@ -42,6 +42,7 @@ _LARGEST_SHOWN = 400  # tests in the formula of a step
 _SIMPLIFIED = Reason(
     "The formula is equivalent to one without quantifiers.",
     "Each bound variable names a term, is slack in a bound, or ranges over a fixed ball or box.",
+    leads=True,
 )
 
 
@@ -62,7 +63,7 @@ def eliminate_formula(
         else f"The quantifier over {variable_names(outcome.remaining)} stays, because {obstacle}."
     )
     conditions = ("The declared domains are assumed.",) * (given is not build.TRUE)
-    reason = Reason(claim, "", conditions, result, run.steps(), by=theorems.ELIMINATION)
+    reason = Reason(claim, "", conditions, result, run.steps(), by=theorems.ELIMINATION, leads=True)
     return replace(outcome, reason=reason)
 
 
@@ -178,9 +179,17 @@ class _Run:
         return (*map(self._reason, first), *later)
 
     def _reason(self, taken: Taken) -> Reason:
-        step, formula = taken.step, None
-        if step.formula.size <= _LARGEST_SHOWN:
-            with suppress(GaveUp):
-                formula = to_node(quantified(True, taken.left, step.formula), taken.facts, self._writing)
-        action = f"Remove {variable_names(taken.gone)}" if taken.gone else "Rewrite a quantified part"
-        return Reason(f"{action} by {step.method}.", step.theorem, formula=formula)
+        step, facts = taken.step, taken.facts
+        after = self._shown(quantified(True, taken.left, step.formula), facts)
+        before = None if taken.before is None else self._shown(taken.before, facts)
+        shown = () if before is None or after is None else (phrase("{} becomes {}", before, after),)
+        action = (
+            f"Remove {counted(len(taken.gone), 'variable')}" if taken.gone else "Rewrite a quantified part"
+        )
+        return Reason(f"{action} by {step.method}.", step.theorem, formula=after, objects=shown)
+
+    def _shown(self, formula: Formula, facts: Facts) -> Node | None:
+        with suppress(GaveUp):
+            if formula.size <= _LARGEST_SHOWN:
+                return to_node(formula, facts, self._writing)
+        return None

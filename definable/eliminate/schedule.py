@@ -133,6 +133,7 @@ class Taken:
     gone: tuple[Node, ...]
     left: tuple[Node, ...]
     facts: Facts
+    before: Formula | None = None  # what it rewrote, unless that is a whole quantified part
 
 
 class Eliminator:
@@ -250,7 +251,8 @@ class Eliminator:
         variables = (*problem.variables, *step.inner)
         gone = tuple(v for v in problem.variables if v not in step.formula.bound)
         left = tuple(v for v in (*step.outer, *variables) if v in step.formula.bound)
-        self.taken.append(Taken(step, gone, left, problem.facts))
+        before = quantified(True, problem.variables, problem.body)
+        self.taken.append(Taken(step, gone, left, problem.facts, before))
         result = self._exists(variables, step.formula, problem.facts)
         if step.outer and has_quantifier(result):
             return quantified(True, problem.variables, problem.body)

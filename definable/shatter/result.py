@@ -173,5 +173,7 @@ def _cut(cells: list[str]) -> list[str]:
 
 
 def _table(header: list[str], rows: list[list[str]], total: int) -> list[Block]:
-    rest = [Paragraph(f"The certificate holds {total - len(rows):,} more.")] * (total > len(rows))
+    rest = [Paragraph(f"The certificate holds {total - len(rows):,} more, and `--json` prints them.")] * (
+        total > len(rows)
+    )
     return [Table(header, rows), *rest]

@@ -3,16 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from decimal import Decimal
 
-from definable import theorems
-from definable.algebra.reals import is_rational_text
 from definable.bounds.outcome import Bound
-from definable.bounds.real_values import value_sample_reasons
 from definable.bounds.report import Report
-from definable.bounds.rounding import show_lower, show_upper
-from definable.bounds.samples import sample_reasons
+from definable.bounds.rounding import show_upper
 from definable.bounds.summary import answer_text, dimension_text, numbers_table, route_blocks, subject_text
 from definable.classes.inspection import Inspection
 from definable.document.blocks import (
@@ -24,21 +18,26 @@ from definable.document.blocks import (
     Paragraph,
     Picture,
     Proof,
-    Table,
-    first_rows,
 )
 from definable.document.formulas import definition_blocks, formula_block
+from definable.document.letters import HAT
 from definable.document.text import to_text
-from definable.language.values import value_text
 from definable.logic.structure import Structure
 from definable.reason import Reason
-from definable.shatter.result import Shattering
-from definable.teach.steps import Argument, stated
+from definable.teach.aids import Aids, elimination_of
+from definable.teach.sample_steps import sample_reasons
+from definable.teach.shattered import ShatteredSet
+from definable.teach.steps import Argument
 from definable.teach.theory import definitions_for, numbers_in, quoted, references
 
 _LARGEST_SPELLED = 40  # up to this m, 2^m is also written out
-_MOST_ROWS = 32
-_LONGEST_NUMBER = 24  # characters
+_ARRAYS = (
+    "Operations on arrays act entry by entry, and a comparison of arrays says that it holds in each entry. "
+    "Sums, norms, maxima and minima of one array run over its entries."
+)
+_SHORTENED = (
+    "Long formulas, lists, tables and numbers are shortened here. With `--full`, they are printed whole."
+)
 _STRUCTURES = {
     Structure.REAL: "The formula is definable in the real field ℝ: polynomials are enough.",
     Structure.EXPONENTIAL: "The formula is definable in ℝ_exp, the real field with exp, which is o-minimal.",
@@ -59,28 +58,36 @@ def title_of(report: Report) -> str:
 class Derivation:
     """One of `blocks` and `paper` may be called, once, since the steps are numbered as they are written."""
 
-    def __init__(self, report: Report, inspection: Inspection, pictures: Mapping[str, Picture]) -> None:
+    def __init__(
+        self, report: Report, inspection: Inspection, pictures: Mapping[str, Picture], aids: Aids, full: bool
+    ) -> None:
         self._report, self._inspection, self._pictures = report, inspection, pictures
-        self._argument = Argument(report.definition)
+        self._argument, self._set = Argument(report.definition, full=full), None
+        if report.certificate is not None and report.lower:
+            self._set = ShatteredSet(
+                aids.certificate or report.certificate.proof, self._argument, aids.elimination
+            )
+        self._shows_own_set = aids.certificate is None
 
     def blocks(self) -> list[Block]:
         """For reading from the top: each statement stands where it is first used, and its proof later."""
         argued = [
             ("Lower bound: some set is shattered", list(self._lower())),
             ("Upper bound: every larger set fails", list(self._upper())),
-            ("Without manipulation", list(self._base())),
         ]
-        proofs = _with_proofs(self._argument.cited)
         argued += [
             ("Eliminating the quantifiers", list(self._elimination())),
             ("Sample sizes", list(self._samples())),
-            ("Proofs of the statements", [block for number in proofs for block in self._proved(number)]),
         ]
+        proved = _with_proofs(self._argument.cited)
+        argued.append(
+            ("Proofs of the statements", [block for number in proved for block in self._proved(number)])
+        )
         text = to_text(block for _, body in argued for block in body)
         paper = list(self._format_and_degree())
         return self._document(
             ("The class", self._class()),
-            ("Words", [Bullets(words)] if (words := definitions_for(text)) else []),
+            ("Words", [Bullets(words)] if (words := self._words(text)) else []),
             *argued,
             ("Format and degree", paper),
             ("References", _bibliography(text + to_text(paper))),
@@ -90,34 +97,48 @@ class Derivation:
     def paper(self) -> list[Block]:
         """For a manuscript: definitions, the statements with their proofs, and then one theorem."""
         self._argument.states = False
-        proof = [*self._lower(), *self._upper()]
         theorem: list[Block] = [
             Assertion("Theorem", "", "", [Paragraph(self._claim())]),
-            Proof([replace(block, level=4) if isinstance(block, Heading) else block for block in proof]),
+            Proof([*self._lower(), *self._upper()]),
         ]
-        tools = [
-            block
-            for number in _with_proofs(self._argument.cited)
-            for block in (stated(number), Proof(quoted(number).proof))
-        ]
-        self._argument.states = True
+        used = _with_proofs(self._argument.cited)
         samples = list(self._samples())
-        text = to_text([*tools, *theorem, *samples])
+        tools, more_tools = (
+            [block for each in numbers for block in (self._argument.stated(each), self._argument.proof(each))]
+            for numbers in (used, [each for each in _with_proofs(self._argument.cited) if each not in used])
+        )
+        text = to_text([*tools, *theorem, *more_tools, *samples])
         sections = self._document(
             ("The class", self._class()),
-            ("Definitions", map(Paragraph, definitions_for(text))),
+            ("Definitions", map(Paragraph, self._words(text))),
             ("Statements that the proof uses", tools),
             ("The result", theorem),
-            ("Sample sizes", samples),
+            ("Sample sizes", [*more_tools, *samples]),
         )
         return [*sections, *_bibliography(text)]
 
     def _document(self, *sections: tuple[str, Iterable[Block]]) -> list[Block]:
         blocks: list[Block] = [Heading(title_of(self._report)), Paragraph(answer_text(self._report))]
+        if self._report.base is not None:
+            blocks.append(
+                Paragraph("The class without manipulation is another one, and `--base` prints its proof.")
+            )
+        blocks += [Paragraph(_SHORTENED)] * (self._argument.namer.is_shortened and not self._argument.full)
         filled = [(name, body) for name, section in sections if (body := list(section))]
         for number, (name, body) in enumerate(filled, 1):
             blocks += [Heading(f"{number}. {name}", 2), *body]
         return blocks
+
+    def _words(self, text: str) -> list[str]:
+        words = list(map(self._argument.prose, definitions_for(text)))
+        if HAT not in (text := text + "".join(words)):
+            return words
+        letter = text[text.index(HAT) - 1]
+        note = (
+            "Where a statement uses a letter that is also a name in the class, the letter has a hat. "
+            f"So {letter}{HAT} belongs to the statement at hand, and `{letter}` to the class."
+        )
+        return [note, *words]
 
     def _claim(self) -> str:
         subject, vc = subject_text(self._report), self._report.vc
@@ -126,15 +147,18 @@ class Derivation:
 
     def _proved(self, number: str) -> Iterator[Block]:
         yield from self._argument.statements(number)
-        yield Proof(quoted(number).proof, of=quoted(number).name)
+        yield self._argument.proof(number, is_named=True)
 
     def _picture(self, name: str) -> list[Block]:
         return [self._pictures[name]] if name in self._pictures else []
 
     def _class(self) -> Iterator[Block]:
-        yield from definition_blocks(self._report.definition)
+        definition = self._report.definition
+        yield from definition_blocks(definition, self._argument.full)
+        if any(each.shape for each in (*definition.input_declarations, *definition.parameter_declarations)):
+            yield Paragraph(_ARRAYS)
         if self._report.is_real_valued:
-            level = self._report.definition.inputs[-1].name
+            level = definition.inputs[-1].name
             yield Paragraph(
                 f"The pseudo-dimension is the VC dimension of the tests value > {level} on pairs of a point "
                 f"and a {level}. Below, a point is such a pair, and VC is that dimension."
@@ -148,7 +172,7 @@ class Derivation:
             return
         meaning = _UNDER_MOVES[self._report.definition.statement]
         yield Paragraph(f"{meaning} This adds a quantifier, and no parameter:")
-        yield formula_block(self._inspection.formula, self._report.definition)
+        yield formula_block(self._inspection.formula, self._report.definition, self._argument.full)
         yield from self._picture("thickening")
 
     def _format_and_degree(self) -> Iterator[Block]:
@@ -162,14 +186,11 @@ class Derivation:
             yield Paragraph(legend)
 
     def _elimination(self) -> Iterator[Block]:
-        for route in self._report.routes:
-            is_aside = route.name == "elimination" and route is not self._report.winner
-            if is_aside and isinstance(route.outcome, Bound):
-                yield Paragraph(
-                    "The bound does not rest on this. Each step rewrites one part without changing its "
-                    "meaning, and shows the result."
-                )
-                yield from self._argument.steps(route.outcome.reason.steps[0])
+        if (reason := elimination_of(self._report)) and (steps := self._argument.steps(reason)):
+            yield Paragraph(
+                "The bounds do not rest on this. Each step rewrites one part without changing its meaning."
+            )
+            yield from steps
         yield from self._picture("cells")
 
     def _lower(self) -> Iterator[Block]:
@@ -183,15 +204,19 @@ class Derivation:
             "that size need not be shattered. The points then stay where they are for all "
             f"{_power(size)} labelings: only the parameters change."
         )
-        yield from self._argument.steps(report.lower_reason)
-        yield from self._picture("shattering")
-        if report.certificate is not None:
-            yield from _certificate(report.certificate)
+        yield from self._set.blocks() if self._set else self._argument.steps(report.lower_reason)
+        yield from self._picture("shattering") if self._shows_own_set else ()
+        if self._set:
+            yield Paragraph(
+                "A program checked all this, in exact or interval arithmetic. "
+                "`definable shatter --out` writes "
+                "such a certificate to a file, and `definable verify` checks it again."
+            )
 
     def _upper(self) -> Iterator[Block]:
-        winner = self._report.winner
+        report, winner = self._report, self._report.winner
         if winner is None or winner.vc is None or not isinstance(winner.outcome, Bound):
-            yield Paragraph(self._report.obstacle)
+            yield Paragraph(report.obstacle)
             return
         yield Paragraph(
             f"To show VC ≤ {show_upper(winner.vc)}, every larger set must miss a labeling, wherever its "
@@ -199,11 +224,17 @@ class Derivation:
             f"pass to a class with more labelings, never to one with fewer. The route is ‘{winner.name}’."
         )
         yield from self._argument.steps(winner.outcome.derivation)
-        if not self._report.vc.exact:
-            yield Paragraph(
-                f"So the {self._report.dimension_name} is {dimension_text(self._report.vc)}. The two ends do "
-                "not meet: a larger shattered set may exist, or the upper bound may be loose."
-            )
+        ends = [self._argument.number(winner.outcome.derivation), self._argument.number(self._lower_reason)]
+        steps = " and ".join(map(str, sorted(filter(None, ends))))
+        gap = " The two ends do not meet: a larger shattered set may exist, or the upper bound may be loose."
+        yield Paragraph(
+            f"By step{'s' * all(ends)} {steps}, t{subject_text(report)[1:]} is {dimension_text(report.vc)}."
+            + gap * (not report.vc.exact)
+        )
+
+    @property
+    def _lower_reason(self) -> Reason | None:
+        return self._set.reason if self._set else self._report.lower_reason
 
     def _routes(self) -> Iterator[Block]:
         yield Paragraph(
@@ -211,23 +242,11 @@ class Derivation:
             "numbers of labelings multiply. Their dimensions do not simply add."
         )
         yield from self._picture("growth")
-        routes = list(route_blocks(self._report))
+        routes = self._argument.quote(route_blocks(self._report))
         yield from routes
         if "R(" in to_text(routes):
-            yield Paragraph("R(k; …) bounds the pieces into which hypersurfaces of those degrees cut ℝ^k.")
-
-    def _base(self) -> Iterator[Block]:
-        if (base := self._report.base) is None:
-            return
-        yield Paragraph(
-            f"If nobody moves, the {base.dimension_name} is {dimension_text(base.vc)}. This is a different "
-            "class: in general, manipulation can raise the dimension or lower it."
-        )
-        if base.lower and base.lower_reason:
-            yield from self._argument.steps(base.lower_reason)
-            yield Paragraph("With `--base`, the command lists those points.")
-        if base.winner and base.winner.vc is not None and isinstance(base.winner.outcome, Bound):
-            yield from self._argument.steps(base.winner.outcome.derivation)
+            legend = "R(k; …) bounds the pieces into which hypersurfaces of those degrees cut ℝ^k."
+            yield Paragraph(self._argument.prose(legend))
 
     def _samples(self) -> Iterator[Block]:
         report = self._report
@@ -240,25 +259,15 @@ class Derivation:
             )
         if report.definition.statement == "hypothesis":
             text += " Sizes that every learner needs follow from the shattered set."
-        yield Paragraph(text)
-        for reason in (value_sample_reasons if report.is_real_valued else sample_reasons)(report.samples):
-            yield from self._argument.steps(replace(reason, conditions=(*self._growth(), *reason.conditions)))
-        if report.samples_lower.agnostic:
-            yield from self._argument.steps(_necessary(report))
+        yield Paragraph(
+            self._argument.prose(f"{text} The examples are drawn independently from one distribution.")
+        )
+        for reason in sample_reasons(report, self._lower_reason):
+            yield from self._argument.steps(reason)
         if report.samples.realizable is None:
             yield Paragraph("No size is proved to suffice.")
-        else:
-            yield Paragraph(f"These theorems are proved in `docs/theory/{theorems.PAGES['P']}`.")
         yield numbers_table(report)
         yield from self._picture("samples")
-
-    def _growth(self) -> list[str]:
-        upper = self._report.vc.upper
-        return [
-            f"Π is taken as the least of Σ_{{i≤{show_upper(upper or 0)}}} C(m, i), by Lemma P1, and "
-            "of every route's bound",
-            "the inequality was checked by computer, in interval arithmetic",
-        ]
 
 
 def _legend(numbers: Mapping[str, int]) -> str:
@@ -269,13 +278,6 @@ def _legend(numbers: Mapping[str, int]) -> str:
     if "D" in numbers:
         return f"{text} Its D is the number of their polynomials times the largest degree, and at least 2."
     return text if numbers else ""
-
-
-def _necessary(report: Report) -> Reason:
-    sizes = report.samples_lower
-    needs = [(sizes.realizable, "realizable"), (sizes.agnostic, "agnostic")]
-    claim = " and ".join(f"{show_lower(size)} examples in the {name} setting" for size, name in needs if size)
-    return Reason(f"every learner needs {claim}", conditions=(f"d = {report.lower}",), by=theorems.NECESSARY)
 
 
 def _with_proofs(numbers: Iterable[str]) -> list[str]:
@@ -297,45 +299,6 @@ def _with_proofs(numbers: Iterable[str]) -> list[str]:
 def _bibliography(text: str) -> list[Block]:
     cited = [each for each in references().values() if f"[{each.key}]" in text]
     return [Bibliography(sorted(cited, key=lambda each: each.key))] if cited else []
-
-
-def _certificate(found: Shattering) -> Iterator[Block]:
-    """The points, and what the checker was given to prove that they are shattered."""
-    # The first paragraph repeats the claim of the step.
-    yield from map(_for_reading, found.blocks()[1:])
-    proof = found.proof
-    if proof.kind == "labelings":
-        yield Paragraph("In the table of labelings, digit i is the label of point i.")
-    elif (start := proof.base or next(iter(proof.centres), None)) is not None:
-        free, rows = set(proof.free), []
-        for place, (variable, value) in enumerate(zip(proof.definition.parameters, start.parameters)):
-            is_free = place in free or any(place in block.free for block in proof.blocks[:_MOST_ROWS])
-            text = _rounded(value_text(value))
-            rows.append(
-                [
-                    variable.name,
-                    f"free, near {text}" if proof.centres and is_free else "free" if is_free else text,
-                ]
-            )
-        yield from first_rows(["parameter", "value"], rows[:_MOST_ROWS], len(rows))
-    yield Paragraph(
-        "A program checked every claim about these points, in exact or interval arithmetic. "
-        "`definable shatter` writes such a certificate in full, and `definable verify` checks it again."
-    )
-
-
-def _for_reading(block: Block) -> Block:
-    """A block of the certificate, as a subsection and with long fractions rounded."""
-    if isinstance(block, Table):
-        return replace(block, rows=[[first, *map(_rounded, rest)] for first, *rest in block.rows])
-    return replace(block, level=3) if isinstance(block, Heading) else block
-
-
-def _rounded(text: str) -> str:
-    if len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
-        return text
-    top, _, bottom = text.partition("/")
-    return f"≈{Decimal(top) / Decimal(bottom or 1):.5g}"
 
 
 def _power(m: int) -> str:

@@ -21,10 +21,12 @@ from definable.errors import MissingExtra
 from definable.runtime.budget import DEFAULT_SECONDS, searching
 from definable.runtime.interrupts import interruptible
 from definable.runtime.public_types import Number
+from definable.teach.aids import NO_AIDS, Aids, find_aids
 from definable.teach.arguments import as_report
 from definable.teach.derivation import Derivation, title_of
 
 _PICTURE_SHARE, _MOST_PICTURE_SECONDS = 0.3, 3.0
+_AID_SHARE, _MOST_AID_SECONDS = 0.2, 2.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,13 +47,15 @@ class Explanation(Shown):
     inspection: Inspection
     picture_time: float  # seconds of search for what only the pictures show
     remark: str = ""  # a last paragraph
+    aids: Aids = NO_AIDS
+    full: bool = False  # nothing is shortened
 
     def blocks(self) -> list[Block]:
         return self._blocks({})
 
     def to_latex(self) -> str:
         """Write a LaTeX document with the result as one theorem, its proof, and a bibliography."""
-        return to_latex(self._with_remark(Derivation(self.report, self.inspection, {}).paper()))
+        return to_latex(self._with_remark(self._derivation({}).paper()))
 
     def to_html(self) -> str:
         """Write a whole web page, with the pictures if matplotlib is installed."""
@@ -62,7 +66,10 @@ class Explanation(Shown):
         return self.report.to_json() | {"explanation": str(self)}
 
     def _blocks(self, pictures: Mapping[str, Picture]) -> list[Block]:
-        return self._with_remark(Derivation(self.report, self.inspection, pictures).blocks())
+        return self._with_remark(self._derivation(pictures).blocks())
+
+    def _derivation(self, pictures: Mapping[str, Picture]) -> Derivation:
+        return Derivation(self.report, self.inspection, pictures, self.aids, self.full)
 
     def _with_remark(self, blocks: list[Block]) -> list[Block]:
         return [*blocks, Paragraph(self.remark)] if self.remark else blocks
@@ -92,6 +99,7 @@ def explain(
     *,
     range: tuple[Number, Number] | None = None,
     time: float = DEFAULT_SECONDS,
+    full: bool = False,
 ) -> Explanation:
     """Derive the bounds of a class step by step.
 
@@ -101,6 +109,7 @@ def explain(
         delta: The probability with which they may fail. By default it is the report's.
         range: For a class with `value:`, the ends to which its sample sizes clip the values.
         time: The most seconds to search for.
+        full: Whether to print long formulas, lists, tables and numbers whole.
 
     Returns:
         The derivation, which prints as text and has `to_html` and `to_latex`.
@@ -113,7 +122,10 @@ def explain(
     accuracy: dict[str, Any] = {name: probability(name, value) for name, value in given.items()}
     with searching(time) as budget:
         picture_time = min(_PICTURE_SHARE * budget.left, _MOST_PICTURE_SECONDS)
+        aid_time = min(_AID_SHARE * budget.left, _MOST_AID_SECONDS)
     report = as_report(subject, time)
     report = report.with_range(read_range(report.definition, range))
     report = replace(report, base=report.base and replace(report.base, **accuracy), **accuracy)
-    return Explanation(report, inspect_class(report.definition), picture_time)
+    with searching(aid_time) as budget:
+        aids = find_aids(report, budget)
+    return Explanation(report, inspect_class(report.definition), picture_time, aids=aids, full=full)

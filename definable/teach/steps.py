@@ -3,57 +3,56 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from definable.document.blocks import Assertion, Block, Paragraph, Step
+from definable.document.blocks import Assertion, Block, Paragraph, Proof, Step, Table
+from definable.document.letters import with_hats
 from definable.document.text import to_text
 from definable.document.wording import plural
 from definable.reason import Reason
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import Node
 from definable.teach.naming import Namer
 from definable.teach.theory import numbers_in, quoted
 from definable.theorems import BY_NUMBER, KNOWN, OWN
 
 _MOST_STEPS = 60  # of one tree
-_LONGEST_FORMULA = 1_500  # characters
 _OWN = f"{OWN}, not peer reviewed"
 
 
 def sentence(text: str) -> str:
     """With a full stop, and a capital unless it starts with a symbol or a name."""
     first, _, rest = text.partition(" ")
-    is_word = (
-        first.isascii() and first.isalpha() and (len(first) > 1 or (first == "a" and rest[:2].isalpha()))
-    )
+    word = first.rstrip(",")
+    is_word = word.isascii() and word.isalpha() and (len(word) > 1 or (first == "a" and rest[:2].isalpha()))
     return (text[0].upper() + text[1:] if is_word else text).rstrip(".") + "."
-
-
-def stated(number: str) -> Assertion:
-    found, origin = quoted(number), BY_NUMBER[number].origin
-    remark = found.title if origin == KNOWN else f"{found.title}; {_OWN if origin == OWN else origin}"
-    return Assertion(found.kind, number, remark, found.statement)
 
 
 class Argument:
     """Numbers the steps of a whole document, so that a step that is used twice is written once.
 
-    With `states`, each numbered statement is written out before the first step that applies it.
+    With `states`, each numbered statement is written out before the first step that applies it. With `full`,
+    nothing is shortened.
     """
 
-    def __init__(self, definition: Definition, states: bool = True) -> None:
-        self._namer, self.states = Namer(definition), states
+    def __init__(self, definition: Definition, states: bool = True, full: bool = False) -> None:
+        self.namer, self.states, self.full = Namer(definition, full), states, full
+        self._letters = self.namer.letters
         self._numbers: dict[int, int] = {}  # by the identity of a reason
         self._written: list[Reason] = []
-        self._last_formula: Node | None = None
         self.cited: dict[str, None] = {}  # the numbers of the statements so far
+
+    def number(self, reason: Reason | None) -> int | None:
+        return self._numbers.get(id(reason))
 
     def steps(self, reason: Reason) -> list[Block]:
         new = self._unwritten(reason)
-        skipped = new[_MOST_STEPS - 1 : -1]
-        blocks = [block for step in new[:-1][: _MOST_STEPS - 1] for block in self._step(step)]
-        if skipped:
-            blocks.append(Paragraph(f"{len(skipped):,} more steps are left out. `report.routes` holds them."))
-        return blocks + [block for step in new[-1:] for block in self._step(step)]
+        self.namer.aliases.update(pair for step, _ in new for pair in step.aliases)
+        kept = new[:-1] if self.full else new[:-1][: _MOST_STEPS - 1]
+        blocks = [block for step in kept for block in self._step(*step)]
+        if skipped := len(new[:-1]) - len(kept):
+            self.namer.is_shortened = True
+            blocks.append(Paragraph(f"{skipped:,} more steps are left out."))
+        return blocks + [block for step in new[-1:] for block in self._step(*step)]
 
     def statements(self, number: str) -> list[Block]:
         """Cite a statement. The result states it, if that is due, after those that it mentions."""
@@ -62,45 +61,71 @@ class Argument:
         self.cited[number] = None
         mentioned = numbers_in(to_text(quoted(number).statement))
         earlier = [block for other in mentioned for block in self.statements(other)]
-        return [*earlier, stated(number)] if self.states else []
+        return [*earlier, self.stated(number)] if self.states else []
 
-    def _unwritten(self, root: Reason) -> list[Reason]:
-        ordered: list[Reason] = []
-        seen, stack = set(self._numbers), [(root, False)]
+    def stated(self, number: str) -> Assertion:
+        found, origin = quoted(number), BY_NUMBER[number].origin
+        remark = found.title if origin == KNOWN else f"{found.title}; {_OWN if origin == OWN else origin}"
+        return Assertion(found.kind, number, self.prose(remark), self.quote(found.statement))
+
+    def proof(self, number: str, is_named: bool = False) -> Proof:
+        return Proof(self.quote(quoted(number).proof), of=quoted(number).name * is_named)
+
+    def prose(self, text: str) -> str:
+        """The text with a hat on each letter that the class uses as a name."""
+        return with_hats(text, self._letters)
+
+    def quote(self, blocks: Iterable[Block]) -> list[Block]:
+        def hatted(block: Block) -> Block:
+            if isinstance(block, Table):
+                header, *rows = ([*map(self.prose, row)] for row in (block.header, *block.rows))
+                return Table(header, rows)
+            return replace(block, text=self.prose(block.text)) if isinstance(block, Paragraph) else block
+
+        return list(map(hatted, blocks))
+
+    def _unwritten(self, root: Reason) -> list[tuple[Reason, Reason | None]]:
+        """Each with the earlier step that arrived at the class from which it starts."""
+        ordered: list[tuple[Reason, Reason | None]] = []
+        stack: list[tuple[Reason, Reason | None, bool]] = [(root, None, False)]
+        seen = set(self._numbers)
         while stack:
-            reason, ready = stack.pop()
+            reason, start, ready = stack.pop()
             if ready:
-                ordered.append(reason)
+                ordered.append((reason, None if any(step.leads for step in reason.steps) else start))
             elif id(reason) not in seen:
                 seen.add(id(reason))
-                stack += [(reason, True), *((step, False) for step in reversed(reason.steps))]
+                stack.append((reason, start, True))
+                inner = []
+                for step in reason.steps:
+                    inner.append((step, start, False))
+                    start = step if step.leads else start
+                stack += reversed(inner)
         return ordered
 
-    def _step(self, reason: Reason) -> list[Block]:
+    def _step(self, reason: Reason, start: Reason | None) -> list[Block]:
         claim = sentence(reason.claim)
         if reason.about is not None:
-            claim = f"{claim[:-1]}, for {self._namer.text(reason.about)}."
-        notes = []
-        if premises := sorted({self._numbers[id(s)] for s in reason.steps if id(s) in self._numbers}):
-            notes.append(("From", f"{plural('Step', len(premises))} {', '.join(map(str, premises))}."))
-        notes += self._grounds(reason)
-        if facts := [*map(self._namer.text, reason.objects), *reason.conditions]:
+            claim = f"{claim[:-1]}, for {self.namer.text(reason.about)}."
+        if reason.formula is not None and not any(reason.formula in each.parts for each in reason.objects):
+            claim = f"{claim[:-1]}: {self.namer.display(reason.formula)}."
+        notes = self._premises(reason, start) + self._grounds(reason)
+        if facts := [*map(self.namer.text, reason.objects), *reason.conditions]:
             notes.append(("Here", _sentences(facts)))
-        shown = self._formula(reason.formula)
-        if new := self._namer.announcements():
+        if new := self.namer.announcements():
             notes.insert(0, ("Notation", _sentences(new)))
         self._written.append(reason)
         number = self._numbers[id(reason)] = len(self._written)
         cited = numbers_in(" ".join(text for _, text in notes))
         statements = [block for each in cited for block in self.statements(each)]
-        return [*statements, Step(f"Step {number}", claim, notes), *shown]
+        step = Step(f"Step {number}", self.prose(claim), [(kind, self.prose(text)) for kind, text in notes])
+        return [*statements, step, *self.namer.displays()]
 
-    def _formula(self, formula: Node | None) -> list[Block]:
-        if formula is None or formula is self._last_formula:
-            return []
-        self._last_formula, block = formula, self._namer.block(formula)
-        is_short = block is not None and len(block.text) <= _LONGEST_FORMULA
-        return [block if block and is_short else Paragraph("The formula is too long to show here.")]
+    def _premises(self, reason: Reason, start: Reason | None) -> list[tuple[str, str]]:
+        steps = [*reason.steps, *[start] * (start is not None and (reason.leads or not reason.steps))]
+        numbers = sorted({self._numbers[id(step)] for step in steps if id(step) in self._numbers})
+        texts = [*map(str, numbers), *["those left out"] * any(id(s) not in self._numbers for s in steps)]
+        return [("From", f"{plural('Step', len(texts))} {', '.join(texts)}.")] * bool(numbers)
 
     def _grounds(self, reason: Reason) -> list[tuple[str, str]]:
         notes = []
@@ -117,4 +142,4 @@ class Argument:
 
 
 def _sentences(texts: Iterable[str]) -> str:
-    return " ".join(map(sentence, texts))
+    return " ".join(dict.fromkeys(map(sentence, texts)))

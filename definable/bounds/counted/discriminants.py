@@ -39,6 +39,13 @@ class LiteralSets:
         whole = family if self._bounded else self.together([family, self.literal(2, 0)])
         return int(whole.degrees[self._length - 1])
 
+    def degree_of_set(self, literals: Iterable[tuple[int, int]]) -> int:
+        """Δ_J for one set J of literals, each given by its two degrees."""
+        each = (self.literal(*degrees) for degrees in literals)
+        return int(
+            self.together(Family(sets - 1, degrees) for sets, degrees in each).degrees[self._length - 1]
+        )
+
     def literal(self, bound: int, param: int) -> Family:
         """One literal, with these degrees in the bound variables and in the parameters."""
         if not bound:

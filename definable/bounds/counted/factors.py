@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from definable import theorems
+from definable.algebra.balls import round_up
 from definable.bounds.counted.collins import collins_growth, project
+from definable.bounds.counted.discriminants import LiteralSets
 from definable.bounds.counted.groups import ParameterGroups, count_parameters
 from definable.bounds.counted.inventory import Comparisons, Inventory
-from definable.bounds.counted.khovanskii import Chain, growth_of_block, growth_of_cuts
+from definable.bounds.counted.khovanskii import Chain, growth_of_block, growth_of_cuts, literal_sets
 from definable.bounds.growth import Constant, Growth, minimum, product, regions, total
 from definable.bounds.rounding import show_upper
 from definable.document.wording import counted, plural
-from definable.reason import MOST_LISTED, Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, clauses, later, listing, phrase
+from definable.syntax.build import TRUE
 from definable.syntax.nodes import BOUND, PARAM, PFAFFIANS, TRANSCENDENTAL, Node, Op, postorder
 
 _MOST_VISITS = 1_500_000  # past this, a stage is charged for the parameters of earlier stages too
-_SMALL_SPACE = 100
-_DEGREES_SHOWN = 6
+_SMALL_SPACE, _LARGEST_SHOWN = 100, 10**100
+_FEW_LITERALS = 4
 _MEMBERS = PFAFFIANS | {Op.LOG, Op.RPOW}
 
 
@@ -46,10 +51,11 @@ def walls_of_cuts(tests: Iterable[Comparisons], pieces: bool = True) -> list[Wal
     ]
 
 
-def count_regions(walls: Sequence[Wall], groups: ParameterGroups | None = None) -> Growth:
+def count_regions(walls: Sequence[Wall], groups: ParameterGroups | None = None) -> Factor:
     """At least the number of joint outcomes of the tests that make these walls."""
-    factors = []
+    factors, sizes = [], Counter[int]()
     for k, places in (groups or ParameterGroups()).split([wall.node for wall in walls]):
+        sizes[k] += 1
         each: Counter[int] = Counter()
         once: Counter[int] = Counter()
         for place in places:
@@ -61,30 +67,34 @@ def count_regions(walls: Sequence[Wall], groups: ParameterGroups | None = None) 
         if not each and k <= _SMALL_SPACE:
             options = [Constant(min(option.ceiling(1) for option in options))]
         factors.append(minimum(options))
-    return product(factors)
-
-
-def plain_factor(walls: Sequence[Wall], steps: Sequence[Reason] = ()) -> Factor:
-    growth = count_regions(walls)
-    reason = Reason(
-        f"Π(m) ≤ {growth}", steps=tuple(steps), by=theorems.SIGN_PATTERNS, objects=_described(walls)
-    )
+    growth = product(factors)
+    spaces = ", ".join(f"{counted(times, 'group')} with k = {k}" for k, times in sizes.items())
+    conditions = (f"by their shared parameters, the walls form {spaces}",) * bool(sizes)
+    reason = Reason(f"Π(m) ≤ {growth}", "", conditions, by=theorems.SIGN_PATTERNS, objects=_described(walls))
     return Factor(growth, reason)
 
 
+def plain_factor(walls: Sequence[Wall], steps: Sequence[Reason] = ()) -> Factor:
+    growth, reason = count_regions(walls)
+    return Factor(growth, replace(reason, steps=tuple(steps)))
+
+
 def _described(walls: Sequence[Wall]) -> tuple[Phrase, ...]:
-    """Which part of the formula gives which walls."""
-    each = [
+    """Which parts of the formula give which walls."""
+    alike: dict[Wall, list[Node]] = {}
+    for wall in walls:
+        alike.setdefault(wall._replace(node=TRUE), []).append(wall.node)
+    each = (
         phrase(
-            f"{{}} gives {show_upper(wall.number)} {'homogeneous ' * wall.homogeneous}"
+            f"{'each of ' * (len(nodes) > 1)}{{}} gives {show_upper(wall.number)} "
+            f"{'homogeneous ' * wall.homogeneous}"
             f"{plural('wall', wall.number)} "
             f"of degree {show_upper(wall.degree)} {'for each point' if wall.per_point else 'in all'}",
-            wall.node,
+            listing(nodes),
         )
-        for wall in walls[:MOST_LISTED]
-    ]
-    rest = [Phrase(f"{len(walls) - len(each):,} more parts give the other walls")] * (len(walls) > len(each))
-    return (*each, *rest)
+        for wall, nodes in alike.items()
+    )
+    return (clauses(each) if walls else Phrase("no test reads a parameter"),)
 
 
 def staged_factor(tests: Iterable[Comparisons], size: int) -> Factor:
@@ -94,12 +104,10 @@ def staged_factor(tests: Iterable[Comparisons], size: int) -> Factor:
     groups = ParameterGroups() if len(stages) * size > _MOST_VISITS else None
     walls = [walls_of_cuts(stages[stage], pieces=False) for stage in sorted(stages)]
     counts = [count_regions(each, groups) for each in walls]
-    growth = product(counts)
+    growth = product(count.growth for count in counts)
     steps = tuple(
-        Reason(
-            f"Stage {i} has at most {count} outcomes.", by=theorems.SIGN_PATTERNS, objects=_described(each)
-        )
-        for i, (count, each) in enumerate(zip(counts, walls), 1)
+        replace(reason, claim=f"stage {i} has at most {count} outcomes")
+        for i, (count, reason) in enumerate(counts, 1)
     )
     conditions = (f"the tests fall into {counted(len(stages), 'stage')}",)
     return Factor(growth, Reason(f"Π(m) ≤ {growth}", conditions=conditions, steps=steps, by=theorems.STAGES))
@@ -117,25 +125,53 @@ def walls_of_block(
         ]
 
     inventory, degree = min(options, key=lambda option: sum(w.degree * w.number for w in walls(*option)))
-    kinds = [f"{show_upper(number)} with ({d}, {e})" for (d, e), number in sorted(inventory.literals.items())]
-    conditions = (
-        f"it has n = {inventory.variables} variables, with those that name roots, quotients and branches",
-        f"by their degrees (d, e), its literals are {_some(kinds)}",
-        *["the moves are bounded, so by Theorem D8 no ball is added"] * bounded,
-        *["by Theorem D8, a set J needs to lie in one conjunction and hold no parallel literals"]
-        * (inventory is not options[0][0]),
+    is_tight = inventory is not options[0][0]
+    alike: dict[tuple[int, int, int], list[Node]] = {}
+    for test in inventory.tests.values():
+        if test.shape.bound:
+            alike.setdefault((test.polynomials, test.shape.bound, test.shape.param), []).append(test.node)
+    literals = clauses(
+        phrase(
+            f"{show_upper(count)} with ({d}, {e}) from {'each of ' * (len(nodes) > 1)}{{}}", listing(nodes)
+        )
+        for (count, d, e), nodes in alike.items()
     )
-    claim = f"For each point, the block leaves walls of total degree {show_upper(degree)}."
-    return walls(inventory, degree), Reason(
-        claim,
-        conditions=conditions,
-        by=theorems.COUNTED_ELIMINATION,
-        objects=(phrase("the block is {}", block),),
+    kinds = (
+        tuple(inventory.literals.elements())
+        if inventory.literals.total() <= _FEW_LITERALS and not is_tight
+        else ()
     )
+    shown = (
+        phrase("the block is {}", block),
+        _variables(inventory),
+        phrase("by their degrees (d, e), and up to signs, the literals are {}", literals),
+        *[Phrase("the moves are bounded, so by Theorem D8 no ball is added")] * bounded,
+        *[Phrase("by Theorem D8, a set J needs to lie in one conjunction and hold no parallel literals")]
+        * is_tight,
+        later(_degrees_of_sets, inventory.variables, (*kinds, *[(2, 0)] * (not bounded)))
+        if kinds
+        else Phrase("a program added up the Δ_J"),
+    )
+    claim = f"for each point, the block leaves walls of total degree {show_upper(degree)}"
+    return walls(inventory, degree), Reason(claim, by=theorems.COUNTED_ELIMINATION, objects=shown)
 
 
-def _some(texts: list[str]) -> str:
-    return ", ".join(texts[:_DEGREES_SHOWN] + ["…"] * (len(texts) > _DEGREES_SHOWN)) or "none"
+def _variables(inventory: Inventory) -> Phrase:
+    """How many bound variables there are, and which terms got some."""
+    if not inventory.named:
+        return Phrase(f"there are n = {inventory.variables} bound variables")
+    words = f"there are n = {inventory.variables} bound variables, with those by which Lemma R1 names {{}}"
+    return phrase(words, listing(inventory.named))
+
+
+def _degrees_of_sets(variables: int, literals: tuple[tuple[int, int], ...]) -> Phrase:
+    sets = Counter(each for q in range(1, variables + 2) for each in itertools.combinations(literals, q))
+    each = (
+        Phrase(f"{f'{times} times ' * (times > 1)}{degree} for J = " + ", ".join(map(str, members)))
+        for members, times in sets.items()
+        if (degree := LiteralSets(variables).degree_of_set(members))
+    )
+    return phrase("the Δ_J that are not 0 are {}", clauses(each))
 
 
 def _size(inventory: Inventory) -> tuple[int, int]:
@@ -146,14 +182,22 @@ def _size(inventory: Inventory) -> tuple[int, int]:
 
 def collins_factor(block: Node, inventory: Inventory) -> Factor:
     k, n, (s, d) = count_parameters(block), inventory.variables, _size(inventory)
-    growth = collins_growth(k, project(n, s, d))
-    numbers = f"k = {k}, {n} bound variables, {show_upper(s)} polynomials of degree at most {show_upper(d)}"
+    growth = collins_growth(k, left := project(n, s, d))
+    conditions = [f"k = {k}, s = {show_upper(s)} and d = {show_upper(d)}"]
+    if left.count < _LARGEST_SHOWN and left.degree < _LARGEST_SHOWN:
+        conditions.append(
+            f"so S ≤ {show_upper(round_up(left.count))} and D ≤ {show_upper(round_up(left.degree))}"
+        )
+    conditions.append("the factors that do not depend on m are rounded up to powers of 2")
+    shown, about = (_variables(inventory), _polynomials(inventory)), phrase("the part {}", block)
     return Factor(
         growth,
-        Reason(
-            f"Π(m) ≤ {growth}", conditions=(numbers,), by=theorems.COLLINS, about=phrase("the part {}", block)
-        ),
+        Reason(f"Π(m) ≤ {growth}", "", tuple(conditions), by=theorems.COLLINS, objects=shown, about=about),
     )
+
+
+def _polynomials(inventory: Inventory) -> Phrase:
+    return phrase("the polynomials are those of {}", listing(test.node for test in inventory.tests.values()))
 
 
 def pfaffian_factor(parts: Sequence[Node], k: int, inventory: Inventory, bounded: bool = False) -> Factor:
@@ -166,11 +210,17 @@ def pfaffian_factor(parts: Sequence[Node], k: int, inventory: Inventory, bounded
         if n
         else growth_of_cuts(k, s, chain, beta)
     )
-    numbers = {"k": k, "n": n, "s": s, "r": chain.order, "α": chain.degree, "β": beta}
+    numbers = {"k": k, "s": s, "r": chain.order, "α": chain.degree, "β": beta}
+    sizes = [k, k * chain.order, chain.degree, beta]
+    if n:
+        q, sets = literal_sets(n, (s + ball, idle + ball))
+        numbers = {"k": k, "r": chain.order, "α": chain.degree, "β": beta, "q": q, "W": sets}
+        sizes = [k + k * (n + q + 1), k * chain.order, chain.degree, chain.degree + beta]
+    literals = f"there are {s + ball} literals, of which {idle + ball} read no parameter, "
     conditions = (
-        "the power of 2 in the bound is B, rounded up",
-        *["the moves are bounded"] * bounded,
+        *[literals + ("as the moves are bounded" if bounded else "with the ball")] * bool(n),
         ", ".join(f"{name} = {show_upper(value)}" for name, value in numbers.items()),
+        f"the power of 2 in the bound is at least B({', '.join(map(show_upper, sizes))})",
     )
     theorem = theorems.PFAFFIAN_BLOCK if n else theorems.PFAFFIAN_CUTS
     about = phrase("the outcomes of {}", listing(parts))
@@ -179,7 +229,11 @@ def pfaffian_factor(parts: Sequence[Node], k: int, inventory: Inventory, bounded
         for node in postorder(*parts, within=TRANSCENDENTAL)
         if node.op in _MEMBERS and node.flags & (PARAM | BOUND)
     )
-    shown = phrase("the Pfaffian chain comes from {}", listing(members))
+    shown = (
+        *[_variables(inventory)] * bool(n),
+        phrase("Lemma R10 gives the Pfaffian chain of {}", listing(members)),
+        _polynomials(inventory),
+    )
     return Factor(
-        growth, Reason(f"Π(m) ≤ {growth}", conditions=conditions, by=theorem, objects=(shown,), about=about)
+        growth, Reason(f"Π(m) ≤ {growth}", conditions=conditions, by=theorem, objects=shown, about=about)
     )

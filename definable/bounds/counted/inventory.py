@@ -96,6 +96,7 @@ class Inventory:
         self.comparisons: dict[Hashable, int] = {}  # how many polynomial atoms each distinct atom makes
         self.blocks: dict[Node, None] = {}  # closed quantified parts, and atoms that need a variable
         self.smooth: dict[Node, None] = {}  # atoms that need a Pfaffian chain
+        self.named: dict[Node, None] = {}  # terms that got variables of their own
         self.variables = self.order = self.alpha = 0
         self.alternates = False
 
@@ -179,7 +180,7 @@ class Inventory:
 
     def _term(self, node: Node, tested: bool) -> None:
         if node in self._shapes.namings:
-            naming = self._shapes.namings[node]
+            naming, self.named[node] = self._shapes.namings[node], None
             self.variables += naming.variables * self._first_visit(node)
             self._pending += [(naming.definition, True), (naming.value, tested)]
             return

@@ -37,7 +37,12 @@ def growth_of_block(
 
     `literals` counts them all, with the added ball if there is one, and then those without parameters.
     """
-    k, alpha, q = parameters, chain.degree, min(variables + 1, literals[0])
-    walls = sum(math.comb(literals[0], size) - math.comb(literals[1], size) for size in range(q + 1))
+    k, alpha, (q, walls) = parameters, chain.degree, literal_sets(variables, literals)
     betti = betti_bound(k + k * (variables + q + 1), k * chain.order, alpha, alpha + beta)
     return product([power(BinomialSum(1, walls, 1), k), betti])
+
+
+def literal_sets(variables: int, literals: tuple[int, int]) -> tuple[int, int]:
+    """q, and the number W of sets of at most q literals in which one reads a parameter."""
+    q = min(variables + 1, literals[0])
+    return q, sum(math.comb(literals[0], size) - math.comb(literals[1], size) for size in range(q + 1))

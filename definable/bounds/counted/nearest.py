@@ -39,11 +39,13 @@ def nearest_point_factor(formula: Node, shapes: Shapes, size: int) -> Factor | N
     growth = product([outcomes, regions(k, cuts, ties if max(cuts + ties) > 1 else None)])
     conditions = (
         f"the tests are continuous in k = {k} parameters, with {len(kinks)} branches",
+        f"S(k) ≤ {outcomes}",
+        f"by their degrees, the cuts are {_by_degree(cuts)}, and the ties on k points are {_by_degree(ties)}",
         *["all degrees are 1, so the ties are left out"] * (max(cuts + ties) <= 1),
     )
     step = Reason(
-        f"The branches have at most {outcomes} outcomes on {k} points.",
-        conditions=(f"this is the bound of that step at m = {k}",),
+        f"the branch tests have at most {outcomes} outcomes on {k} points",
+        f"this is the bound of that step at m = {k}, rounded up if it is long",
         steps=(replace(stages.reason, about=Phrase("the branch tests")),),
     )
     return Factor(
@@ -56,3 +58,7 @@ def nearest_point_factor(formula: Node, shapes: Shapes, size: int) -> Factor | N
             objects=(phrase("the cuts are {}", listing(atoms(formula))),),
         ),
     )
+
+
+def _by_degree(counts: Counter[int]) -> str:
+    return ", ".join(f"{count} of degree {degree}" for degree, count in counts.items() if degree) or "none"

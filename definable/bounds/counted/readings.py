@@ -49,6 +49,9 @@ class WiderFormula:
         tuple[Node, Node], ...
     ] = ()  # each new name, and the part of parameters alone that it replaces
     reductions: tuple[Reduction, ...] = ()  # each multiplies Π by its cases too
+    levels: tuple[
+        tuple[Node, Node, Node], ...
+    ] = ()  # each test that `_Widening` changed, with its two new inputs
 
     @property
     def replaced(self) -> tuple[Node, ...]:
@@ -68,9 +71,9 @@ def readings(formula: Node) -> list[WiderFormula]:
         variants += [_Substitution(NOT_POLYNOMIAL).reading(formula), everything]
     found: dict[object, WiderFormula] = {}
     for variant in {v.replaced: v for v in reversed(variants)}.values():
-        peeled = _Widening().formula(variant.formula)
+        peeled = (widening := _Widening()).formula(variant.formula)
         for form in (peeled, map_atoms(peeled, _cleared)):
-            found.setdefault(form, WiderFormula(form, variant.names))
+            found.setdefault(form, WiderFormula(form, variant.names, levels=tuple(widening.levels)))
     return sorted(found.values(), key=lambda reading: len(reading.names))
 
 
@@ -159,6 +162,7 @@ class _Widening:
 
     def __init__(self) -> None:
         self._fresh: dict[tuple[object, ...], tuple[Node, Node]] = {}
+        self.levels: list[tuple[Node, Node, Node]] = []
 
     def formula(self, formula: Node) -> Node:
         return rewrite(formula, self._atom, lambda node: bool(node.flags & (PARTIAL | TRANSCENDENTAL)))
@@ -181,6 +185,7 @@ class _Widening:
             return atom
         key = (atom.op, side, *scale, term.op, *term.args[1:], *[s for s in summands if s != varying[0]])
         level, reach = self._fresh.setdefault(key, (build.fresh("c", INPUT), build.fresh("s", INPUT)))
+        self.levels.append((atom, reach, level))
         rising = (side > 0) == all(factor.value > 0 for factor in scale)
         inner = self._atom(build.atom(atom.op, *(term.args[0], level)[:: 1 if rising else -1]))
         # The sign of `reach` says whether c is in the range of f, or the test always or never holds.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -14,14 +15,14 @@ from definable.analysis.choices import listed_choices
 from definable.analysis.equations import solve_for
 from definable.analysis.facts import Facts
 from definable.analysis.logarithms import in_logarithms, under_logarithms
-from definable.analysis.scalings import free_scales
+from definable.analysis.scalings import Weight, free_scales, scale_exponents
 from definable.bounds.counted.groups import count_parameters
 from definable.bounds.counted.readings import Reduction
 from definable.bounds.prepared import Prepared
 from definable.bounds.rounding import show_upper
 from definable.errors import TooLarge
 from definable.logic.signs import POSITIVE
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, later, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, INPUT, PARAM, PARTIAL, TRANSCENDENTAL, Node, Op, postorder
 from definable.syntax.walk import conjuncts, fold, free_variables, substitute
@@ -46,16 +47,41 @@ def reductions_of(prepared: Prepared) -> tuple[Reduction, ...]:
 
 def without_scales(formula: Node) -> Reduction | None:
     scales = free_scales(formula)
-    claim = "scaling the parameters changes no test, and brings some of them to −1, 0 or 1"
-    return _as_constants(formula, scales, 3 ** len(scales), Reason(claim, by=theorems.SCALES))
+    cases = 3 ** len(scales)
+    shown = later(_scales_in_words, formula, tuple(scales))
+    count = f"g = {len(scales)}, so there are 3^{len(scales)} = {show_upper(cases)} cases"
+    claim = "scaling changes no test, and brings some parameters to −1, 0 or 1"
+    return _as_constants(
+        formula, scales, cases, Reason(claim, "", (count,), by=theorems.SCALES, objects=(shown,))
+    )
+
+
+def _scales_in_words(formula: Node, chosen: tuple[Node, ...]) -> Phrase:
+    def in_words(exponents: Weight) -> Phrase:
+        alike: dict[Fraction | int, list[Node]] = {}
+        for parameter, exponent in exponents.items():
+            alike.setdefault(exponent, []).append(parameter)
+        each = (
+            phrase(f"{e} on {{}}".replace("-", "−"), listing(alike[e], last=", "))
+            for e in sorted(alike)[::-1]
+        )
+        return phrase("({})", listing(each, "; ", "; "))
+
+    scales = listing(map(in_words, scale_exponents(formula, chosen).values()))
+    return phrase("a basis of the scales has these exponents ω, with 0 on all other parameters: {}", scales)
 
 
 def _by_cases(formula: Node, domain: Node) -> Reduction | None:
     choices = listed_choices(domain)
     listed = [a for a in free_variables(formula, PARAM) if a in choices] if choices else []
-    cases = math.prod(len(choice.rows) for choice in {choices[a] for a in listed})
-    claim = "some parameters take listed values"
-    return _as_constants(formula, listed, cases, Reason(claim, by=theorems.LISTED_PARAMETERS))
+    sizes = Counter(len(choice.rows) for choice in dict.fromkeys(choices[a] for a in listed))
+    cases = math.prod(size**times for size, times in sizes.items())
+    factors = " · ".join(f"{size}^{times}" if times > 1 else str(size) for size, times in sizes.items())
+    count = f"the lengths of their lists multiply to T = {factors}" + f" = {show_upper(cases)}" * (
+        sizes.total() > 1
+    )
+    reason = Reason("some parameters take listed values", "", (count,), by=theorems.LISTED_PARAMETERS)
+    return _as_constants(formula, listed, cases, reason)
 
 
 def _as_constants(formula: Node, parameters: list[Node], cases: int, reason: Reason) -> Reduction | None:
@@ -63,13 +89,10 @@ def _as_constants(formula: Node, parameters: list[Node], cases: int, reason: Rea
     constants = dict(zip(parameters, build.fresh_copies(parameters, INPUT)))
     if not parameters:
         return None
-    result = substitute(formula, constants)
-    shown = phrase(
-        f"in each of {show_upper(cases)} cases, the values of {{}} are constants, which are written {{}}",
-        listing(parameters),
-        listing(constants.values()),
-    )
-    return Reduction(result, cases, replace(reason, objects=(shown,), formula=result))
+    shown = phrase("from here on, these count as inputs and not as parameters: {}", listing(parameters))
+    aliases = tuple(zip(constants.values(), constants))
+    reason = replace(reason, objects=(*reason.objects, shown), leads=True, aliases=aliases)
+    return Reduction(substitute(formula, constants), cases, reason)
 
 
 def _modulo_equations(formula: Node, domain: Node) -> Reduction | None:
@@ -90,12 +113,15 @@ def _modulo_equations(formula: Node, domain: Node) -> Reduction | None:
             parts[place] = parts[place] if keep else build.TRUE
     if not used:
         return None
-    body = _with_fewer_parameters(build.and_(*parts) if is_block else parts[0])
+    body, coefficients = _with_fewer_parameters(build.and_(*parts) if is_block else parts[0])
     read = set(free_variables(body, BOUND))
     result = build.exists([y for y in formula.variables if y in read], body) if is_block else body
-    claim = f"with equations substituted, the formula has {count_parameters(result)} parameters"
-    shown = phrase("the equations are {}", listing(used)), Phrase("a new parameter stands for a coefficient")
-    return Reduction(result, 1, Reason(claim, formula=result, by=theorems.EQUATIONS, objects=shown))
+    claim = f"with equations substituted, {count_parameters(result)} parameters are left"
+    meanings = listing(phrase("{} stands for {}", name, term) for term, name in coefficients.items())
+    shown = phrase("the equations are {}", listing(used)), *[meanings] * bool(coefficients)
+    return Reduction(
+        result, 1, Reason(claim, formula=result, by=theorems.EQUATIONS, objects=shown, leads=True)
+    )
 
 
 def _solution(test: Node, variables: list[Node]) -> tuple[Node, Node] | None:
@@ -108,7 +134,7 @@ def _solution(test: Node, variables: list[Node]) -> tuple[Node, Node] | None:
     return None
 
 
-def _with_fewer_parameters(formula: Node) -> Node:
+def _with_fewer_parameters(formula: Node) -> tuple[Node, dict[Poly, Node]]:
     """A fresh parameter for each coefficient of the mixed sums, if that makes fewer parameters."""
     fresh: dict[Poly, Node] = {}
 
@@ -134,7 +160,7 @@ def _with_fewer_parameters(formula: Node) -> Node:
         return build.atom(node.op, term) if node.op in ATOMS else term
 
     result = fold(formula, visit, lambda node: not is_leaf(node))
-    return result if count_parameters(result) < count_parameters(formula) else formula
+    return (result, fresh) if count_parameters(result) < count_parameters(formula) else (formula, {})
 
 
 def _in_logarithms(formula: Node, _: Node) -> Reduction | None:
@@ -146,7 +172,9 @@ def _in_logarithms(formula: Node, _: Node) -> Reduction | None:
         return None
     names = dict(zip(positive, build.fresh_copies(positive)))
     result = build.exists([names.get(y, y) for y in formula.variables], in_logarithms(formula.body, names))
-    shown = phrase("the positive variables are {}", listing(positive))
+    shown = phrase(
+        "the positive variables are {}, and each name now stands for the logarithm", listing(positive)
+    )
     claim = "each positive bound variable is written as the exponential of another"
-    reason = Reason(claim, formula=result, by=theorems.MOVE_COORDINATES, objects=(shown,))
+    reason = Reason(claim, formula=result, by=theorems.MOVE_COORDINATES, objects=(shown,), leads=True)
     return Reduction(result, 1, reason)

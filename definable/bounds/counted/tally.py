@@ -24,7 +24,7 @@ from definable.bounds.prepared import Prepared
 from definable.bounds.rounding import show_upper
 from definable.errors import TooLarge
 from definable.logic.structure import wild_terms
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, clauses, phrase
 from definable.syntax.nodes import BOUND, BRANCH, BRANCHES, Node, Op, postorder
 from definable.syntax.scope import check_rewriting
 
@@ -64,7 +64,7 @@ def tally(prepared: Prepared) -> Tally:
         result.wild = wild[0] if wild else None  # the last reading replaces the most
         if not wild:
             try:
-                _Count(reading, prepared.size, bounded, result).run()
+                _Count(reading, prepared, bounded, result).run()
             except TooLarge as error:
                 result.too_large = str(error)
     return result
@@ -98,8 +98,11 @@ def has_too_many_branches(formula: Node, roles: int, parameters: int) -> bool:
 
 
 class _Count:
-    def __init__(self, reading: WiderFormula, size: int, bounded: frozenset[Node], result: Tally) -> None:
-        self._reading, self._size, self._bounded, self._result = reading, size, bounded, result
+    def __init__(
+        self, reading: WiderFormula, prepared: Prepared, bounded: frozenset[Node], result: Tally
+    ) -> None:
+        self._reading, self._size, self._bounded, self._result = reading, prepared.size, bounded, result
+        self._earlier = (*prepared.steps, *(step.reason for step in reading.reductions))
         self._shapes, self._atoms = Shapes(), Atoms()
 
     def run(self) -> None:
@@ -186,17 +189,18 @@ class _Count:
         cases = math.prod(step.cases for step in reading.reductions) << reading.switches
         growth = product([Constant(cases), *(factor.growth for factor in found)])
         steps = tuple(dict.fromkeys(factor.reason for factor in found))
-        earlier = [step.reason for step in reading.reductions]
         if cases == 1 and len(steps) == len(found) == 1:
-            reason = replace(steps[0], steps=(*earlier, *steps[0].steps))
+            reason = replace(steps[0], steps=(*self._earlier, *steps[0].steps))
         else:
-            about = Phrase("the tests that are named here" + ", in one case" * (cases > 1))
+            about = Phrase("one case" if len(found) == 1 else "the joint outcomes of the tests of this step")
             steps = tuple(replace(step, about=step.about or about) for step in steps)
-            conditions = (f"the steps before the count make {show_upper(cases)} cases",) * (cases > 1)
+            counts = [step.cases for step in reading.reductions if step.cases > 1] + [
+                1 << reading.switches
+            ] * bool(reading.switches)
             reason = Reason(
                 f"Π(m) ≤ {growth}",
-                conditions=conditions,
-                steps=(*earlier, *steps),
+                conditions=(f"there are {' · '.join(map(show_upper, counts))} cases",) * (cases > 1),
+                steps=(*self._earlier, *steps),
                 by=theorems.PRODUCT if len(found) > 1 else theorems.SUM_OF_CASES,
             )
         self._result.bounds.setdefault(kind, []).append(Bound(reason, growth=growth))
@@ -204,11 +208,15 @@ class _Count:
 
 def _as_reduction(reading: WiderFormula) -> Reduction:
     meanings = [phrase("{} stands for {}", name, term) for name, term in reading.names]
+    meanings += [
+        phrase("item 3 is applied to {}, with {} as z and {} as z′", *each) for each in reading.levels
+    ]
     reason = Reason(
-        "the count is made on the following formula",
+        "the count is made on this formula",
         conditions=(f"replacing switches costs a factor 2^{reading.switches}",) * bool(reading.switches),
         formula=reading.formula,
         by=theorems.NEW_CONSTANTS,
-        objects=(listing(meanings),) * bool(meanings),
+        objects=(clauses(meanings),) * bool(meanings),
+        leads=True,
     )
     return Reduction(reading.formula, 1, reason)

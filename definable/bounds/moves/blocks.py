@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from definable import theorems
 from definable.analysis.neighborhood.choices import Choices
@@ -21,7 +22,7 @@ from definable.analysis.neighborhood.parts import (
 )
 from definable.bounds.moves.response import Response, columns_of, either, is_priced, together
 from definable.bounds.moves.slices import Slice, on_a_line
-from definable.bounds.moves.wording import named
+from definable.bounds.moves.wording import choice_counts, named
 from definable.bounds.rounding import show_upper
 from definable.reason import Reason
 from definable.syntax.linking import linked_groups
@@ -70,12 +71,14 @@ class Responder:
             return Response()
         is_shift = all(map(self._rows.reads_only_the_step, parts))
         if is_shift and not in_union:
-            return Response(shifts=True, steps=(self._gain(columns, "is the same for all rows"),))
+            return Response(shifts=True, steps=(self._gain(columns, "is the same for all rows", 1),))
         if len(columns) == 1:
-            return Response(gains=1) if self._by_gains else on_a_line(columns, self._read, self._rows)
+            one_gain = Response(gains=1, steps=(self._gain(columns, "is a multiple of its range", 2),))
+            return one_gain if self._by_gains else on_a_line(columns, self._read, self._rows)
         if union := next((part for part in parts if isinstance(part, Alternatives)), None):
             return self._of_union(union, [part for part in parts if part is not union])
-        by_gains = Response(gains=1) if is_shift else self._as_gains(parts, in_union)
+        shift = self._gain(columns, "is the same for all rows, and counts as a gain within a union", 1)
+        by_gains = Response(gains=1, steps=(shift,)) if is_shift else self._as_gains(parts, in_union)
         if by_gains is not None and self._by_gains:
             return by_gains
         if (key := tuple(parts)) not in self._by_choices:
@@ -87,8 +90,9 @@ class Responder:
         found = self._by_choices[key]
         return found if found and found.candidates == 1 else by_gains or found
 
-    def _gain(self, columns: Sequence[int], what: str) -> Reason:
-        return Reason(f"the gain from moving {named(columns, self._rows.at)} {what}", by=theorems.GAINS)
+    def _gain(self, columns: Sequence[int], what: str, line: int) -> Reason:
+        claim = f"the gain from moving {named(columns, self._rows.at)} {what}"
+        return Reason(claim, conditions=(f"this is line {line} of its table",), by=theorems.GAINS)
 
     def _of_union(self, union: Alternatives, others: list[Part]) -> Response | None:
         self._options_left -= len(union.options)
@@ -100,7 +104,9 @@ class Responder:
             if found is None or found.curved:
                 return None
             responses.append(found)
-        return either(responses)
+        found, counts = either(responses), " + ".join(show_upper(each.candidates) for each in responses)
+        claim = f"the options for {named(union.columns, self._rows.at)} have {counts} candidates"
+        return replace(found, steps=(*found.steps, Reason(claim, by=theorems.SLICES)))
 
     def _as_gains(self, parts: list[Part], in_union: bool) -> Response | None:
         """One budget that scales the moves, or one with prices and a single column that has other limits."""
@@ -112,10 +118,10 @@ class Responder:
             return None
         limits = [part for part in parts if part is not budget and not rows.only_sets_a_direction(part)]
         if all(isinstance(part, LimitedChanges) for part in limits):
-            return Response(gains=1, steps=(self._gain(budget.columns, "is a multiple of the radius"),))
+            return Response(gains=1, steps=(self._gain(budget.columns, "is a multiple of the radius", 3),))
         if not is_priced(budget) or len(limited := columns_of(limits)) > 1 or not rows.may_stay(limits):
             return None
-        step = self._gain(limited, "is a multiple of its longest step up or down")
+        step = self._gain(limited, "is a multiple of its longest step up or down", 4)
         shifts = budget.budget.is_closed and not in_union
         return Response(gains=2 if shifts else 3, shifts=shifts, steps=(step,))
 
@@ -133,9 +139,12 @@ class Responder:
         kinds = (("discrete", settled), ("only the way of their weights", one_way))
         step = Reason(
             f"a row has at most {show_upper(count)} choices of discrete values and of columns to change",
-            "Each choice is a candidate of its own.",
-            tuple(f"{kind}: {named(columns, self._rows.at)}" for kind, columns in kinds if columns),
-            derived=True,
+            conditions=(
+                *(f"{kind}: {named(columns, self._rows.at)}" for kind, columns in kinds if columns),
+                *choice_counts(choices, groups, self._rows.at, one_way),
+                "by Lemma M12, each choice is a candidate of its own",
+            ),
+            by=theorems.CHOICES,
         )
         signs = [on_a_line([j], self._read, self._rows) for j in one_way]
         return together([Response(count, steps=(step,) * (count > 1)), *signs, inner])

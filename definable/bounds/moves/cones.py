@@ -30,7 +30,11 @@ class Cover:
 
 def by_sign(columns: Sequence[int], rows: KnownRows, equation: LinearRow | None = None) -> Cover:
     """The two halves in which a weight rises or falls along the one line that these columns move on."""
-    reason = Reason(f"one sign settles the best move of {named(columns, rows.at)}", by=theorems.SPENDING)
+    reason = Reason(
+        f"2 cones settle the best move of {named(columns, rows.at)}",
+        conditions=("this is item 1",),
+        by=theorems.SPENDING,
+    )
     return Cover(("sign", equation, *columns), 2, reason)
 
 
@@ -66,7 +70,11 @@ def by_order(columns: Sequence[PricedColumn], rows: KnownRows) -> Cover:
     reason = Reason(
         f"{show_upper(count)} orders of spending settle the best move of "
         f"{named([each.column for each in columns], rows.at)}",
-        conditions=(f"limited by more than the budget: {named(limited, rows.at) or 'none'}",),
+        conditions=(
+            f"limited by more than the budget: {named(limited, rows.at) or 'none'}",
+            f"this is item 2, with f = {signs.bit_length() - 1}, p = {required}, q = {optional}, u = "
+            f"{unlimited} and e = {int(may_end)}",
+        ),
         by=theorems.SPENDING,
     )
     return Cover(("order", *columns), count, reason)
@@ -77,6 +85,10 @@ def along_a_row(row: LinearRow, columns: Sequence[int], rows: KnownRows) -> Cove
     count = _ordered_sets(fmpz_poly([0 if row.relation is Op.EQ else 1, 1]) ** len(columns))
     reason = Reason(
         f"{show_upper(count)} orders settle the best move of {named(columns, rows.at)}",
+        conditions=(
+            f"this is item 3, with d = {len(columns)} and "
+            f"{'an equation' if row.relation is Op.EQ else 'an inequality'}",
+        ),
         by=theorems.SPENDING,
     )
     return Cover(("row", row.columns, row.weights, row.relation, *columns), count, reason)

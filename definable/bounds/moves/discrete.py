@@ -11,12 +11,12 @@ from definable.analysis.form import class_form
 from definable.analysis.neighborhood.choices import Choices
 from definable.analysis.neighborhood.move_set import MoveSet
 from definable.analysis.neighborhood.parts import ColumnBound, LimitedChanges
-from definable.bounds.growth import Minimum, Stretched
-from definable.bounds.moves.wording import named
+from definable.bounds.growth import Stretched, options_of
+from definable.bounds.moves.wording import choice_counts
 from definable.bounds.outcome import Bound, Outcome, RouteResult, pooled
 from definable.bounds.prepared import Prepared, prepare
 from definable.bounds.rounding import show_upper
-from definable.reason import Phrase, Reason
+from definable.reason import Phrase, Reason, clauses, phrase
 from definable.runtime.methods import Declined
 from definable.syntax import build
 from definable.syntax.definition import Declaration, Definition
@@ -39,28 +39,32 @@ def finitely_many_choices(run: RunRoutes, prepared: Prepared) -> Outcome:
         return Declined("no move is a choice among finitely many")
     pairs = _pairs(definition, moves, settled, switched)
     results = run(prepare(pairs))
-    step = Reason(
-        "a pair is a row with one choice, and its moves are the following",
-        "The new features hold the old values of the chosen columns, and then the ends of the intervals.",
-        formula=pairs.neighborhood,
-    )
     count, bounds = choices.count(groups) * choices.subsets(settled), list[Bound]()
-    kinds = (("a choice sets", settled), ("a choice picks the columns to change among", switched))
-    conditions = [f"{kind} {named(columns, moves.at)}" for kind, columns in kinds if columns]
+    counting = Reason(
+        f"a row has at most {show_upper(count)} choices",
+        conditions=tuple(choice_counts(choices, groups, moves.at)),
+        by=theorems.CHOICES,
+    )
+    further = iter(pairs.inputs[len(definition.inputs) :])
+    meanings = [phrase("{} is the old value of {}", next(further), definition.inputs[j]) for j in settled]
+    meanings += [
+        phrase("{} and {} are the ends for {}", next(further), next(further), definition.inputs[j])
+        for j in switched
+    ]
+    step = Reason(
+        "a pair is a row with one choice. It has the same hypothesis, and these moves",
+        formula=pairs.neighborhood,
+        by=theorems.DISCRETE_MOVES,
+        objects=(clauses(meanings),),
+        leads=True,
+    )
     for result in results:
         if isinstance(inner := result.outcome, Bound):
-            growth, pairs_named = inner.best_growth, Phrase("the class of pairs")
-            about = replace(inner.reason, about=inner.reason.about or pairs_named)
-            for option in growth.options if isinstance(growth, Minimum) else (growth,):
-                stretched = Stretched(option, count)
-                facts = (
-                    f"G = {show_upper(count)}",
-                    *conditions,
-                    f"the route '{result.name}' bounds the pairs",
-                )
-                reason = Reason(
-                    f"Π(m) ≤ {stretched}", conditions=facts, steps=(step, about), by=theorems.DISCRETE_MOVES
-                )
+            inner = inner.about(Phrase("the class of pairs"))
+            for option in options_of(inner.best_growth):
+                stretched, steps = Stretched(option, count), (counting, step, inner.count_reason(option))
+                facts = f"G = {show_upper(count)}", f"the route '{result.name}' bounds the pairs"
+                reason = Reason(f"Π(m) ≤ {stretched}", "", facts, steps=steps, by=theorems.DISCRETE_MOVES)
                 bounds.append(Bound(reason, growth=stretched))
     return pooled(bounds) or Declined("no route applies once the discrete choices are made")
 

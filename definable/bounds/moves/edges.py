@@ -27,8 +27,8 @@ from definable.bounds.growth import cover
 from definable.bounds.moves.cones import Cover
 from definable.bounds.moves.wording import named
 from definable.bounds.rounding import show_upper
-from definable.document.wording import counted
-from definable.reason import Reason
+from definable.reason import MOST_RECORDED, Phrase, Reason, listing, phrase
+from definable.syntax import build
 from definable.syntax.nodes import Op
 
 _MOST_TRIED = 40_000  # sets of elementary moves, when the directions of edges are listed
@@ -63,20 +63,35 @@ class Polyhedron:
         level = [{j: Fraction(1) for j in self._bins}]
         level += [dict(zip(row.columns, row.weights)) for row in self._equations]
         dimension = min(len(columns) - rank(level, columns), sum(j in read for j in columns))
-        condition = f"{counted(moves, 'elementary move')} and {counted(q, 'linear row')}"
+        condition = f"D = {moves} and q = {q}"
         key: Hashable = (*columns, *self._joint)
         listed = self._directions(read) if edges <= _MOST_TRIED and q <= _MOST_ROWS else None
         if listed is not None:
-            edges, condition, key = len(listed), f"they were listed from {condition}", listed
+            edges, condition, key = len(listed), f"a program listed the directions, with {condition}", listed
         elif self._runs and q == 1 and not self._plain:
-            edges = self._count_on_a_line()
+            edges, condition = (
+                self._count_on_a_line(),
+                f"a program counted the runs and their pairs, with {condition}",
+            )
         count = cover(dimension).ceiling(edges) if edges and dimension else 1
         reason = Reason(
             f"{show_upper(count)} cones settle the best move of {named(columns, self._rows.at)}",
             conditions=(f"E = {show_upper(edges)} and d = {dimension}", condition),
             by=theorems.EDGES,
+            objects=(self._in_words(listed),) if listed else (),
         )
         return Cover(("edges", key), count, reason)
+
+    def _in_words(self, directions: Collection[tuple[tuple[int, int], ...]]) -> Phrase:
+        inputs = self._rows.at.inputs
+        sums = (
+            build.add(*[build.mul(build.num(step), inputs[j]) for j, step in each])
+            for each in sorted(directions)[:MOST_RECORDED]
+        )
+        return phrase(
+            "with each column for its unit vector, the directions are {}",
+            listing(sums, more=max(0, len(directions) - MOST_RECORDED)),
+        )
 
     def _ways(self, j: int) -> list[int]:
         at = self._rows.at

@@ -20,7 +20,8 @@ from definable.bounds.moves.response import Response
 from definable.bounds.outcome import Bound, Outcome, pooled
 from definable.bounds.prepared import Prepared
 from definable.bounds.rounding import show_upper
-from definable.reason import Reason
+from definable.document.wording import counted
+from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.methods import Declined
 from definable.syntax import build
 from definable.syntax.nodes import Op
@@ -57,37 +58,37 @@ def _bounds(response: Response, n: int, test: LinearTest, moves: MoveSet) -> Ite
     steps = (*response.steps, *[each.reason for each in response.covers if each.count > 1])
     sizes = f"C = {show_upper(cones)}, G = {show_upper(candidates)} and n = {n}"
 
-    def counted(growth: Growth, theorem: Numbered, condition: str) -> Bound:
-        return Bound(
-            Reason(f"Π(m) ≤ {growth}", conditions=(condition,), steps=steps, by=theorem), growth=growth
-        )
+    read = (weight for weight in test.weights if weight is not build.ZERO)
+    shown = (
+        phrase("w is {}, and b is {}", listing(read), test.offset),
+        Phrase("C multiplies the cones of those steps, and G their candidates"),
+    )
+    space = f"n counts {n - response.gains} coordinates of a move, and {counted(response.gains, 'gain')}"
+
+    def reason(claim: str, theorem: Numbered, *conditions: str) -> Reason:
+        return Reason(claim, "", (*conditions, space), steps=steps, by=theorem, objects=shown)
+
+    def count(growth: Growth, theorem: Numbered, *conditions: str) -> Bound:
+        return Bound(reason(f"Π(m) ≤ {growth}", theorem, *conditions), growth=growth)
 
     if response.curved:
         body, *others = response.curved
-        steps += (body.reason(moves.at),)
+        steps += (body.reason(moves.at, n),)
         if not others:
             touching = body.touching(n)
             growth = product([Constant(cones * touching), BinomialSum(n, candidates)])
-            yield counted(growth, theorems.TOUCHING, f"T = {show_upper(touching)}, {sizes}")
+            yield count(growth, theorems.TOUCHING, f"T = {show_upper(touching)}, {sizes}")
         return
     if cones == candidates == 1:
         vc = n if response.gains else n + 1
-        features = f"{sizes}, from {n - response.gains} coordinates of a move and {response.gains} for gains"
-        yield Bound(
-            Reason(f"VC ≤ {vc}", conditions=(features,), steps=steps, by=theorems.BEST_MOVES),
-            vc,
-            cover(n + 1),
-        )
+        yield Bound(reason(f"VC ≤ {vc}", theorems.BEST_MOVES, sizes, "this is item 1"), vc, cover(n + 1))
     else:
-        yield counted(product([Constant(max(cones, 2)), _unions(n, candidates)]), theorems.BEST_MOVES, sizes)
+        growth = product([Constant(max(cones, 2)), _unions(n, candidates)])
+        yield count(growth, theorems.BEST_MOVES, sizes, "this is item 2")
     free = Span().extend(map(Poly.of, [*test.weights, test.offset])).dimension
     if 0 < (free := free + response.gains + response.shifts) <= n:
         growth = product([Constant(cones), total([Constant(2), *[_unions(free - 1, candidates)] * 2])])
-        yield counted(
-            growth,
-            theorems.BEST_MOVES,
-            f"{sizes}; the weights and the offset have rank {free}, in place of n + 1",
-        )
+        yield count(growth, theorems.BEST_MOVES, sizes, f"this is item 3, with r = {free}")
 
 
 def _unions(n: int, candidates: int) -> Growth:

@@ -23,7 +23,7 @@ from definable.bounds.growth import cover
 from definable.bounds.moves.wording import named
 from definable.bounds.outcome import Bound
 from definable.bounds.prepared import Prepared
-from definable.reason import Reason
+from definable.reason import Reason, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Op
 
@@ -46,8 +46,11 @@ def uncrossed_moves(prepared: Prepared) -> Bound | None:
     ]
     if (family := _family(own, moves, rows, columns)) is None:
         return None
-    conditions = (f"the moves of {named(columns, at)} lie in one plane", f"they are {family}, within one set")
-    return Bound(Reason("VC ≤ 3", conditions=conditions, by=theorems.UNCROSSED), 3, cover(3))
+    limits = phrase("the limits that read the point are {}", listing(part.formula(at) for part in own))
+    kind = f"they give {family}, and all other limits are the same for every point"
+    step = Reason("no two sets of moves cross", "", (kind,), by=theorems.NO_CROSSING, objects=(limits,))
+    conditions = (f"the moves of {named(columns, at)} lie in one plane", "the test is a halfplane there")
+    return Bound(Reason("VC ≤ 3", conditions=conditions, steps=(step,), by=theorems.UNCROSSED), 3, cover(3))
 
 
 def _in_one_plane(moves: MoveSet, rows: KnownRows) -> bool:

@@ -43,5 +43,9 @@ def quadratic_in_a_ball(prepared: Prepared) -> Bound | None:
     else:
         walls = regions(free - 1, {d * (d + 1): 1, d + 1: 1})
     growth = total([Constant(2), walls, walls])
-    conditions = (f"{named(ball.columns, at)} move in an ellipsoid", f"the coefficients have rank {free}")
+    conditions = (
+        f"{named(ball.columns, at)} move in an ellipsoid",
+        f"d = {d}, and the coefficients have rank r = {free}",
+        *["the test also reads a column that cannot move"] * (not features <= moving),
+    )
     return Bound(Reason(f"Π(m) ≤ {growth}", conditions=conditions, by=theorems.TRUST_REGION), growth=growth)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 
+from definable import theorems
 from definable.analysis.neighborhood.known_rows import KnownRows
 from definable.analysis.neighborhood.move_set import MoveSet, known_from
 from definable.analysis.neighborhood.parts import (
@@ -74,9 +75,7 @@ class Slice:
         outcome = "stays, or takes its longest step" if is_exact else "has two candidates"
         step = Reason(
             f"{named([relaxed], rows.at)} {outcome}",
-            "The best score is concave in one column, so that column's best value is next to the best one "
-            "in the interval that its values span.",
-            derived=True,
+            by=theorems.SLICES,
         )
         return Response(1 if is_exact else 2, (cover,), steps=(step,))
 
@@ -121,17 +120,24 @@ class Slice:
             is_plain = not ball.reverse and self._is_simplex(ball, others)
             return Response(curved=(DivergenceBall(ball.columns),)) if is_plain else None
         if isinstance(ball, QuadraticCost) and not (others or self._own or self._changes):
-            return Response(gains=1)
+            return self._one_gain()
         if others or not isinstance(ball, NormBall):
             return None
         read = tuple(j for j in self._free if j in self._read)
         if not self._limited or not read:
-            return Response(gains=1)
+            return self._one_gain()
         if ball.p is not build.num(2):
             return None
         boxed = tuple(sorted(set(columns_of([*self._own, *self._changes])).intersection(read)))
         ends = 1 if self._rows.may_stay(self._own) else 2
         return Response(curved=(BoxedBall(read, boxed or read[:1], ends),))
+
+    def _one_gain(self) -> Response:
+        claim = f"the gain from moving {named(self._free, self._rows.at)} is a multiple of the radius"
+        line = "this is line 3 of its table" + ", for each choice of Lemma M12" * bool(
+            self._settled or self._changes
+        )
+        return Response(gains=1, steps=(Reason(claim, conditions=(line,), by=theorems.GAINS),))
 
     def _is_simplex(self, ball: KLBall, others: list[Part]) -> bool:
         """Whether the other parts only give the bins a total, and keep them from falling below 0."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from definable import theorems
 from definable.analysis.neighborhood.coordinates import Coordinates
 from definable.bounds.moves.wording import named
+from definable.bounds.rounding import show_upper
 from definable.reason import Reason
 
 
@@ -33,10 +34,14 @@ class BoxedBall:
             ways = ways * (d - 1 + t) // (n - t + 1)
         return most << d
 
-    def reason(self, at: Coordinates) -> Reason:
+    def reason(self, at: Coordinates, n: int) -> Reason:
         return Reason(
-            f"{named(self.columns, at)} move in a Euclidean ball with bounds",
-            conditions=(f"with bounds: {named(self.limited, at)}", f"e = {self.ends}"),
+            f"{named(self.columns, at)} move in a Euclidean ball with intervals, so T = "
+            f"{show_upper(self.touching(n))}",
+            conditions=(
+                f"with intervals: {named(self.limited, at)}",
+                f"d = {len(self.columns)}, k = {len(self.limited)}, e = {self.ends} and n = {n}",
+            ),
             by=theorems.BOXED_BALL,
         )
 
@@ -56,9 +61,11 @@ class DivergenceBall:
         """Khovanskii's count for t boundaries of balls, these quadratic equations, and linear ones."""
         return (quadrics + t * (len(self.columns) - 1) + 1) ** t << (quadrics + math.comb(t, 2))
 
-    def reason(self, at: Coordinates) -> Reason:
+    def reason(self, at: Coordinates, n: int) -> Reason:
         return Reason(
-            f"{named(self.columns, at)} move in a ball of the Kullback-Leibler divergence",
+            f"{named(self.columns, at)} move in a ball of the Kullback-Leibler divergence, so T = "
+            f"{show_upper(self.touching(n))}",
+            conditions=(f"d = {len(self.columns)} and n = {n}",),
             by=theorems.DIVERGENCE_BALL,
         )
 

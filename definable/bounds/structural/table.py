@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +10,13 @@ from definable import theorems
 from definable.bounds.outcome import Bound, Route, route
 from definable.bounds.prepared import Prepared
 from definable.bounds.structural.normal_form.readings import readings
-from definable.bounds.structural.normal_form.switches import Best, Union, least_bound, sum_of_cases
+from definable.bounds.structural.normal_form.switches import (
+    Best,
+    Union,
+    cases_step,
+    least_bound,
+    sum_of_cases,
+)
 from definable.bounds.structural.rules.chains import chains, equal_widths
 from definable.bounds.structural.rules.differences import differences
 from definable.bounds.structural.rules.few_points import few_points
@@ -59,12 +64,13 @@ _RULES: tuple[tuple[str, Rule, str], ...] = (
 def _run(rule: Rule, union: Union, best: Best) -> Bound | None:
     if (bound := rule(union, best)) is None:
         return None
-    bound = replace(bound, reason=replace(bound.reason, about=union.described))
+    bound = bound.about(union.described)
     if not union.overreaches or bound.dimension is None:
         return bound
     vc, about = max(bound.dimension, 1), Phrase("that class with the points of fixed label put back")
+    size, steps = (f"d = {bound.dimension}",), (bound.derivation,)
     return Bound(
-        Reason(f"VC ≤ {vc}", steps=(bound.reason,), by=theorems.FIXED_BESIDE_CONSTANT, about=about), vc
+        Reason(f"VC ≤ {vc}", "", size, steps=steps, by=theorems.FIXED_BESIDE_CONSTANT, about=about), vc
     )
 
 
@@ -85,6 +91,10 @@ class _Parts:
         self._parts, self._tests, self._known = _MOST_PARTS, _MOST_PART_TESTS, known
 
     def __call__(self, union: Union) -> Bound | None:
+        bound = self._shared(union)
+        return bound.after(cases_step(union)) if bound and union.origin is not None else bound
+
+    def _shared(self, union: Union) -> Bound | None:
         """A part that another route has bounded costs the same share of the limit, and no time."""
         cases = tuple((case.formula, case.facts.contents) for case in union.cases)
         key, parts, tests = (cases, union.trivial, union.overreaches), self._parts, self._tests
@@ -113,8 +123,7 @@ def _apply(rule: Rule, prepared: Prepared) -> Bound | None:
     bounds = []
     for reading in prepared.shared(readings):
         if (bound := _run(rule, reading.union, _Parts(prepared.shared(_bounded_parts)))) is not None:
-            reason = replace(bound.reason, steps=(*reading.steps, *bound.reason.steps))
-            bounds.append(replace(bound, reason=reason))
+            bounds.append(bound.after(*reading.steps))
     return least_bound(bounds)
 
 

@@ -14,7 +14,7 @@ from definable.analysis.trees.splits import WithGaps
 from definable.bounds.counted.factors import Factor
 from definable.bounds.growth import BinomialSum, Constant, minimum, power, product, regions
 from definable.bounds.rounding import show_upper
-from definable.bounds.trees.recursion import TreeRecursion, shape_count, subtree_kinds
+from definable.bounds.trees.recursion import TreeRecursion, shape_count, sizes_in_words, subtree_kinds
 from definable.bounds.trees.still import chain_counts
 from definable.reason import Reason
 from definable.syntax import build
@@ -68,7 +68,16 @@ def one_tree_in_box(tree: Tree) -> Factor:
     choices = shape_count(tree) * math.prod(chains) << len(chains) + 1 - 2 * lowest
     growth = minimum([product([Constant(choices), power(BinomialSum(1, 2), len(chains))]), *options])
     return Factor(
-        growth, Reason(f"Π(m) ≤ {growth}", conditions=("the moves form a box",), by=theorems.TREE_IN_A_BOX)
+        growth,
+        Reason(
+            f"Π(m) ≤ {growth}",
+            conditions=(
+                "the moves form a box",
+                f"b = {len(chains) + 1 - 2 * lowest}",
+                *sizes_in_words(tree, chains),
+            ),
+            by=theorems.TREE_IN_A_BOX,
+        ),
     )
 
 
@@ -89,9 +98,13 @@ def reached_cells(ensemble: Ensemble, budgets: Budgets) -> Factor:
         walls[budgets.degree] += 2 * budgets.number * (sets - 1)
         growth = product([*choices, regions(count, walls, {1: count * (count - 1)})])
         theorem = theorems.BUDGETS
-        conditions = f"p = {budgets.degree}, with {count} thresholds and {show_upper(sets)} choices of them"
+        conditions = (
+            f"B = {budgets.number}, p = {budgets.degree}, σ = {sides}, T = {count} and S = "
+            f"{show_upper(sets)}. {'Some' if budgets.has_box else 'No'} column has a bound"
+        )
+    alike = ", ".join(f"{times} with d_i = {size}" for size, times in chains.items())
     claim = f"The cells that m points can reach are one of at most {growth} patterns."
-    return Factor(growth, Reason(claim, conditions=(conditions,), by=theorem))
+    return Factor(growth, Reason(claim, conditions=(conditions, f"the splits are {alike}"), by=theorem))
 
 
 def cell_count(ensemble: Ensemble) -> int:

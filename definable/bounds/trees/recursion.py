@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +14,7 @@ from flint import arb, fmpz_poly
 from definable.analysis.trees.ensemble import Tree
 from definable.bounds.growth import Growth
 
-_SHORTEST_TABLE, _LONGEST_TABLE = 64, 2048
+_SHORTEST_TABLE, _LONGEST_TABLE, _MOST_SHOWN = 64, 2048, 32
 _MOST_WORK = 1 << 25  # kinds of subtrees, times the square of a table's length
 
 # For each kind of subtree: its chains, and the kinds of its children, the smaller first. Kind 0 is a leaf.
@@ -73,6 +74,25 @@ def _table(kinds: Kinds, in_box: bool, length: int) -> list[int]:
             values = [left[m] + right[m] * (small != large) + chains * int(both[m]) // 2 for m in sizes]
         tables.append([min(value, 1 << m) for m, value in enumerate(values)])
     return tables[-1]
+
+
+def sizes_in_words(tree: Tree, chains: list[int]) -> tuple[str, ...]:
+    """The numbers that the closed form of a tree's count needs, and those of its recursion."""
+    alike = ", ".join(f"{times} with d_i = {size}" for size, times in Counter(chains).items())
+    sizes = f"of the N = {len(chains)} splits there are {alike}"
+    if tree.any_shape:
+        return sizes, "the count is multiplied by the number of shapes"
+    kinds = subtree_kinds(tree)
+    each = (
+        f"K_{{{i}}} = ({d}, K_{{{left}}}, K_{{{right}}})"
+        for i, (d, left, right) in enumerate(kinds[:_MOST_SHOWN], 1)
+    )
+    rest = ", …" * (len(kinds) > _MOST_SHOWN)
+    return (
+        sizes,
+        "the recursion runs from a leaf K_0 to the root over the subtrees (d, L, "
+        f"R): {', '.join(each)}{rest}",
+    )
 
 
 def shape_count(tree: Tree) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from dataclasses import replace
 
 from definable import theorems
@@ -14,21 +16,15 @@ from definable.bounds.outcome import Bound, Outcome, Route
 from definable.bounds.prepared import Prepared
 from definable.bounds.rounding import show_upper
 from definable.bounds.trees import moved, still
+from definable.bounds.trees.recursion import shape_count
 from definable.document.wording import counted
 from definable.logic.normal import negation_normal_form
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, phrase
 from definable.runtime.methods import Declined, Method, untimed
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import BOUND, INPUT, PARAM, QUANTIFIERS, Op
 from definable.syntax.walk import conjuncts, free_variables, substitute
-
-SPLITS = (
-    "In each case of the parameters that select, a split is constant or compares one feature with one "
-    "threshold, so its positive points form a chain. Giving each split and leaf its own parameters only "
-    "enlarges the class."
-)
-SUM = "A sum of trees is an affine function of the leaves' indicators, whose signs Cover's theorem counts."
 
 # With this many splits that choose a feature, and chains in them, no other route comes near.
 _MANY_SPLITS, _MANY_CHAINS = 7, 200
@@ -43,17 +39,16 @@ def trees(prepared: Prepared) -> Outcome:
     if isinstance(found, Declined):
         return found
     growth, steps = product(factor.growth for factor in found), [factor.reason for factor in found]
+    by = steps[0].by  # the count of the cells that points reach, or of the ways to send them to leaves
     top = (
         steps.pop()
         if len(found) == 1
-        else Reason(
-            f"Π(m) ≤ {growth}", by=theorems.VOTES if definition.neighborhood is None else theorems.PRODUCT
-        )
+        else Reason(f"Π(m) ≤ {growth}", conditions=("the two counts multiply",), by=by)
     )
     choosing = [count for split in ensemble.splits if (count := len(split.chains)) > 2]
     is_last = len(choosing) >= _MANY_SPLITS and sum(choosing) >= _MANY_CHAINS
     gaps = [Reason("each feature with gaps gives two chains", by=theorems.GAPS)] * ensemble.has_gaps
-    reason = replace(top, steps=(_reading(ensemble), *gaps, *steps))
+    reason = replace(top, steps=(_reading(ensemble, definition is not prepared.definition), *gaps, *steps))
     bound = Bound(reason, growth=growth, ends_search=is_last)
     return Declined("its bound has thousands of digits") if bound.dimension is None else bound
 
@@ -101,45 +96,67 @@ def _moved(ensemble: Ensemble, definition: Definition) -> list[Factor] | Decline
     if isinstance(votes := _votes(ensemble), Declined):
         return votes
     accepted = frozen_at(votes.growth, cells := moved.cell_count(ensemble))
-    claim = f"Of at most {show_upper(cells)} cells, one of at most {accepted} sets is accepted."
-    return [moved.reached_cells(ensemble, budgets), Factor(accepted, Reason(claim, steps=(votes.reason,)))]
+    claim = f"at most M = {show_upper(cells)} cells are not empty, and V(M) ≤ {accepted}"
+    step = Reason(
+        claim, "this is the bound of that step at m = M, with M as in Theorem T4", steps=(votes.reason,)
+    )
+    return [moved.reached_cells(ensemble, budgets), Factor(accepted, step)]
 
 
 def _votes(ensemble: Ensemble) -> Factor | Declined:
     """The labelings of m points whose leaves are known."""
     if ensemble.is_one_tree:
         leaves = len(ensemble.splits) + 1
-        return Factor(Constant(1 << leaves), Reason(f"Each of the {leaves} leaves has one label."))
+        return Factor(
+            Constant(1 << leaves),
+            Reason(
+                f"V(m) ≤ 2^{leaves}",
+                conditions=(f"each of the {leaves} leaves has one label",),
+                by=theorems.VOTES,
+            ),
+        )
     if ensemble.is_sum:
         growth = cover(len(ensemble.splits) + 1)
-        return Factor(growth, Reason(f"The vote gives at most {growth} labelings.", SUM))
+        return Factor(
+            growth,
+            Reason(
+                f"V(m) ≤ {growth}",
+                conditions=(f"the vote tests a sum over the trees, and T = {len(ensemble.splits)}",),
+                by=theorems.VOTES,
+            ),
+        )
     markers = free_variables(ensemble.vote, BOUND)
     vote = substitute(ensemble.vote, dict(zip(markers, build.fresh_copies(markers, INPUT))))
     if not (bounds := [bound for found in tally(Prepared(vote)).bounds.values() for bound in found]):
         return Declined("no route counts the vote of its trees")
     best = min(bounds, key=lambda bound: (bound.dimension is None, bound.dimension))
     growth = minimum(bound.best_growth for bound in [best, *bounds])
-    return Factor(
-        growth,
-        Reason(
-            f"The vote gives at most {growth} labelings.",
-            steps=(replace(best.reason, about=Phrase("the vote")),),
-        ),
+    claim = "with the outcomes of the splits as inputs, the vote is this formula"
+    lead = Reason(claim, formula=vote, by=theorems.VOTES, leads=True)
+    steps = dict.fromkeys(
+        step for bound in [best, *bounds] for step in bound.about(Phrase("the vote")).premises
     )
+    return Factor(growth, Reason(f"V(m) ≤ {growth}", steps=(lead, *steps), by=theorems.SAUER))
 
 
-def _reading(ensemble: Ensemble) -> Reason:
+def _reading(ensemble: Ensemble, has_own_moves: bool) -> Reason:
     splits = ensemble.splits
-    root = ensemble.trees[0].forks[-1].split
-    claim = f"it is read as {counted(len(ensemble.trees), 'tree')} with {counted(len(splits), 'split')}"
-    shown = (
-        phrase("the first split is {}", root.test),
-        phrase(
-            "the numbers of chains in the splits are {}",
-            listing(Phrase(str(len(split.chains))) for split in splits),
-        ),
+    claim = (
+        f"the formula is read as {counted(len(ensemble.trees), 'tree')} with {counted(len(splits), 'split')}"
     )
-    return Reason(claim, SPLITS, derived=True, objects=shown)
+    sizes = Counter(len(split.chains) for split in splits)
+    kinds = (
+        f"{times} with {counted(size, 'chain')}" if size else f"{times} oblique"
+        for size, times in sizes.items()
+    )
+    shapes = math.prod(map(shape_count, ensemble.trees))
+    shown = (
+        *[Phrase("its quantifier is read as the moves, and a ∀ by its complement")] * has_own_moves,
+        phrase("the split at the root is {}", ensemble.trees[0].forks[-1].split.test),
+        Phrase(f"the splits are {', '.join(kinds)}"),
+        *[Phrase(f"the parameters choose among {show_upper(shapes)} shapes")] * (shapes > 1),
+    )
+    return Reason(claim, by=theorems.READING_TREES, objects=shown, leads=True)
 
 
 TREES: Route = Method("trees", untimed(trees))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from definable import theorems
 from definable.analysis.trees.ensemble import Ensemble, Tree
@@ -12,8 +12,9 @@ from definable.bounds.counted.factors import Factor
 from definable.bounds.counted.groups import count_parameters
 from definable.bounds.counted.shapes import Shapes
 from definable.bounds.growth import Constant, Growth, Multisets, minimum, product, regions
-from definable.bounds.trees.recursion import TreeRecursion, shape_count, subtree_kinds
-from definable.reason import Reason
+from definable.bounds.trees.recursion import TreeRecursion, shape_count, sizes_in_words, subtree_kinds
+from definable.document.wording import counted
+from definable.reason import Phrase, Reason, clauses, phrase
 
 
 def one_tree(tree: Tree) -> Factor:
@@ -24,7 +25,7 @@ def one_tree(tree: Tree) -> Factor:
         chains, options = chain_counts(tree), [TreeRecursion(subtree_kinds(tree), in_box=False)]
     choices = 2 * shape_count(tree) * math.prod(max(count, 2) for count in chains)
     growth = minimum([product([Constant(choices), Multisets(len(chains), -1)]), *options])
-    return Factor(growth, Reason(f"Π(m) ≤ {growth}", by=theorems.ONE_TREE))
+    return Factor(growth, Reason(f"Π(m) ≤ {growth}", "", sizes_in_words(tree, chains), by=theorems.ONE_TREE))
 
 
 def chain_counts(tree: Tree) -> list[int]:
@@ -37,9 +38,17 @@ def chain_counts(tree: Tree) -> list[int]:
 
 def partitions(ensemble: Ensemble) -> Factor:
     """The ways in which all the trees can send m points to their leaves."""
-    growth = product(map(_partitions, ensemble.trees))
+    counts = list(map(_partitions, ensemble.trees))
+    growth = product(counts)
     claim = f"The trees send m points to their leaves in at most {growth} ways."
-    return Factor(growth, Reason(claim, by=theorems.VOTES))
+    ways = Counter(zip((len(tree.forks) for tree in ensemble.trees), counts))
+    each = [
+        Phrase(f"{counted(times, 'tree')} with N = {size} and {count} ways each")
+        for (size, count), times in ways.items()
+    ]
+    return Factor(
+        growth, Reason(claim, by=theorems.VOTES, objects=(phrase("the factors are for {}", clauses(each)),))
+    )
 
 
 def _partitions(tree: Tree) -> Growth:

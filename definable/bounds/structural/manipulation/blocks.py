@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 
-from definable.algebra.polynomials import Poly
+from definable.algebra.polynomials import Monomial, Poly
 from definable.analysis.neighborhood.offsets import OffsetSet, offset_set
 from definable.analysis.neighborhood.recession import endless_directions
 from definable.bounds.structural.manipulation import move_reasons
@@ -30,13 +31,13 @@ from definable.bounds.structural.normal_form.cuts import (
 from definable.bounds.structural.normal_form.substitution import Normaliser, Style
 from definable.bounds.structural.normal_form.terms import expanded
 from definable.bounds.structural.rules.alternations import Words
-from definable.bounds.structural.rules.chains import by_feature, one_chain
+from definable.bounds.structural.rules.chains import by_feature, chain_phrases, one_chain
 from definable.bounds.structural.rules.hulls import convex_hull
 from definable.bounds.structural.rules.line import feature_of, words_along
 from definable.errors import TooLarge
 from definable.logic.evaluate import holds
 from definable.logic.normal import negation_normal_form
-from definable.reason import Reason, phrase
+from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.methods import DEBUG, Method, first_answer
 from definable.syntax import build
 from definable.syntax.build import ONE, TRUE, and_
@@ -91,6 +92,7 @@ class _Block:
         read = set(free_variables(goal, BOUND))
         self._read = tuple(variable for variable in variables if variable in read)
         self._targets = dict(zip(variables, build.fresh_copies(variables, INPUT)))
+        normaliser.aliases |= {target: y for y, target in self._targets.items()}
         self._is_target = set(self._targets.values())
         self._still = set(free_variables(goal, INPUT))
         self._features: dict[Hashable, Poly] = {}
@@ -100,8 +102,13 @@ class _Block:
             result = self._of_goal(self._normaliser.formula(substitute(self._goal, self._targets)))
         except TooLarge:
             result = None
-        if result is None and self._has_nested_moves:
+        if result is None and self._nested_move is not None:
             chain = make_test(Op.GE, fresh_term(INPUT) + fresh_term(PARAM))
+            words = (
+                "as the moved point varies, the points that can reach it are those with {}, "
+                "and these form one chain"
+            )
+            self._normaliser.note(move_reasons.NESTED_MOVES, phrase(words, self._nested_move))
             return self._noting(move_reasons.NESTED_MOVES, self._goal, chain)
         return result
 
@@ -112,17 +119,22 @@ class _Block:
                 return self._noting(hull[1], goal, hull[0])
         if (reached := self._reached(goal)) is None:
             return None
-        if self._has_nested_moves and one_chain(reached, self._normaliser.facts) is None:
+        if self._nested_move is not None and one_chain(reached, self._normaliser.facts) is None:
             return None
         if self._may_stay and self._offsets is self._exact_offsets:
             return reached
         can_move = make_test(Op.GE, fresh_term(INPUT))
-        self._normaliser.note(move_reasons.FEATURE, phrase("{} says that the point has a move", can_move))
+        self._normaliser.note(
+            move_reasons.FEATURE,
+            phrase("the new feature in {} is 1 at the points that have a move, and −1 elsewhere", can_move),
+        )
         return and_(can_move, reached)
 
     def _noting(self, step: Reason, goal: Node, reached: Node) -> Node:
-        moved = substitute(goal, {target: y for y, target in self._targets.items()})
-        self._normaliser.note(step, phrase("the condition that some move has {} becomes {}", moved, reached))
+        shown = [phrase("the condition that some move has {} becomes {}", goal, reached)]
+        if not set(free_variables(goal, PARAM)) <= set(free_variables(self._goal, PARAM)):
+            shown.append(Phrase("Lemma S36 allows the new parameters that earlier steps put into that test"))
+        self._normaliser.note(step, phrase("the moves are those with {}", self._move), *shown)
         return reached
 
     def _moves(self, node: Node) -> bool:
@@ -145,15 +157,31 @@ class _Block:
 
     def _on_the_line(self, goal: Node) -> Node | None:
         words = self._words(goal)
-        return None if words is None else with_words(words, self._line)
+        if words is None:
+            return None
+        self._note_changes(move_reasons.ON_THE_LINE, self._variables[0], words)
+        return with_words(words, self._line)
+
+    def _note_changes(self, step: Reason, along: Node | Poly, words: Words, *more: Phrase) -> None:
+        shown = phrase(
+            f"t is {{}}, and by Lemma S18, Lemma S19 and Lemma S20, as t increases, {words.described}", along
+        )
+        self._normaliser.note(step, shown, *more)
 
     def _as_a_feature(self, goal: Node) -> Node | None:
         if has_parameter(goal):
             return None
-        return make_test(Op.GE, self._features.setdefault(goal, fresh_term(INPUT)))
+        feature = self._features.setdefault(goal, fresh_term(INPUT))
+        self._normaliser.note(
+            move_reasons.FEATURE, phrase("{} is 1 where the next condition holds, and −1 elsewhere", feature)
+        )
+        return make_test(Op.GE, feature)
 
     def _as_one_chain(self, goal: Node) -> Node | None:
-        return None if one_chain(goal, self._normaliser.facts) is None else self._nested(goal)
+        if (chain := one_chain(goal, self._normaliser.facts)) is None:
+            return None
+        self._normaliser.note(move_reasons.NESTED_GOAL, *chain_phrases({chain: [goal]}))
+        return self._nested(goal)
 
     def _by_alternatives(self, goal: Node) -> Node | None:
         return self._by_parts(goal) if goal.op is Op.OR else None
@@ -168,6 +196,8 @@ class _Block:
         is_affine = moving <= self._is_target and along.degree(moving.__contains__) == 1
         if max(words) > 2 and not (is_affine and is_convex(self._move, facts)):
             return None
+        shape = "t is linear, and the moves are convex" if max(words) > 2 else "so only rays are accepted"
+        self._note_changes(move_reasons.BY_ENDS, along, words, Phrase(shape))
 
         def reached(test: Node) -> Node:
             return self._nested(test) if has_input(test) else test
@@ -246,7 +276,7 @@ class _Block:
             endless, slopes = self._endless_gains(slopes)
             rest += Poly.sum(Poly.generator(x) * slope for x, slope in slopes.items())
         gain = fresh_term(PARAM) ** (2 if self._may_stay else 1)
-        self._note_shift(gain)
+        self._note_shift(gain, groups)
         shifted = make_test(test.op, rest + self._scale * gain)
         if endless is build.FALSE or set(free_variables(test, PARAM)) <= set(
             free_variables(self._goal, PARAM)
@@ -255,10 +285,27 @@ class _Block:
         # A widened test can be met where the goal cannot, so either constant labeling may result.
         return build.or_(make_test(Op.GT, fresh_term(PARAM)), and_(negated(endless), shifted))
 
-    def _note_shift(self, gain: Poly) -> None:
-        shown = [phrase("the moves of x are x + ρ·K for one set K, where ρ is {}", self._scale)]
+    @property
+    def _shape(self) -> Phrase:
+        """The moves as x + ρ·K."""
+        if self._offsets is None:
+            return Phrase("the moves read no input, so they are K itself, with 0 for x and ρ = 1")
+        words = "ρ is {}, and K is the set of steps {} with {}"
+        read = free_variables(self._offsets.formula, BOUND)
+        return phrase(
+            words,
+            self._scale,
+            listing(u for u in self._offsets.variables if u in read),
+            self._offsets.formula,
+        )
+
+    def _note_shift(self, gain: Poly, weights: dict[Monomial, Poly]) -> None:
+        moved = listing(Poly({key: Fraction(1)}) for key in weights)
+        shown = [phrase("y is {}, and φ is {}", moved, listing(weights.values())), self._shape]
         if self._offsets is not self._exact_offsets:
-            shown.append(phrase("{} is the radius that {} gives to the point", self._scale, self._move))
+            shown.append(
+                phrase("{} is the radius that the moves have at the point, if it has any", self._scale)
+            )
         sign = "K holds 0, so σ ≥ 0 is written as {}" if self._may_stay else "σ is {}"
         self._normaliser.note(move_reasons.SHIFTED, *shown, phrase(sign, gain))
 
@@ -274,10 +321,15 @@ class _Block:
             tests.append(negated(make_test(Op.EQ, slopes.get(inputs[j], NOTHING) - kept[inputs[j]])))
         tests += [make_test(Op.GT, slopes.get(inputs[j], NOTHING) * side) for j, side in rays.items()]
         if (switch := self._normaliser.facts.simplified(build.or_(*tests))) is not build.FALSE:
-            self._normaliser.note(
-                move_reasons.ENDLESS,
-                phrase("the moves go on without end in a direction in which the score rises if {}", switch),
-            )
+            directions = [
+                *(
+                    phrase("±{}", _direction(inputs, {j: 1} | {i: -w for i, w in lines[j].items()}))
+                    for j in lines
+                ),
+                *(_direction(inputs, {j: side}) for j, side in rays.items()),
+            ]
+            words = "the directions v are {}, and one of them has φ·v > 0 just if {}"
+            self._normaliser.note(move_reasons.ENDLESS, phrase(words, listing(directions), switch))
         return switch, kept
 
     def _at_corners(self, goal: Node) -> Node | None:
@@ -309,20 +361,22 @@ class _Block:
             ridge[0], {y: offsets[x] for y, x in inputs.items()}, self._offsets
         ):
             return None
+        self._note_changes(move_reasons.WIDENED, *ridge, self._shape)
         return with_words(ridge[1], expanded(substitute(ridge[0].to_node(), inputs)))
 
     @cached_property
-    def _has_nested_moves(self) -> bool:
-        """With the bound variables as parameters, is the move one chain?"""
+    def _nested_move(self) -> Node | None:
+        """The move with the bound variables as parameters, if it is one chain."""
         if has_input(self._goal) or not has_input(self._move):
-            return False
+            return None
         choices = dict(zip(self._variables, build.fresh_copies(self._variables, PARAM)))
+        self._normaliser.aliases |= {copy: y for y, copy in choices.items()}
         facts = self._normaliser.facts
         try:
             move = Normaliser(Style.CASES, facts).formula(substitute(self._move, choices))
         except TooLarge:
-            return False
-        return has_parameter(move) and one_chain(move, facts) is not None
+            return None
+        return move if has_parameter(move) and one_chain(move, facts) is not None else None
 
     @cached_property
     def _line(self) -> Poly:
@@ -341,6 +395,11 @@ class _Block:
     def _rises(self) -> bool:
         (target,) = self._targets.values()
         return rises(substitute(self._move, self._targets), self._line.generators[0], target)
+
+
+def _direction(inputs: tuple[Node, ...], steps: Mapping[int, Fraction | int]) -> Phrase:
+    each = (phrase(f"{step} in {{}}".replace("-", "−"), inputs[j]) for j, step in sorted(steps.items()))
+    return phrase("({})", listing(each, last=", "))
 
 
 def _rule(

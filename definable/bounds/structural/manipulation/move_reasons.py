@@ -5,23 +5,29 @@ from definable.reason import Reason
 
 _REMOVED = "the quantifier over the moves is removed, and no labeling is lost"
 
-NESTED_GOAL = Reason(_REMOVED, conditions=("the accepted sets form one chain",), by=theorems.NESTED_MOVES)
-NESTED_MOVES = Reason(_REMOVED, conditions=("the sets of moves form one chain",), by=theorems.NESTED_MOVES)
+_CHAIN = "the new feature and the new parameter are z and c"
+
+NESTED_GOAL = Reason(_REMOVED, conditions=(_CHAIN,), by=theorems.NESTED_MOVES)
+NESTED_MOVES = Reason(
+    _REMOVED, conditions=("so the sets of moves are nested", _CHAIN), by=theorems.NESTED_MOVES
+)
 SHIFTED = Reason(_REMOVED, by=theorems.SHIFT)
-WIDENED = Reason(_REMOVED, by=theorems.SHELLS)
+_ALTERNATIONS = (
+    "with its new parameters, the new formula gives every set that has no other alternations along t"
+)
+WIDENED = Reason(_REMOVED, conditions=(_ALTERNATIONS,), by=theorems.SHELLS)
 ON_THE_LINE = Reason(
     _REMOVED,
     conditions=(
-        "each limit on the one moved input is a ray or an interval whose ends do not fall as the input rises",
-        "the new formula gives every set that has no longer alternation than the old",
+        "each limit on the move is a ray or an interval whose ends do not fall as the input rises",
+        _ALTERNATIONS,
     ),
     by=theorems.MOVES_ON_A_LINE,
 )
 BY_ENDS = Reason(
     _REMOVED,
     conditions=(
-        "the test reads one feature",
-        "it accepts rays, or the feature is linear and the moves are convex",
+        "each end becomes one test, in which a new feature z tells how far the moves reach that way",
     ),
     by=theorems.ENDS,
 )

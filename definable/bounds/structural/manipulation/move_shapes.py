@@ -16,12 +16,18 @@ from definable.logic.cases import simpler_atoms
 from definable.logic.evaluate import holds
 from definable.logic.expansion import expanded_formula
 from definable.logic.signs import NEGATIVE, POSITIVE
+from definable.reason import Phrase
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import ATOMS, BOUND, INPUT, PARAM, QUANTIFIER, Node, Op, postorder
 from definable.syntax.walk import atoms, conjuncts, free_variables, is_mixed, substitute
 
 _MOST_NODES = 300
+
+SWITCHES_ASIDE = Phrase(
+    "the hypothesis is read in the normal form of Lemma S3 and Lemma S4, where a switch "
+    "can only reject every point"
+)
 
 
 def goal_under_convex_moves(definition: Definition) -> list[Node] | None:

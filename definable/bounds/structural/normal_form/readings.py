@@ -11,13 +11,12 @@ from definable.analysis.choices import listed_values
 from definable.bounds.prepared import Prepared
 from definable.bounds.structural.manipulation.blocks import moved_form
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
-from definable.bounds.structural.normal_form.cuts import cut_of, has_input
+from definable.bounds.structural.normal_form.cuts import cut_of
 from definable.bounds.structural.normal_form.substitution import Normaliser, Style
 from definable.bounds.structural.normal_form.supports import sparse_parameters
-from definable.bounds.structural.normal_form.switches import Union, settled, split
-from definable.document.wording import counted
+from definable.bounds.structural.normal_form.switches import Union, cases_step, settled, split
 from definable.errors import TooLarge
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Reason, listing, phrase
 from definable.syntax.build import TRUE, and_
 from definable.syntax.nodes import BOUND, BRANCH, Node, Op
 from definable.syntax.scope import check_rewriting
@@ -85,30 +84,22 @@ def _read(prepared: Prepared, parameters: Node, normaliser: Normaliser) -> list[
     # A normal form has fresh inputs and parameters by design.
     normal = check_rewriting(normaliser.formula(prepared.formula), prepared.formula, roles=BOUND)
     whole = settled(normal, normaliser.facts)
-    steps = normaliser.steps
-    if prepared.formula is not prepared.label:
-        claim = "the outermost parts without parameters only fix the labels of some points, and are dropped"
-        steps = (Reason(claim, formula=prepared.formula, by=theorems.FIXED_LABELS), *steps)
-    claim = "the class has no more labelings than the class of the following formula"
-    step = Reason(claim, formula=normal, steps=steps, by=theorems.NORMAL_FORM)
+    step = Reason(
+        "no labeling is lost in passing to this formula",
+        formula=normal,
+        steps=(*prepared.steps, *normaliser.take_steps()),
+        by=theorems.NORMAL_FORM,
+        leads=True,
+        aliases=tuple(normaliser.aliases.items()),
+    )
     is_whole = whole.only is not None and whole.only.formula is normal
-    found = [Reading(whole, (step if is_whole else _split_step(whole, step),))]
+    found = [Reading(whole, (step if is_whole else cases_step(whole, step),))]
     if (cases := split(whole, parameters, normaliser)) is not None:
-        found.append(Reading(cases, (_split_step(cases, step),)))
+        found.append(Reading(cases, (cases_step(cases, step, *normaliser.take_steps()),)))
     sparse = sparse_parameters(parameters)
     if sparse and (cases := split(whole, parameters, normaliser, sparse)) is not None:
         shown = phrase("the allowed parameters limit which of {} are not 0", listing(sparse))
-        reason = _split_step(cases, step)
+        reason = cases_step(cases, step, *normaliser.take_steps())
         reason = replace(reason, by=theorems.PARAMETER_WHERE, objects=(shown, *reason.objects))
         found.append(Reading(cases, (reason,)))
     return found
-
-
-def _split_step(union: Union, normal_form: Reason) -> Reason:
-    words = "the case is {}" if len(union.cases) == 1 else "the cases are {}"
-    shown = [phrase(words, listing((case.described for case in union.cases), "; ", "; and "))]
-    if any(has_input(test) for case in union.cases for test in case.facts.assumed):
-        shown.append(Phrase("a given test of the inputs is from their domain, or is set aside by Lemma S8"))
-    constants = f" and {counted(len(union.trivial), 'constant labeling')}" * bool(union.trivial)
-    claim = f"the class falls into {counted(len(union.cases), 'case')}{constants}"
-    return Reason(claim, steps=(normal_form,), by=theorems.CASES, objects=tuple(shown))

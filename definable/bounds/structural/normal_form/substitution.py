@@ -23,7 +23,7 @@ from definable.bounds.structural.normal_form.terms import expanded, with_sums_op
 from definable.errors import TooLarge
 from definable.logic.cases import polynomial_form
 from definable.logic.domains import defined
-from definable.reason import MOST_LISTED, Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, clauses, listing, phrase
 from definable.syntax import build
 from definable.syntax.build import and_, or_
 from definable.syntax.nodes import ATOMS, BRANCH, INPUT, PARAM, PARTIAL, QUANTIFIERS, Node, Op, postorder
@@ -31,7 +31,7 @@ from definable.syntax.walk import fold, free_variables, is_mixed, substitute
 
 _SPARE_ATOMS = 60
 _SPARE_TESTS, _TESTS_A_NODE = 300, 2  # nested branches can have exponentially many cases
-_FACTORED_TERMS = 120
+_FACTORED_TERMS, _MOST_STEPS = 120, 8
 _MOST_LISTED = 6  # combinations of the values of listed inputs
 
 _LISTED = Reason("each test that reads a listed input is split by its values", by=theorems.EQUIVALENT)
@@ -55,23 +55,26 @@ class Normaliser:
 
     def __init__(self, style: Style, facts: CaseFacts, block: BlockRule = lambda *_: None) -> None:
         self.style, self.facts, self._block = style, facts, block
-        self._used: dict[Reason, dict[Phrase, None]] = {}  # each step on the way, and where it applied
+        self._used: list[tuple[Reason, dict[Phrase, None]]] = []  # each step on the way, and where it applied
+        self.aliases: dict[Node, Node] = {}  # the copies of variables in those steps
         self.other_styles: set[Style] = set()  # those that would give another result
         self._done: dict[Node, Node] = {}
         self._tests_left = _SPARE_TESTS
 
     def note(self, step: Reason, *objects: Phrase) -> None:
-        self._used.setdefault(step, {}).update(dict.fromkeys(objects))
+        if not self._used or self._used[-1][0] != step:
+            self._used.append((step, {}))
+        self._used[-1][1].update(dict.fromkeys(objects))
 
-    @property
-    def steps(self) -> tuple[Reason, ...]:
-        def shown(objects: list[Phrase]) -> list[Phrase]:
-            rest = [Phrase("the other tests are treated alike")] * (len(objects) > MOST_LISTED)
-            return objects[:MOST_LISTED] + rest
-
-        return tuple(
-            replace(step, objects=(*step.objects, *shown(list(uses)))) for step, uses in self._used.items()
-        )
+    def take_steps(self) -> tuple[Reason, ...]:
+        """Those since the last call, in order. If there are many, the uses of one statement are joined."""
+        used, self._used = self._used, []
+        if len(used) > _MOST_STEPS:
+            joined: dict[Reason, dict[Phrase, None]] = {}
+            for step, uses in used:
+                joined.setdefault(step, {}).update(uses)
+            used = list(joined.items())
+        return tuple(replace(step, objects=(*step.objects, clauses(uses))) for step, uses in used)
 
     def formula(self, formula: Node) -> Node:
         self._tests_left += _TESTS_A_NODE * len(postorder(formula))
@@ -104,8 +107,10 @@ class Normaliser:
         self.other_styles.add(Style.LISTED)
         if self.style is not Style.LISTED:
             return None
-        self.note(_LISTED, phrase("{} takes only the values {}", x, listing(listed[x])))
-        *cases, result = (self._connected(substitute(atom, {x: value})) for value in listed[x])
+        tests = [substitute(atom, {x: value}) for value in listed[x]]
+        each = (phrase("{} for {}", test, build.eq(x, value)) for test, value in zip(tests, listed[x]))
+        self.note(_LISTED, phrase("{} is {}", atom, listing(each)))
+        *cases, result = map(self._connected, tests)
         for value, case in reversed(list(zip(listed[x], cases))):
             result = branching(make_test(Op.EQ, Poly.of(build.sub(x, value))), case, result)
         return result
@@ -129,7 +134,8 @@ class Normaliser:
         p = expanded(gap)
         mixed = [generator for generator in p.generators if is_mixed(generator)] if is_mixed(gap) else []
         if mixed and (inner := widened(op, p, self.facts)) is not None:
-            self.note(PEELED, _becomes(op, gap, inner))
+            change = _becomes(op, gap, inner)
+            self.note(PEELED, phrase("{}, where f(t) is {}", change, *mixed) if len(mixed) == 1 else change)
             return self._connected(inner)
         if mixed and (opened := with_sums_opened(p)) is not p:
             return self._test(op, opened)
@@ -203,7 +209,7 @@ class Normaliser:
         elif op is Op.GE:
             level += fresh_term(PARAM) ** 2
         product = self._test(Op.GT, (level * below + above) * below)
-        self.note(_QUOTIENT, _becomes(op, gap, product))
+        self.note(_QUOTIENT, phrase("{}, where q is {}", _becomes(op, gap, product), below))
         return product
 
     def at(self, formula: Node, values: dict[Node, Node]) -> Node:

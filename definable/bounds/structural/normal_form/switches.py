@@ -22,16 +22,14 @@ from definable.bounds.structural.normal_form.cuts import (
 )
 from definable.bounds.structural.normal_form.substitution import Normaliser
 from definable.bounds.structural.normal_form.supports import where_not_zero
+from definable.document.wording import counted
 from definable.errors import TooLarge
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, clauses, listing, phrase
 from definable.syntax import build
 from definable.syntax.build import FALSE, TRUE
 from definable.syntax.nodes import PARAM, Node, Op
 from definable.syntax.walk import atoms, conjuncts, disjuncts, free_variables, substitute
 
-SAUER_NOTE = Phrase(
-    "each is counted by the least of its own bound, Lemma P1 and, if it is one linear cut, Theorem S11"
-)
 _VERBS = {True: "accepts", False: "rejects"}
 _SPARE_CASES, _PARTS_A_VISIT = 32, 8
 _SPARE_VISITS = 10_000  # of tests in one split, beyond a few for each
@@ -41,6 +39,7 @@ _SPARE_VISITS = 10_000  # of tests in one split, beyond a few for each
 class Case:
     formula: Node  # in normal form
     facts: CaseFacts
+    values: tuple[Node, ...] = ()  # equations for the parameters that were replaced by values
 
     @cached_property
     def tests(self) -> list[Node]:
@@ -48,12 +47,8 @@ class Case:
 
     @property
     def described(self) -> Phrase:
-        known = self.facts.assumed
-        return (
-            phrase("{} given {}", self.formula, listing(dict.fromkeys(known)))
-            if known
-            else phrase("{}", self.formula)
-        )
+        known = build.and_(*self.values, *self.facts.assumed)
+        return phrase("{}", self.formula) if known is TRUE else phrase("{} given {}", self.formula, known)
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,7 @@ class Union:
     trivial: frozenset[bool] = frozenset()
     # A trivial labeling also changes points that the cases leave out. Then only VC bounds carry over.
     overreaches: bool = False
+    origin: Node | None = None  # the formula from which `settled` took something off
 
     @property
     def only(self) -> Case | None:
@@ -111,7 +107,7 @@ def least_bound(bounds: Iterable[Bound | None]) -> Bound | None:
 
 def settled(formula: Node, facts: CaseFacts, trivial: frozenset[bool] = frozenset()) -> Union:
     """A class without its outermost switches, and its outermost parts that have no parameter."""
-    overreaches = False
+    overreaches, whole = False, formula
     while formula.op in (Op.AND, Op.OR) and has_parameter(formula):
         deciding = formula.op is Op.OR
         switches = [part for part in formula.args if not has_input(part)]
@@ -127,10 +123,39 @@ def settled(formula: Node, facts: CaseFacts, trivial: frozenset[bool] = frozense
         )
         rest = build.rebuild(formula, [part for part in formula.args if part not in dropped])
         formula = merged(facts.simplified(rest))
+    origin = None if formula is whole else whole
     if has_input(formula):
-        return Union((Case(formula, facts),), trivial, overreaches)
+        return Union((Case(formula, facts),), trivial, overreaches, origin)
     labels = {formula is TRUE} if formula in (TRUE, FALSE) else {True, False}
-    return Union((), trivial | labels, overreaches)
+    return Union((), trivial | labels, overreaches, origin)
+
+
+def cases_step(union: Union, *earlier: Reason) -> Reason:
+    """That a class falls into these cases. Without `earlier` steps, it is a part of a larger class."""
+    words = "the case is {}" if len(union.cases) == 1 else "the cases are {}"
+    shown = [phrase(words, clauses(case.described for case in union.cases))] * bool(union.cases)
+    if union.trivial:
+        verbs = " or ".join(_VERBS[label] for label in sorted(union.trivial))
+        shown.append(Phrase(f"any other choice of the parameters {verbs} every point"))
+    if any(has_input(test) for case in union.cases for test in case.facts.assumed):
+        aside = (
+            "a given test of the inputs is from their domain, or the points that fail it "
+            "are set aside by Lemma S8"
+        )
+        shown.append(Phrase(aside))
+    counts = [(len(union.cases), "case"), (len(union.trivial), "constant labeling")]
+    claim = (
+        "the labelings fall into "
+        f"{' and '.join(counted(*count) for count in counts if count[0]) or 'no case'}"
+    )
+    about = None if earlier or union.origin is None else phrase("the part {}", union.origin)
+    return Reason(claim, steps=earlier, by=theorems.CASES, objects=tuple(shown), about=about, leads=True)
+
+
+def counts_of(parts: Iterable[Node], bounds: Iterable[Bound]) -> Phrase:
+    """What each part adds to a sum or a product."""
+    each = (phrase(f"{{}} has at most {bound.best_growth}", part) for part, bound in zip(parts, bounds))
+    return phrase("by those steps and Lemma P1, in numbers of labelings, {}", clauses(each))
 
 
 def _is_list(part: Node, values: dict[Node, list[Node]]) -> bool:
@@ -173,7 +198,8 @@ def split(whole: Union, domain: Node, normaliser: Normaliser, sparse: Collection
         return None
     result = Union(tuple(splitter.cases), whole.trivial | splitter.trivial)
     if result.only is not None:
-        result = settled(result.only.formula, result.only.facts, result.trivial)
+        fixed, result = result.only.values, settled(result.only.formula, result.only.facts, result.trivial)
+        result = replace(result, cases=tuple(replace(case, values=fixed) for case in result.cases))
     return replace(result, overreaches=result.overreaches or whole.overreaches)
 
 
@@ -217,7 +243,7 @@ class _Splitter:
             if variable not in self._values:
                 self.trivial.add(False)
             return [
-                self._at(Case(build.or_(*parts.get(value, ())), case.facts), domain, variable, value)
+                self._at(replace(case, formula=build.or_(*parts.get(value, ()))), domain, variable, value)
                 for value in self._values.get(variable, parts)
             ]
         occurring = free_variables(case.formula, PARAM) if self._values or self._sparse else ()
@@ -228,7 +254,10 @@ class _Splitter:
             if a in self._sparse and 0 in case.facts.signs(Poly.generator(a)):
                 self._visits_left -= len(conjuncts(domain)) // _PARTS_A_VISIT
                 facts = case.facts.assuming([negated(make_test(Op.EQ, Poly.generator(a)))])
-                other = Case(facts.simplified(case.formula), facts), where_not_zero(domain, a, facts)
+                other = (
+                    Case(facts.simplified(case.formula), facts, case.values),
+                    where_not_zero(domain, a, facts),
+                )
                 return [self._at(case, domain, a, build.ZERO), other]
         switch = next((test for test in case.tests if not has_input(test)), None)
         if switch is None:
@@ -237,7 +266,7 @@ class _Splitter:
         for holds, test in ((True, switch), (False, negated(switch))):
             facts = case.facts.assuming([test])
             formula = facts.simplified(with_tests(case.formula, {switch: holds}.get))
-            branches.append((Case(formula, facts), domain))
+            branches.append((Case(formula, facts, case.values), domain))
         if (pinned := assignment(switch)) is not None:
             branches[0] = self._at(*branches[0], *pinned)
         return branches
@@ -245,7 +274,8 @@ class _Splitter:
     def _at(self, case: Case, domain: Node, variable: Node, value: Node) -> tuple[Case, Node]:
         self._visit(case)
         formula = case.facts.simplified(self._normaliser.at(case.formula, {variable: value}))
-        return Case(formula, case.facts), substitute(domain, {variable: value})
+        values = (*case.values, build.eq(variable, value))
+        return Case(formula, case.facts, values), substitute(domain, {variable: value})
 
 
 def sum_of_cases(union: Union, best: Best) -> Bound | None:
@@ -259,13 +289,14 @@ def sum_of_cases(union: Union, best: Best) -> Bound | None:
             if (bound := best(settled(case.formula, case.facts))) is None:
                 return None
             bounds.append(bound)
+    varying = [case.formula for case in union.cases if has_parameter(case.formula)]
     count = len(fixed) + len(union.trivial)
     growth = total([bound.best_growth for bound in bounds] + [Constant(count)] * (count > 0) or [Constant(1)])
     reason = Reason(
         f"Π(m) ≤ {growth}",
-        conditions=(f"cases with parameters: {len(bounds)}", f"single hypotheses: {count}"),
-        steps=tuple(dict.fromkeys(bound.derivation for bound in bounds)),
+        conditions=(f"the constant labelings and the cases without parameters add {count}",) * bool(count),
+        steps=tuple(dict.fromkeys(step for bound in bounds for step in bound.premises)),
         by=theorems.SUM_OF_CASES,
-        objects=(SAUER_NOTE,) * bool(bounds),
+        objects=(counts_of(varying, bounds),) * bool(bounds),
     )
     return Bound(reason, growth=growth)

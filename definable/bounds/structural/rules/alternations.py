@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from definable.document.wording import counted
+
 
 class Words(NamedTuple):
     """No hypothesis labels increasing points 0101… beyond this length, or 1010… beyond that."""
@@ -33,6 +35,11 @@ class Words(NamedTuple):
     def longest(self) -> list[tuple[bool, int]]:
         """The first label and the length of each word that lies in no other."""
         return [(first, self[first]) for first in (False, True) if self[first] == max(self)]
+
+    @property
+    def described(self) -> str:
+        start = "" if self.first is None else f", and starts at {int(self.first)} if it changes that often"
+        return f"the label changes at most {counted(self.changes, 'time')}{start}"
 
     def within(self, other: Words) -> bool:
         return self.from_zero <= other.from_zero and self.from_one <= other.from_one

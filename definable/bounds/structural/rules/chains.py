@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -20,12 +21,16 @@ from definable.bounds.structural.normal_form.cuts import (
 from definable.bounds.structural.normal_form.switches import Best, Case, Union, settled
 from definable.bounds.structural.rules.alternations import FALLING, INTERVAL, RISING
 from definable.bounds.structural.rules.line import feature_of, words_along
-from definable.reason import MOST_LISTED, Phrase, Reason, listing, phrase
+from definable.document.wording import counted
+from definable.reason import MOST_RECORDED, Phrase, Reason, clauses, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
 from definable.syntax.walk import atoms, conjuncts, free_variables, is_mixed
 
 Chain = Hashable  # a name: parts with the same one give sets that are nested together
+_Width = tuple[
+    Op, frozenset[Op], Poly, Poly
+]  # whether it has a root, the ends' strictness, a divisor, and the rest
 
 
 def by_feature(formula: Node, facts: CaseFacts, largest: tuple[int, int] = INTERVAL) -> list[Chain] | None:
@@ -86,19 +91,26 @@ def sorted_parts(parts: Iterable[Node], facts: CaseFacts) -> tuple[dict[Chain, l
 
 
 def chain_phrases(cover: dict[Chain, list[Node]]) -> list[Phrase]:
-    """A sentence for each of the first few chains."""
+    """Which parts each chain gives the sets of."""
     shown = []
-    for number, (chain, parts) in enumerate(list(cover.items())[:MOST_LISTED], 1):
+    for chain, parts in itertools.islice(cover.items(), MOST_RECORDED):
         match chain:
             case ("feature", Poly() as along, int() as side):
-                words = f"the sets on which {{}} is {'above' if side > 0 else 'below'} a threshold"
-                kind = phrase(words, along)
+                kind = phrase(f"the {'upper' if side > 0 else 'lower'} rays of {{}}", along)
             case ("threshold", Poly() as level, int() as side):
                 kind = phrase(f"sets that {'grow' if side > 0 else 'shrink'} as {{}} rises", level)
             case _:
-                kind = Phrase("nested sets")
-        shown.append(phrase(f"chain {number} is {{}}, and serves for {{}}", kind, listing(parts)))
-    return shown + [Phrase(f"there are {len(cover) - len(shown):,} more chains")] * (len(cover) > len(shown))
+                kind = Phrase("its own nested sets")
+        shown.append(phrase("{}, for {}", kind, listing(parts)))
+    words = f"the {'chain is' if len(cover) == 1 else f'{len(cover)} chains are'} {{}}"
+    uses = Counter(part for parts in cover.values() for part in parts)
+    intervals = Phrase(
+        "a part with two chains accepts an interval of that feature, by Lemma S18 and Lemma S20"
+    )
+    return [
+        phrase(words, clauses(shown, len(cover) - len(shown))),
+        *[intervals] * (len(uses) < uses.total()),
+    ] * bool(cover)
 
 
 def chains(union: Union, best: Best) -> Bound | None:
@@ -115,12 +127,19 @@ def chains(union: Union, best: Best) -> Bound | None:
         return None
     shown = (*union.complement_note, *chain_phrases(cover))
     if not rest:
-        return Bound(Reason(f"VC ≤ {count}", by=theorems.CHAINS, objects=shown), count)
+        return Bound(
+            Reason(f"VC ≤ {count}", conditions=(f"c = {count}",), by=theorems.CHAINS, objects=shown), count
+        )
     inner = best(settled(build.and_(*rest), case.facts, conjunction.trivial - {False}))
     if inner is None or inner.dimension is None:
         return None
     vc = count + inner.dimension
-    shown += (phrase(f"the further class is that of {{}}, with d = {inner.dimension}", listing(rest)),)
+    shown += (
+        phrase(
+            f"the further class is that of {{}}, with d = {inner.dimension}, and c = {count}",
+            build.and_(*rest),
+        ),
+    )
     claim = f"VC ≤ {count} + {inner.dimension} = {vc}"
     return Bound(Reason(claim, steps=(inner.derivation,), by=theorems.CHAINS, objects=shown), vc)
 
@@ -182,14 +201,30 @@ def equal_widths(union: Union) -> Bound | None:
     if rest:
         return None
     vc = 2 * groups.total() - saved + len(cover)
-    members = (listing(along for along in widths if widths[along] == width) for width in groups)
-    shape = phrase("the groups of features are: {}", listing(members, "; ", "; "))
-    sizes = (f"d = {groups.total()}, G = {len(groups)} and k = {len(cover)}",)
+    members = (
+        phrase(
+            "{}, whose widths are fixed multiples of {}",
+            listing(g for g in widths if widths[g] == width),
+            _size(width),
+        )
+        for width in groups
+    )
+    shape = phrase(f"the features form {counted(len(groups), 'group')}: {{}}", clauses(members))
+    d = groups.total()
+    sizes = (
+        f"d = {d}, G = {len(groups)} and k = {len(cover)}, and ⌊(3·{d} + "
+        f"{len(groups)})/2⌋ + {len(cover)} = {vc}",
+    )
     shown = (*union.complement_note, shape, *chain_phrases(cover))
     return Bound(Reason(f"VC ≤ {vc}", conditions=sizes, by=theorems.EQUAL_WIDTHS, objects=shown), vc)
 
 
-def _width(along: Poly, tests: list[Node], facts: CaseFacts) -> Hashable | None:
+def _size(width: _Width) -> Node:
+    op, _, below, above = width
+    return build.div(build.sqrt(above.to_node()) if op is Op.POW else above.to_node(), below.to_node())
+
+
+def _width(along: Poly, tests: list[Node], facts: CaseFacts) -> _Width | None:
     """A name for the width of the interval that the tests allow. Proportional widths share theirs."""
     strictness = frozenset(test.op for test in tests)
     if len(tests) == 1 and cut_of(tests[0]).in_one_feature is None:

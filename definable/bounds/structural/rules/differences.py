@@ -10,7 +10,7 @@ from definable.bounds.structural.normal_form.switches import Case, Union
 from definable.bounds.structural.normal_form.terms import extreme
 from definable.bounds.structural.rules.line import Changes, feature_of
 from definable.bounds.structural.rules.sign_changes import words_of_test
-from definable.reason import Reason, phrase
+from definable.reason import Phrase, Reason, phrase
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, PARAM, Node, Op
 from definable.syntax.walk import fold, free_variables, is_compound, is_mixed, substitute
@@ -26,14 +26,16 @@ def differences(union: Union) -> Bound | None:
     parameters = free_variables(curve.to_node(), PARAM)
     other = substitute(curve.to_node(), dict(zip(parameters, build.fresh_copies(parameters, PARAM))))
     above = make_test(Op.GT, curve - Poly.of(other))
-    if (along := feature_of([above])) is None or (words := words_of_test(above, along, case.facts)) is None:
+    if (along := feature_of([above])) is None or (counted := words_of_test(above, along, case.facts)) is None:
         return None
-    vc = max(min(words), 1)
+    vc = max(min(counted.words), 1)
     shown = (
-        phrase("f_a is {}, which is always defined, and g is {}", curve, level),
-        phrase("f_b is {}, and the difference reads the inputs through {}", other, along),
+        phrase("f_a is {}, which is defined wherever the given tests hold, and g is {}", curve, level),
+        *[Phrase("the tests are joined by a minimum for each `and`, and a maximum for each `or`")]
+        * (len(case.tests) > 1),
+        phrase(f"f_b is {{}}. The cited step is about f_a − f_b > 0, and gives n = {vc}", other),
     )
-    steps = Changes(above, along, words, {above: words}).steps
+    steps = Changes(above, along, counted.words, {above: counted}, {}).steps
     return Bound(Reason(f"VC ≤ {vc}", steps=steps, by=theorems.DIFFERENCES, objects=shown), vc)
 
 

@@ -12,7 +12,7 @@ from definable.bounds.prepared import Prepared
 from definable.bounds.rounding import show_upper
 from definable.bounds.structural.normal_form.readings import domains
 from definable.bounds.structural.normal_form.switches import least_bound
-from definable.reason import Reason
+from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.methods import Declined
 from definable.syntax.nodes import INPUT, PARAM, Node
 from definable.syntax.walk import free_variables
@@ -27,8 +27,12 @@ def finite(prepared: Prepared) -> Outcome:
         vc = count.bit_length() - 1
         reason = Reason(
             f"VC ≤ {vc}",
-            conditions=(f"the parameters have {show_upper(count)} combinations of listed values",),
+            conditions=(
+                f"the parameters that occur have n = {show_upper(count)} combinations of listed values",
+            ),
+            steps=prepared.steps,
             by=theorems.FINITE,
+            objects=(_lists(prepared.formula, PARAM, parameters),),
         )
         options.append(Bound(reason, vc, Constant(count)))
     if (count := _count(prepared.formula, INPUT, inputs)) is not None and count <= _MOST_POINTS:
@@ -36,8 +40,10 @@ def finite(prepared: Prepared) -> Outcome:
             Bound(
                 Reason(
                     f"VC ≤ {count}",
-                    conditions=(f"the inputs that occur have {count} combinations of values",),
+                    conditions=(f"the inputs that occur have n = {count} combinations of values",),
+                    steps=prepared.steps,
                     by=theorems.FINITE,
+                    objects=(_lists(prepared.formula, INPUT, inputs),),
                 ),
                 count,
             )
@@ -53,3 +59,9 @@ def _count(formula: Node, role: int, domain: Node) -> int | None:
         return None
     counts = [len(values.get(variable, ())) for variable in free_variables(formula, role)]
     return math.prod(counts) if all(counts) else None
+
+
+def _lists(formula: Node, role: int, domain: Node) -> Phrase:
+    values = listed_values(domain)
+    counts = [phrase(f"{len(values[v])} for {{}}", v) for v in free_variables(formula, role)]
+    return phrase("the numbers of values are {}", listing(counts))

@@ -11,7 +11,11 @@ from definable.algebra.polynomials import Poly
 from definable.algebra.spans import Span, dependencies
 from definable.bounds.outcome import Bound
 from definable.bounds.prepared import Prepared
-from definable.bounds.structural.manipulation.move_shapes import goal_under_convex_moves, is_fixed_form
+from definable.bounds.structural.manipulation.move_shapes import (
+    SWITCHES_ASIDE,
+    goal_under_convex_moves,
+    is_fixed_form,
+)
 from definable.bounds.structural.normal_form.cuts import (
     NOTHING,
     cut_of,
@@ -22,25 +26,24 @@ from definable.bounds.structural.normal_form.cuts import (
 from definable.bounds.structural.normal_form.switches import Union
 from definable.bounds.structural.normal_form.terms import expanded, level_of
 from definable.logic.evaluate import holds
-from definable.reason import Reason, listing, phrase
+from definable.reason import Phrase, Reason, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import PARAM, Node, Op
-from definable.syntax.printer import brief
 from definable.syntax.walk import conjuncts, free_variables, is_mixed
 
 _MOST_TERMS, _MOST_SIDES = 200, 40
 
 
 class _Body(NamedTuple):
-    shape: str
+    shape: Phrase
     features: list[Poly]  # the coordinates of the plane
     is_inside: bool  # whether the tests accept the convex set, and not its complement
 
-    def bound(self, formula: Node, moves: str) -> Bound:
+    def bound(self, formula: Node, *moves: Phrase) -> Bound:
         verb = "accepts" if self.is_inside else "rejects"
-        words = f"{{}} {verb} a copy c + λ·C of one {self.shape} C, in the plane of {{}}"
-        shape = phrase(words, formula, listing(self.features))
-        return Bound(Reason("VC ≤ 3", conditions=(moves,), by=theorems.CONVEX_COPIES, objects=(shape,)), 3)
+        words = f"in the plane of {{}}, {{}} {verb} a copy c + λ·C, or no point. C is {{}}"
+        shape = phrase(words, listing(self.features), formula, self.shape)
+        return Bound(Reason("VC ≤ 3", by=theorems.CONVEX_COPIES, objects=(shape, *moves)), 3)
 
 
 def homothets(union: Union) -> Bound | None:
@@ -48,7 +51,7 @@ def homothets(union: Union) -> Bound | None:
         return None
     formula = conjunction.cases[0].formula
     body = _body(conjuncts(formula)) if has_parameter(formula) else None
-    return body and body.bound(formula, "K is the single point 0")
+    return body and body.bound(formula, Phrase("K is the single point 0"), *union.complement_note)
 
 
 def moved_homothets(prepared: Prepared) -> Bound | None:
@@ -60,7 +63,9 @@ def moved_homothets(prepared: Prepared) -> Bound | None:
         return None
     if (body := _body(sides)) is None or not body.is_inside or not all(map(is_fixed_form, body.features)):
         return None
-    return body.bound(formula, "the moves from every x are x − K, for one convex set K")
+    return body.bound(
+        formula, Phrase("the moves from every x are x − K, for one convex set K"), SWITCHES_ASIDE
+    )
 
 
 def _body(sides: Sequence[Node]) -> _Body | None:
@@ -88,7 +93,14 @@ def _polygon(sides: list[Poly]) -> _Body | None:
         all(s * u + t * v >= 0 for u, v in normals) for s, t in edges
     ):
         return None
-    return _Body("polygon", [forms[axis] for axis in axes], True)
+    return _Body(
+        Phrase(
+            "a bounded polygon: the sides have fixed normals, and their levels have one "
+            "degree of freedom beyond a shift"
+        ),
+        [forms[axis] for axis in axes],
+        True,
+    )
 
 
 def _ellipse(p: Poly) -> _Body | None:
@@ -100,23 +112,39 @@ def _ellipse(p: Poly) -> _Body | None:
     a, b, c = (groups.get(key, NOTHING).constant for key in (((u, 2),), ((u, 1), (v, 1)), ((v, 2),)))
     if a is None or b is None or c is None or b * b >= 4 * a * c:
         return None
-    return _Body("ellipse", [Poly.generator(u), Poly.generator(v)], a < 0)
+    first, second = Poly.generator(u), Poly.generator(v)
+    form = first * first * a + first * second * b + second * second * c
+    return _Body(
+        phrase("an ellipse: the terms of degree 2 are the fixed, definite form {}", form),
+        [first, second],
+        a < 0,
+    )
 
 
 def _ball(p: Poly) -> _Body | None:
     """One test k_1·|g_1(x) − c_1(a)|^p + k_2·|g_2(x) − c_2(a)|^p ≤ t(a), for a constant p ≥ 1."""
     summands: list[tuple[Node, bool]] = []
-    features = []
+    features, bases = [], []
     while len(summands) < 2 and (found := _summand(p)) is not None:
         exponent, power, base = found
         key = max(power.terms, key=lambda m: sum(e * (1 + is_mixed(g)) for g, e in m if has_input(g)))
         factor = p.terms.get(key, Fraction(0)) / power.terms[key]
         summands.append((exponent, factor < 0))
         features.append(expanded(base) - level_of(expanded(base)))
+        bases.append(base)
         p -= power * factor
     if len(summands) < 2 or summands[0] != summands[1] or any(map(has_input, p.generators)):
         return None
-    return _Body(f"ℓ_p ball with p = {brief(summands[0][0])},", features, summands[0][1])
+    return _Body(
+        phrase(
+            "an ℓ_p ball with p = {}: the test compares a level with a weighted sum of the p-th "
+            "powers of the absolute values of {}",
+            summands[0][0],
+            listing(bases),
+        ),
+        features,
+        summands[0][1],
+    )
 
 
 def _summand(p: Poly) -> tuple[Node, Poly, Node] | None:

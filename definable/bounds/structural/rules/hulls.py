@@ -11,7 +11,7 @@ from flint import fmpz_mat
 from definable import theorems
 from definable.algebra.polynomials import Poly
 from definable.bounds.structural.normal_form.cuts import UNIT, cut_of, fresh_term, has_input, make_test
-from definable.reason import Reason
+from definable.reason import Reason, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, INPUT, PARAM, Node, Op
 from definable.syntax.walk import conjuncts
@@ -47,8 +47,9 @@ def convex_hull(
         make_test(Op.GE, Poly.sum(fresh_term(PARAM) * term for term in [*known, UNIT])) for _ in range(sides)
     ]
     reason = Reason(
-        f"each hypothesis is an intersection of {sides} halfplanes",
-        conditions=(f"the bound variables range over a fixed polyhedron with v = {corners}",),
+        f"each hypothesis is an intersection of {sides} cuts",
+        conditions=(f"the moves are the polyhedron Q, which has v = {corners}",),
+        objects=(phrase("g is {}", listing(known)),),
         by=theorems.HULLS,
     )
     return build.and_(*tests), reason

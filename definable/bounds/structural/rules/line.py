@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
@@ -13,12 +12,11 @@ from definable.bounds.structural.normal_form.case_facts import CaseFacts
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input, is_test
 from definable.bounds.structural.normal_form.switches import Union
 from definable.bounds.structural.rules.alternations import Words, either, intersection, least
-from definable.bounds.structural.rules.sign_changes import words_of_test
-from definable.bounds.structural.rules.walks import by_walks
-from definable.document.wording import counted
-from definable.reason import MOST_LISTED, Phrase, Reason, listing, phrase
+from definable.bounds.structural.rules.sign_changes import Counted, words_of_test
+from definable.bounds.structural.rules.walks import by_walks, dependences
+from definable.reason import Phrase, Reason, clauses, listing, phrase
 from definable.syntax import build
-from definable.syntax.nodes import INPUT, Node, Op, postorder
+from definable.syntax.nodes import INPUT, Node, Op
 from definable.syntax.walk import atoms, fold, free_variables, is_compound
 
 _LONGEST_SPELLED = 10
@@ -34,12 +32,15 @@ def line(union: Union) -> Bound | None:
         if (found := changes_along(case.formula, along, case.facts)) is None:
             return None
         options.append(found.words)
-        steps += found.steps if len(steps) < MOST_LISTED else ()
+        steps += found.steps
     words = either(options)
     shown = phrase("the formula reads the inputs only through t, which is {}", along)
     reason = Reason(
         f"VC ≤ {min(words)}",
-        conditions=(f"no hypothesis gives {min(words) + 1} increasing points the labels {_missed(words)}",),
+        conditions=(
+            f"n = {min(words)}, since no hypothesis gives {min(words) + 1} increasing points "
+            f"the labels {_missed(words)}",
+        ),
         steps=tuple(dict.fromkeys(steps)),
         by=theorems.ALTERNATIONS,
         objects=(shown,),
@@ -59,44 +60,42 @@ class Changes(NamedTuple):
     formula: Node
     along: Poly
     words: Words
-    own: dict[Node, Words]
+    own: dict[Node, Counted]  # for the tests that read an input
+    parts: dict[Node, Words]  # for each subformula, by its gaps
     by_walks: bool = False
 
     @property
     def steps(self) -> tuple[Reason, ...]:
-        tests = [test for test in self.own if has_input(test)][:MOST_LISTED]
-        each = tuple(self._step(test) for test in tests)
+        alike: dict[Counted, list[Node]] = {}
+        for test, found in self.own.items():
+            alike.setdefault(found, []).append(test)
+        each = tuple(
+            Reason(words.described, by=by, objects=(why,), about=self._about(tests))
+            for (words, by, why), tests in alike.items()
+        )
         if is_test(self.formula):
             return each
-        by = theorems.WALKS if self.by_walks else theorems.COMBINED_CHANGES
-        return (Reason(_changes_text(self.words), steps=each, by=by, about=self._about(self.formula)),)
-
-    def _about(self, formula: Node) -> Phrase:
-        return phrase("{} as {} increases", formula, self.along)
-
-    def _step(self, test: Node) -> Reason:
-        cut = cut_of(test)
-        terms = [Poly({key: Fraction(1)}) for key in cut.poly.collect(has_input)]
-        inner = [node for node in postorder(test, within=INPUT) if has_input(node)]
-        if cut.in_one_feature is not None and cut.in_one_feature[0] == self.along:
-            by, terms = theorems.ZEROS, [self.along, Poly.number(1)]
-        elif any(node.op in (Op.ABS, Op.MAX, Op.MIN) and node not in self.along.generators for node in inner):
-            by = theorems.PIECES
-        else:
-            is_plain = self.own[test].changes >= len(terms) - 1 and not any(
-                node.op in (Op.SIGMOID, Op.TANH) for node in inner
+        by, why = theorems.COMBINED_CHANGES, Phrase("that is the sum of the changes of its distinct tests")
+        if self.by_walks:
+            by, why = theorems.WALKS, dependences(list(self.own))
+        elif self.parts[self.formula].within(self.words):
+            inner = [(part, words) for part, words in self.parts.items() if not is_test(part)][:-1]
+            counts = clauses(phrase(f"for {{}}, {words.described}", part) for part, words in inner)
+            why = (
+                phrase("the gaps are added up from the inside: {}", counts)
+                if inner
+                else Phrase("the gaps are added up")
             )
-            by = theorems.ZEROS if is_plain else theorems.EXPONENTIAL_SUMS
-        shown = phrase(
-            f"for fixed parameters, its term is a combination of {counted(len(terms), 'function')}, {{}}",
-            listing(terms),
+        return (
+            Reason(
+                self.words.described, steps=each, by=by, objects=(why,), about=self._about([self.formula])
+            ),
         )
-        return Reason(_changes_text(self.own[test]), by=by, objects=(shown,), about=self._about(test))
 
-
-def _changes_text(words: Words) -> str:
-    start = "" if words.first is None else f", and starts at {int(words.first)} if it changes that often"
-    return f"the label changes at most {counted(words.changes, 'time')}{start}"
+    def _about(self, formulas: list[Node]) -> Phrase:
+        return phrase(
+            f"{'each of ' * (len(formulas) > 1)}{{}}, along t = {{}}", listing(formulas), self.along
+        )
 
 
 def feature_of(tests: list[Node]) -> Poly | None:
@@ -124,11 +123,13 @@ def words_along(formula: Node, along: Poly, facts: CaseFacts) -> Words | None:
 
 def changes_along(formula: Node, along: Poly, facts: CaseFacts) -> Changes | None:
     own: dict[Node, Words] = {}
+    counted: dict[Node, Counted] = {}
     for atom in [formula] if formula.op in (Op.GE, Op.GT, Op.EQ) else atoms(formula):
-        found = words_of_test(atom, along, facts) if has_input(atom) else Words.of(0)
-        if found is None:
-            return None
-        own[atom] = found
+        if has_input(atom):
+            if (found := words_of_test(atom, along, facts)) is None:
+                return None
+            counted[atom] = found
+        own[atom] = counted[atom].words if atom in counted else Words.of(0)
 
     def visit(node: Node, args: list[Words]) -> Words:
         if not args:
@@ -138,12 +139,13 @@ def changes_along(formula: Node, along: Poly, facts: CaseFacts) -> Changes | Non
         complements = [words.complement for words in args]
         return complements[0] if node.op is Op.NOT else reduce(intersection, complements).complement
 
-    words = fold(formula, visit, is_compound)
+    parts: dict[Node, Words] = {}
+    words = fold(formula, visit, is_compound, parts)
     if is_test(formula):
-        return Changes(formula, along, words, own)
+        return Changes(formula, along, words, counted, parts)
     words = least(words, _by_cuts(formula, own))
     walked = least(words, by_walks(formula, own) or words) if words.changes > 1 else words
-    return Changes(formula, along, walked, own, walked != words)
+    return Changes(formula, along, walked, counted, parts, walked != words)
 
 
 def _by_cuts(formula: Node, own: dict[Node, Words]) -> Words:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -29,7 +28,7 @@ from definable.theorems import Numbered
 
 _MOST_MULTIPLIED = 2_500  # terms in the product of two tests
 _MOST_COMBINED = 60
-_COMBINATION = Phrase("a linear combination of the coefficients")
+_AT_ZERO = "L(P) = 0, and "
 _Option = tuple[int, Numbered, tuple[Phrase, ...]]  # a bound, its statement, and what that is applied to
 
 
@@ -40,13 +39,16 @@ class _Sign(NamedTuple):
     shown: Phrase
 
 
-def _sign_of(coefficient: Phrase, term: Poly, sign: int, by: Numbered, strict: bool = False) -> _Sign:
+def _sign_of(
+    coefficient: Phrase, term: Poly, sign: int, by: Numbered, more: str, strict: bool = False
+) -> _Sign:
+    """`more` says which condition of the statement holds."""
     words = (
         f"always {'positive' if sign > 0 else 'negative'}"
         if strict
         else f"never {'negative' if sign > 0 else 'positive'}"
     )
-    return _Sign(by, phrase(f"L is {{}}, so L(p) is {{}}, which is {words}", coefficient, term))
+    return _Sign(by, phrase(f"L is {{}}, so {more}L(p) is {{}}, which is {words}", coefficient, term))
 
 
 def linear(union: Union) -> Bound | None:
@@ -77,32 +79,48 @@ def _one_cut(union: Union) -> Bound:
     plain = span.dimension
     unit = next((key for key in positive if _term(key) in span), ())  # any positive function serves as 1 does
     size = span.extend([_term(unit)]).dimension
-    options: list[_Option] = [(size, theorems.COVER, (_space(cuts, size, unit),))]
+    space = _space(cuts, size, unit, relations)
+    options: list[_Option] = [(size, theorems.COVER, (space,))]
     if union.only is not None and (rows_hold_unit or not union.trivial):
         held = [Phrase("their span holds a positive function, so constant labelings may be added")] * bool(
             union.trivial
         )
-        options.insert(0, (rank, theorems.DUDLEY, (_weighted(cuts[0], rank), *held)))
+        options.insert(0, (rank, theorems.DUDLEY, (_weighted(cuts[0], rank, relations), *held)))
     least = min(option[0] for option in options)
     saving: list[_Option] = []
     if least >= size and (found := _fixed_sign(union, relations, unit)):
-        saving.append(
-            (size - 1, found.by, (_space(cuts, size, unit), *_complemented(union, found), found.shown))
-        )
+        saving.append((size - 1, found.by, (space, *_complemented(union, found), found.shown)))
     if (
         least - len(saving) >= plain < size
         and not union.trivial
         and (found := _strict_sign(union, relations))
     ):
         saving.append(
-            (plain - 1, found.by, (_space(cuts, plain, None), *_complemented(union, found), found.shown))
+            (
+                plain - 1,
+                found.by,
+                (_space(cuts, plain, None, relations), *_complemented(union, found), found.shown),
+            )
         )
     vc, theorem, objects = min([*options, *saving], key=lambda option: option[0])
     vc = max(vc, int(bool(union.trivial) or len(cuts) > 1))
     equations = (phrase("the allowed inputs make {} equal to 0", listing(relations)),) * bool(relations)
-    return Bound(
-        Reason(f"VC ≤ {vc}", by=theorem, objects=(*equations, *objects)), vc, cover(size) if size else None
-    )
+    if theorem not in (theorems.DUDLEY, theorems.COVER) and any(
+        _is_composite(key) for key in cuts[0].columns
+    ):
+        objects += (
+            Phrase(
+                "a coefficient is well defined, as each product of inputs may count as "
+                "a new input by Lemma S2"
+            ),
+        )
+    count = Reason(f"Π(m) ≤ {cover(size)}", by=theorems.COVER, objects=(*equations, space))
+    reason = Reason(f"VC ≤ {vc}", by=theorem, objects=(*equations, *objects))
+    return Bound(reason, vc, cover(size), counts=((cover(size), count),)) if size else Bound(reason, vc)
+
+
+def _is_composite(key: Monomial) -> bool:
+    return len(key) > 1 or any(exponent > 1 or generator.op is not Op.VAR for generator, exponent in key)
 
 
 def _complemented(union: Union, sign: _Sign) -> list[Phrase]:
@@ -110,32 +128,29 @@ def _complemented(union: Union, sign: _Sign) -> list[Phrase]:
     return [Phrase("the cut is strict, so p is the negative of its term")] * is_flipped
 
 
-def _space(cuts: list[Cut], dimension: int, unit: Monomial | None) -> Phrase:
-    rows = [row.normalized() for cut in cuts for row in cut.rows.values()]
-    rows += [] if unit is None else [_term(unit)]
-    words = f"the terms lie in the span V of {{}}, which has dimension D = {dimension}"
-    spanning = _constant_last(dict.fromkeys(rows))
-    return (
-        phrase(words, spanning)
-        if unit is None
-        else phrase(words + " and holds the positive function {}", spanning, _term(unit))
-    )
+def _space(cuts: list[Cut], dimension: int, unit: Monomial | None, relations: tuple[Poly, ...]) -> Phrase:
+    rows = [row for cut in cuts for row in cut.rows.values()]
+    words = f"V is the span of {{}}, which has dimension D = {dimension}"
+    if unit is None:
+        return phrase(words, _basis(rows, dimension, relations))
+    return phrase(words + ", and P is {}", _basis([_term(unit), *rows], dimension, relations), _term(unit))
 
 
-def _weighted(cut: Cut, rank: int) -> Phrase:
-    rows = dict.fromkeys(row.normalized() for key, row in cut.rows.items() if holds_parameter(key))
-    if not rows:
+def _weighted(cut: Cut, rank: int, relations: tuple[Poly, ...]) -> Phrase:
+    if not (rows := [row for key, row in cut.rows.items() if holds_parameter(key)]):
         return Phrase("there is one cut, and it has no parameter")
-    listed = _constant_last(rows)
-    fixed = cut.poly.split(PARAM)[1]
-    return phrase(
-        f"g_0 is {{}}, and the parameters set the weights of {{}}, which have rank r = {rank}", fixed, listed
-    )
+    words = f"g_0 is {{}}, and the other g_i lie in the span of {{}}, which has rank r = {rank}"
+    return phrase(words, cut.poly.split(PARAM)[1], _basis(rows, rank, relations))
 
 
-def _constant_last(rows: Iterable[Poly]) -> Phrase:
-    ordered = sorted(rows, key=lambda row: not row.flags)
-    return listing(ordered)
+def _basis(rows: Iterable[Poly], rank: int, relations: tuple[Poly, ...] = ()) -> Phrase:
+    """Some of the rows that span them all, with a constant last."""
+    distinct = list(dict.fromkeys(row.normalized() for row in rows))
+    if rank < len(distinct) <= _MOST_COMBINED:
+        span = Span(relations)
+        distinct = [row for row in distinct if span.dimension < span.extend([row]).dimension]
+    distinct.sort(key=lambda row: not row.flags)
+    return listing(distinct)
 
 
 def _named(key: Monomial) -> Phrase:
@@ -161,25 +176,30 @@ def _coefficient(case: Case, key: Monomial) -> Poly:
 def _fixed_sign(union: Union, relations: tuple[Poly, ...], unit: Monomial) -> _Sign | None:
     """A coefficient whose sign forbids a labeling that no trivial case supplies."""
     first = union.cases[0]
+    others = "it has one sign in all cases, and in the first " * (len(union.cases) > 1)
     for key in _free_terms(cut_of(first.formula), relations):
         columns = [(case.facts, cut_of(case.formula).columns.get(key)) for case in union.cases]
         directions = (facts.direction(column) for facts, column in columns if column is not None)
         if key != unit and (sign := next(directions)) and all(other == sign for other in directions):
-            return _sign_of(_named(key), cut_of(first.formula).columns[key], sign, theorems.ONE_SIGN)
+            return _sign_of(
+                _named(key), cut_of(first.formula).columns[key], sign, theorems.ONE_SIGN, _AT_ZERO + others
+            )
     if union.only is None:
         return None
-    for term in _limited_combinations(
-        first, [key for key in _free_terms(cut_of(first.formula), relations) if key != unit]
-    ):
+    keys = [key for key in _free_terms(cut_of(first.formula), relations) if key != unit]
+    for term in _limited_combinations(first, keys):
         if sign := first.facts.direction(term):
-            return _sign_of(_COMBINATION, term, sign, theorems.ONE_SIGN)
+            free = {key: cut_of(first.formula).columns[key] for key in keys}
+            return _sign_of(_as_combination(term, free), term, sign, theorems.ONE_SIGN, _AT_ZERO)
     if any(unit in relation.terms for relation in relations):
         return None
     constant, flipped = _coefficient(first, unit), first.formula.op is Op.GT
     if first.facts.direction(constant) > 0 and flipped not in union.trivial:
-        return _sign_of(_named(unit), constant, 1, theorems.OTHER_SIGNS)
+        return _sign_of(_named(unit), constant, 1, theorems.OTHER_SIGNS, "condition 2 holds: L(P) = 1, and ")
     if first.facts.signs(constant) == NEGATIVE and (not flipped) not in union.trivial:
-        return _sign_of(_named(unit), constant, -1, theorems.OTHER_SIGNS, strict=True)
+        return _sign_of(
+            _named(unit), constant, -1, theorems.OTHER_SIGNS, "condition 3 holds: L(P) = 1, and ", strict=True
+        )
     return _signed_combination(
         first, _free_terms(cut_of(first.formula), relations), unit, flipped in union.trivial
     )
@@ -202,12 +222,29 @@ def _signed_combination(
         if term and (sign := case.facts.direction(term)):
             share = sign * sum(weight for i, weight in weights.items() if keys[i] == unit)
             if not share or (share > 0 and not may_reject_all):
-                shares = (
-                    phrase(f"{weight * sign} times {{}}", _named(keys[i])) for i, weight in weights.items()
+                combination = _combination({keys[i]: weight * sign for i, weight in weights.items()})
+                return _sign_of(
+                    combination, term * sign, 1, theorems.SIGNED_COMBINATION, f"L(P) = {share}, and "
                 )
-                combination = listing(shares, " plus ", " plus ")
-                return _sign_of(combination, term * sign, 1, theorems.SIGNED_COMBINATION)
     return None
+
+
+def _combination(weights: dict[Monomial, Fraction]) -> Phrase:
+    shares = (
+        phrase(f"{weight} times {{}}" if weight != 1 else "{}", _named(key))
+        for key, weight in weights.items()
+    )
+    return listing(shares, " plus ", " plus ")
+
+
+def _as_combination(term: Poly, columns: dict[Monomial, Poly]) -> Phrase:
+    """The term lies in the span of these coefficients."""
+    keys = list(columns)
+    if (own := next((key for key in keys if columns[key] == term), None)) is not None:
+        return _named(own)
+    return _combination(
+        {keys[i]: weight for i, weight in dependencies([*columns.values(), term])[len(keys)].items()}
+    )
 
 
 def _limited_combinations(case: Case, keys: list[Monomial]) -> list[Poly]:
@@ -223,35 +260,52 @@ def _strict_sign(union: Union, relations: tuple[Poly, ...]) -> _Sign | None:
     if (case := union.only) is None:
         return None
     keys = _free_terms(cut_of(case.formula), relations)
-    for term in [*[_coefficient(case, key) for key in keys], *_limited_combinations(case, keys)]:
+    columns = {key: _coefficient(case, key) for key in keys}
+    for term in [*columns.values(), *_limited_combinations(case, keys)]:
         if case.facts.signs(term) in (POSITIVE, NEGATIVE):
-            return _sign_of(_COMBINATION, term, case.facts.direction(term), theorems.OTHER_SIGNS, strict=True)
+            named, sign = _as_combination(term, columns), case.facts.direction(term)
+            return _sign_of(named, term, sign, theorems.OTHER_SIGNS, "condition 1 holds: ", strict=True)
     return None
 
 
 def _several_cuts(case: Case, trivial: frozenset[bool], note: tuple[Phrase, ...]) -> Iterator[Bound]:
     tests = [test for test in case.tests if test.flags & PARAM]
     rank = _joint_rank(tests)
-    per_point, once = _count_cuts(tests)
-    growth: Growth = total([BinomialSum(rank, per_point, once)] + [Constant(1)] * len(trivial))
+    moving, still = _distinct_cuts(tests)
+    growth: Growth = total([BinomialSum(rank, len(moving), len(still))] + [Constant(1)] * len(trivial))
     columns = (parameter_part(column) for test in tests for column in cut_of(test).columns.values())
-    terms = listing(dict.fromkeys(column.normalized() for column in columns if column))
-    shape = phrase(f"the tests are affine in {{}}, of rank r = {rank}", terms)
-    counts = (f"s = {per_point} and s′ = {once}",)
+    shape = phrase(
+        f"at each point the tests are affine in {{}}, of rank r = {rank}", _basis(filter(None, columns), rank)
+    )
+    cuts = phrase(f"s = {len(moving)}, for the cuts on {{}}", listing(moving))
+    switches = phrase(f"s′ = {len(still)}, for those on {{}}", listing(still)) if still else Phrase("s′ = 0")
+    constants = (f"the constant labelings add {len(trivial)}",) * bool(trivial)
     yield Bound(
-        Reason(f"Π(m) ≤ {growth}", conditions=counts, by=theorems.LINEAR_CUTS, objects=(shape,)),
+        Reason(
+            f"Π(m) ≤ {growth}",
+            conditions=constants,
+            by=theorems.LINEAR_CUTS,
+            objects=(*note, shape, cuts, switches),
+        ),
         growth=growth,
     )
     parts = conjuncts(case.formula)
     if all(part.op is Op.EQ for part in parts):
         vc = max(rank + (True in trivial and not _is_homogeneous(tests)), int(bool(trivial)))
-        yield Bound(Reason(f"VC ≤ {vc}", by=theorems.LINEAR_EQUATIONS, objects=(*note, shape)), vc)
+        homogeneous = ("the equations are homogeneous in those terms",) * (True in trivial and vc == rank)
+        yield Bound(
+            Reason(
+                f"VC ≤ {vc}", conditions=homogeneous, by=theorems.LINEAR_EQUATIONS, objects=(*note, shape)
+            ),
+            vc,
+        )
     if (product := _as_product(case, parts, trivial)) is not None:
-        bound = _one_cut(product)
         shown = phrase("up to positive factors, the terms of {} are p and q", listing(parts))
-        step = replace(bound.reason, about=product.described)
-        reason = Reason(step.claim, steps=(step,), by=theorems.SLAB, objects=(*note, shown))
-        yield Bound(reason, bound.vc, bound.growth)
+        cut = product.cases[0].formula
+        step = Reason(
+            "the two cuts are one", formula=cut, by=theorems.SLAB, objects=(*note, shown), leads=True
+        )
+        yield _one_cut(product).about(product.described).after(step)
 
 
 def _joint_rank(tests: list[Node]) -> int:
@@ -260,15 +314,14 @@ def _joint_rank(tests: list[Node]) -> int:
     return Span().extend(map(parameter_part, columns)).dimension
 
 
-def _count_cuts(tests: list[Node]) -> tuple[int, int]:
-    """How many cuts there are for each point, and how many in all."""
-    cuts: set[tuple[Poly, bool]] = set()
+def _distinct_cuts(tests: list[Node]) -> tuple[list[Poly], list[Poly]]:
+    """The terms of the cuts that read an input, and of the others."""
+    cuts: dict[Poly, bool] = {}
     for test in tests:
         p = cut_of(test).poly
         sides = [p, -p] if test.op is Op.EQ else [p] if test.op is Op.GE else [-p]
-        cuts.update((side, bool(test.flags & INPUT)) for side in sides)
-    per_point = sum(moving for _, moving in cuts)
-    return per_point, len(cuts) - per_point
+        cuts.update(dict.fromkeys(sides, bool(test.flags & INPUT)))
+    return [p for p in cuts if cuts[p]], [p for p in cuts if not cuts[p]]
 
 
 def _is_homogeneous(tests: list[Node]) -> bool:

@@ -17,9 +17,9 @@ from definable.bounds.structural.normal_form.switches import least_bound
 from definable.bounds.structural.rules.line import Changes, changes_along, feature_of
 from definable.errors import TooLarge
 from definable.logic.domains import defined
-from definable.reason import Reason, listing, phrase
+from definable.reason import Phrase, Reason, phrase
 from definable.syntax import build
-from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, VARIABLE, Node, postorder
+from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, VARIABLE, Node, Op, postorder
 from definable.syntax.walk import atoms, conjuncts, free_variables, substitute
 
 _MOST_NODES, _MOST_TERMS = 2_000, 4
@@ -63,22 +63,32 @@ def _along(term: Node, prepared: Prepared) -> Bound | None:
     (found, rewriting), changes = best, best[0].words.changes
     is_total = known.simplified(defined(term)) is build.TRUE
     growth = BinomialSum(1, changes, int(not is_total)) if changes else BinomialSum(1)
-    roles = phrase(
-        "{} stands for {}, and {} for {}",
-        line,
-        term,
-        listing(map(exchanged.__getitem__, inputs)),
-        listing(inputs),
+    aliases = tuple((copy, old) for old, copy in exchanged.items() if old.op is Op.VAR)
+    roles = (
+        phrase("the parameters occur only through {}", term),
+        *[phrase("it is written {}", line)] * (term.op is not Op.VAR),
+        Phrase(
+            "so in the next steps this term is the one input of a statement, and the inputs of "
+            "the class are its parameters"
+        ),
     )
-    claim = "with inputs and parameters exchanged, the label changes no more often than the following"
-    step = Reason(claim, formula=found.formula, steps=rewriting, by=theorems.NORMAL_FORM, objects=(roles,))
+    setting = Reason(
+        "fix one point, and read its label as a function of the parameters",
+        objects=roles,
+        leads=True,
+        aliases=aliases,
+    )
+    claim = "no sequence of labels is lost in passing to this formula"
+    step = Reason(claim, formula=found.formula, steps=rewriting, by=theorems.NORMAL_FORM, leads=True)
+    # The normal form may read the term only through a function of it, and the changes are counted along that.
+    s = substitute(found.along.to_node(), {line: term})
     shown = phrase(
-        f"s is {{}}, which {'is always defined' if is_total else 'may be undefined'}, and c = {changes}", term
+        f"s is {{}}, which {'is always defined' if is_total else 'may be undefined'}, and c = {changes}", s
     )
-    reason = Reason(
-        f"Π(m) ≤ {growth}", steps=(step, *found.steps), by=theorems.ONE_PARAMETER, objects=(shown,)
+    steps = (*prepared.steps, setting, step, *found.steps)
+    return Bound(
+        Reason(f"Π(m) ≤ {growth}", steps=steps, by=theorems.ONE_PARAMETER, objects=(shown,)), growth=growth
     )
-    return Bound(reason, growth=growth)
 
 
 def _changes(formula: Node, facts: CaseFacts) -> Iterator[tuple[Changes, tuple[Reason, ...]]]:
@@ -91,5 +101,5 @@ def _changes(formula: Node, facts: CaseFacts) -> Iterator[tuple[Changes, tuple[R
             if (along := feature_of(atoms(normal))) is not None and (
                 found := changes_along(normal, along, facts)
             ):
-                yield found, normaliser.steps
+                yield found, normaliser.take_steps()
         wanted |= normaliser.other_styles

@@ -37,6 +37,8 @@ def polytope(union: Union) -> Bound | None:
         if varying(row)
     )
     shown = [*union.complement_note, phrase("the tests are affine in the features {}", listing(rows))]
+    if case.facts.relations:
+        shown.append(phrase("the allowed inputs make {} equal to 0", listing(case.facts.relations)))
     savings = []
     features = span.dimension - 1
     if UNIT not in span:
@@ -58,17 +60,20 @@ def polytope(union: Union) -> Bound | None:
     if features > 1:
         vc = max(vc, 2)
     counted = [*free, *switched, *[part for part in parts if part.op is Op.EQ]]
-    shown += [*chain_phrases(cover), phrase("the tests in no chain are {}", listing(counted))]
+    shown += [
+        *chain_phrases(cover),
+        *[phrase("the tests in no chain are {}", listing(counted))] * bool(counted),
+    ]
     conditions = [f"r = {max(features, 0)}, c = {cuts} and k = {nested}"]
     if switched:
         conditions.append("a cut behind switches is that cut, or is constant")
+    if features == 2:
+        conditions.append(f"2c + max(k, 1) = {2 * cuts + max(nested, 1)}")
     if features == _MOST_FEATURES:
-        conditions.append("the four color theorem gives VC ≤ 4c + k")
-    steps = tuple(
-        Reason("one feature is saved", conditions=(why,), by=theorems.SAVED_FEATURE) for why in savings
-    )
+        conditions.append(f"the four color theorem gives VC ≤ 4c + k = {4 * cuts + nested}")
+    conditions += [f"Lemma S26 saves one feature, as {why}" for why in savings]
     return Bound(
-        Reason(f"VC ≤ {vc}", "", tuple(conditions), steps=steps, by=theorems.POLYTOPES, objects=tuple(shown)),
+        Reason(f"VC ≤ {vc}", "", tuple(conditions), by=theorems.POLYTOPES, objects=tuple(shown)),
         vc,
     )
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from definable import theorems
 from definable.bounds.growth import Constant, product, total
 from definable.bounds.outcome import Bound
-from definable.bounds.structural.normal_form.connectives import merged
+from definable.bounds.structural.normal_form.connectives import branching, merged
 from definable.bounds.structural.normal_form.cuts import (
     cut_of,
     fresh_term,
@@ -20,15 +18,15 @@ from definable.bounds.structural.normal_form.cuts import (
     with_tests,
 )
 from definable.bounds.structural.normal_form.switches import (
-    SAUER_NOTE,
     Best,
     Case,
     Union,
+    counts_of,
     least_bound,
     settled,
 )
 from definable.bounds.structural.rules.linear import linear
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Reason, phrase
 from definable.syntax.nodes import PARAM, Node, Op
 
 _MOST_PARTS = 40
@@ -48,9 +46,9 @@ def product_of_parts(union: Union, best: Best) -> Bound | None:
     reason = Reason(
         f"Π(m) ≤ {growth}",
         conditions=("each constant labeling adds 1",) * bool(union.trivial),
-        steps=tuple(dict.fromkeys(bound.derivation for bound in bounds)),
+        steps=tuple(dict.fromkeys(step for bound in bounds for step in bound.premises)),
         by=theorems.PRODUCT,
-        objects=(phrase("the parts are {}", listing(case.formula.args)), SAUER_NOTE),
+        objects=(counts_of(case.formula.args, bounds),),
     )
     return Bound(reason, growth=growth)
 
@@ -71,12 +69,23 @@ def sum_of_regions(union: Union, best: Best) -> Bound | None:
     if not union.trivial:  # a constant labeling would not stay one
         other = negated(sides[1].formula)
         if other is sides[0].formula:
-            return _flipped(best(settled(other, case.facts)), border)
-        options.append(_flipped(_glued(union, border, sides[0].formula, other, exchanged=True), border))
+            return _flipped(best(settled(other, case.facts)), border, other)
+        options.append(
+            _flipped(
+                _glued(union, border, sides[0].formula, other),
+                border,
+                branching(border, sides[0].formula, other),
+            )
+        )
     inside, outside = (best(settled(side.formula, side.facts, union.trivial)) for side in sides)
     if inside and outside and inside.dimension is not None and outside.dimension is not None:
         claim = f"VC ≤ {inside.dimension} + {outside.dimension} = {inside.dimension + outside.dimension}"
-        shown = phrase("the two sides are where {} holds, and where it fails", border)
+        shown = phrase(
+            "the formula is {} where {} holds, and {} where it fails",
+            sides[0].formula,
+            border,
+            sides[1].formula,
+        )
         reason = Reason(
             claim, steps=(inside.derivation, outside.derivation), by=theorems.TWO_SIDES, objects=(shown,)
         )
@@ -84,19 +93,15 @@ def sum_of_regions(union: Union, best: Best) -> Bound | None:
     return least_bound(options)
 
 
-def _flipped(bound: Bound | None, border: Node) -> Bound | None:
-    if bound is None:
-        return None
-    shown = phrase("the two labels are exchanged where {} fails, which gives the class of that step", border)
-    return replace(
-        bound,
-        reason=Reason(
-            bound.reason.claim, steps=(bound.reason,), by=theorems.EXCHANGED_LABELS, objects=(shown,)
-        ),
+def _flipped(bound: Bound | None, border: Node, formula: Node) -> Bound | None:
+    shown = (phrase("R is the set where {} holds", border),)
+    claim = "exchanging the two labels outside R changes no count, and gives this formula"
+    return bound and bound.after(
+        Reason(claim, formula=formula, by=theorems.EXCHANGED_LABELS, objects=shown, leads=True)
     )
 
 
-def _glued(union: Union, border: Node, inside: Node, outside: Node, exchanged: bool = False) -> Bound | None:
+def _glued(union: Union, border: Node, inside: Node, outside: Node) -> Bound | None:
     """One cut in each region makes one cut, with the indicator of the region as a feature."""
     if not is_inequality(inside) or not is_inequality(outside):
         return None
@@ -105,18 +110,16 @@ def _glued(union: Union, border: Node, inside: Node, outside: Node, exchanged: b
     shared = [m for m in p.terms if p.terms[m] * q.terms.get(m, 0) > 0 and any(has_input(g) for g, _ in m)]
     if shared:
         p *= q.terms[shared[0]] / p.terms[shared[0]]
-    shown = [phrase("the cut is {} where {}, and {} elsewhere", inside, border, outside)]
+    indicator = cut_of(opaque_test(border)).poly
+    shown = [phrase("p is {}, q is {}, and z is {}", p, q, indicator)]
     if inside.op is not outside.op:
         margin = fresh_term(PARAM) ** 2
         p += margin if inside.op is Op.GE else -margin
         shown.append(phrase("the small constant is {}", margin))
-    test = make_test(outside.op, q + cut_of(opaque_test(border)).poly * (p - q))
+    test = make_test(outside.op, q + indicator * (p - q))
     glued = Union((Case(test, union.cases[0].facts),), union.trivial)
     if (bound := linear(glued)) is None:
         return None
-    step = replace(bound.reason, about=glued.described)
-    about = Phrase("the class with exchanged labels") if exchanged else None
-    return replace(
-        bound,
-        reason=Reason(step.claim, steps=(step,), by=theorems.GLUED_CUTS, objects=tuple(shown), about=about),
-    )
+    claim = "the cuts on the two sides are one cut"
+    step = Reason(claim, formula=test, by=theorems.GLUED_CUTS, objects=tuple(shown), leads=True)
+    return bound.about(glued.described).after(step)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
+from definable import theorems
 from definable.algebra.polynomials import Poly
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input
@@ -13,15 +15,39 @@ from definable.bounds.structural.normal_form.peeling import exponent_of
 from definable.bounds.structural.normal_form.terms import expanded
 from definable.bounds.structural.rules.alternations import Words, least
 from definable.logic.signs import POSITIVE
+from definable.reason import Phrase, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
 from definable.syntax.walk import fold
+from definable.theorems import Numbered
 
 _MOST_EXPONENTIALS = 256  # that sigmoids may be cleared to
 _MOST_RELUS = 2  # with three, the slopes of a sum can alternate in sign
 
 
-def words_of_test(atom: Node, along: Poly, facts: CaseFacts) -> Words | None:
+class Counted(NamedTuple):
+    """The words of a test, with the statement that gives them and what its letters are."""
+
+    words: Words
+    by: Numbered
+    why: Phrase
+
+
+class _Zeros(NamedTuple):
+    most: int
+    by: Numbered
+    why: Phrase
+
+    def of(self, op: Op) -> Counted:
+        why = (
+            phrase("{}. Each solution of an equation makes two changes", self.why)
+            if op is Op.EQ
+            else self.why
+        )
+        return Counted(_with_zeros(op, self.most), self.by, why)
+
+
+def words_of_test(atom: Node, along: Poly, facts: CaseFacts) -> Counted | None:
     """The words of an atom as `along` increases, or None if it is no function of that which we know."""
     cut = cut_of(atom)
     if cut.in_one_feature is not None and cut.in_one_feature[0] == along:
@@ -32,14 +58,15 @@ def words_of_test(atom: Node, along: Poly, facts: CaseFacts) -> Words | None:
     if all(generator is t for generator in p.generators if has_input(generator)):
         powers = p.collect(has_input)
         degree = p.degree(has_input)
-        words = _polynomial(atom.op, degree, facts.direction(powers[((t, degree),)]))
-        positive = facts.signs(along) == POSITIVE
-        return (
-            least(words, _with_zeros(atom.op, _sign_changes(powers.values(), facts))) if positive else words
-        )
-    zeros = _exponential_zeros(p, t, facts)
-    zeros = _monotone_pieces(p, t) if zeros is None else zeros
-    return None if zeros is None else _with_zeros(atom.op, zeros)
+        plain = _polynomial(atom.op, degree, facts.direction(powers[((t, degree),)]))
+        if facts.signs(along) != POSITIVE:
+            return plain
+        sparse = _sign_changes(powers.values(), facts, "powers of t > 0").of(atom.op)
+        if (words := least(plain.words, sparse.words)) in (plain.words, sparse.words):
+            return plain if words == plain.words else sparse
+        return Counted(words, sparse.by, phrase("{}. Also, for Lemma S18, {}", sparse.why, plain.why))
+    zeros = _exponential_zeros(p, t, facts) or _monotone_pieces(p, t)
+    return zeros and zeros.of(atom.op)
 
 
 def _with_zeros(op: Op, zeros: int) -> Words:
@@ -48,10 +75,14 @@ def _with_zeros(op: Op, zeros: int) -> Words:
     return Words.of(zeros)
 
 
-def _polynomial(op: Op, degree: int, leading_sign: int) -> Words:
+def _polynomial(op: Op, degree: int, leading_sign: int) -> Counted:
+    why = f"the term is a polynomial of degree at most {degree} in t, so n = {degree + 1}"
     if op is Op.EQ or not leading_sign:
-        return _with_zeros(op, degree)
-    return Words.of(degree, (leading_sign > 0) == (degree % 2 == 0))
+        return _Zeros(degree, theorems.ZEROS, Phrase(why)).of(op)
+    sign = (
+        f"{why}, and its coefficient of that degree is never {'negative' if leading_sign > 0 else 'positive'}"
+    )
+    return Counted(Words.of(degree, (leading_sign > 0) == (degree % 2 == 0)), theorems.ZEROS, Phrase(sign))
 
 
 def _is_affine(term: Node, t: Node) -> bool:
@@ -59,10 +90,20 @@ def _is_affine(term: Node, t: Node) -> bool:
     return p.degree(has_input) <= 1 and all(g is t for g in p.generators if has_input(g))
 
 
-def _exponential_zeros(p: Poly, t: Node, facts: CaseFacts) -> int | None:
+def _exponential_zeros(term: Poly, t: Node, facts: CaseFacts) -> _Zeros | None:
+    p = _without_sigmoids(term)
+    if (zeros := _zeros_of_sum(p, t, facts)) is None or p is term:
+        return zeros
+    why = phrase(
+        "multiplying by the positive denominators of sigmoid and tanh gives {}. Now {}", p, zeros.why
+    )
+    return _Zeros(zeros.most, theorems.EXPONENTIAL_SUMS, why)
+
+
+def _zeros_of_sum(p: Poly, t: Node, facts: CaseFacts) -> _Zeros | None:
     """Σ p_i(t)·exp(b_i·t) has fewer zeros than coefficients, and so has Σ a_i·t^b_i for t > 0."""
-    if not (p := _without_sigmoids(p)):
-        return 0
+    if not p:
+        return _Zeros(0, theorems.ZEROS, Phrase("the term is 0"))
     others = [generator for generator in p.generators if has_input(generator) and generator is not t]
     exponents = {g: expanded(exponent) for g in others if (exponent := exponent_of(g, facts)) is not None}
     if len(exponents) == len(others):
@@ -72,17 +113,34 @@ def _exponential_zeros(p: Poly, t: Node, facts: CaseFacts) -> int | None:
             sizes: dict[Poly, int] = {}
             for rate, part in zip(rates, parts.values()):
                 sizes[rate] = max(sizes.get(rate, 0), part.degree(has_input) + 1)
-            zeros = sum(sizes.values()) - 1
-            return zeros if max(sizes.values()) > 1 else min(zeros, _sign_changes(parts.values(), facts))
+            by = theorems.ZEROS if _is_affine(rates[0].to_node(), t) else theorems.EXPONENTIAL_SUMS
+            words = (
+                f"the exponents are {{}}, up to constants, and their factors have n = "
+                f"{sum(sizes.values())} coefficients"
+            )
+            zeros = _Zeros(sum(sizes.values()) - 1, by, phrase(words, listing(sizes)))
+            if max(sizes.values()) > 1:
+                return zeros
+            return min(
+                zeros, _sign_changes(parts.values(), facts, "exponentials"), key=lambda each: each.most
+            )
     if facts.signs(Poly.generator(t)) == POSITIVE and all(_is_power(generator, t) for generator in others):
-        return _sign_changes(p.collect(has_input).values(), facts)
+        return _sign_changes(p.collect(has_input).values(), facts, "real powers of t > 0")
     return None
 
 
-def _sign_changes(coefficients: Collection[Poly], facts: CaseFacts) -> int:
+def _sign_changes(coefficients: Collection[Poly], facts: CaseFacts, kind: str) -> _Zeros:
     """How often they can change sign in any order, which bounds the zeros by Descartes' rule."""
-    alike = max(Counter(facts.direction(c) or c.primitive() for c in coefficients).values())
-    return min(len(coefficients) - 1, 2 * (len(coefficients) - alike))
+    count = len(coefficients)
+    unlike = count - max(Counter(facts.direction(c) or c.primitive() for c in coefficients).values())
+    why = phrase(
+        f"the term is a sum of n = {count} {kind}, with the coefficients {{}}", listing(coefficients)
+    )
+    if count - 1 <= 2 * unlike:
+        return _Zeros(count - 1, theorems.ZEROS, why)
+    return _Zeros(
+        2 * unlike, theorems.EXPONENTIAL_SUMS, phrase(f"{{}}. All but k = {unlike} have one sign", why)
+    )
 
 
 def _without_sigmoids(p: Poly) -> Poly:
@@ -104,13 +162,14 @@ def _is_power(term: Node, t: Node) -> bool:
     )
 
 
-def _monotone_pieces(p: Poly, t: Node) -> int | None:
+def _monotone_pieces(p: Poly, t: Node) -> _Zeros | None:
     """Into how many stretches the line falls, on each of which p is continuous and weakly monotone."""
     terms = [key for key in p.collect(has_input) if key]
     if len(terms) <= _MOST_RELUS and all(
         len(key) == 1 == key[0][1] and _is_relu(key[0][0], t) for key in terms
     ):
-        return len(terms)
+        why = f"the term is a constant plus multiples of j = {len(terms)} ReLUs of affine terms"
+        return _Zeros(len(terms), theorems.PIECES, Phrase(why))
     breaks = 0  # of all the branches met so far, which include those beneath the next one
 
     def visit(node: Node, args: list[tuple[int, bool] | None]) -> tuple[int, bool] | None:
@@ -132,8 +191,13 @@ def _monotone_pieces(p: Poly, t: Node) -> int | None:
     def enter(node: Node) -> bool:
         return node is not t and bool(node.flags & INPUT) and node.op in _PIECEWISE
 
-    shape = fold(p.to_node(), visit, enter)
-    return None if shape is None else shape[0] * (breaks + 1)
+    if (shape := fold(p.to_node(), visit, enter)) is None:
+        return None
+    why = (
+        f"the term is continuous in t, with at most k = {breaks + 1} polynomial "
+        f"pieces of degree d = {shape[0]}"
+    )
+    return _Zeros(shape[0] * (breaks + 1), theorems.PIECES, Phrase(why))
 
 
 _PIECEWISE = (Op.ADD, Op.MUL, Op.POW, Op.ABS, Op.MAX, Op.MIN)

@@ -39,7 +39,11 @@ def sweep(union: Union) -> Bound | None:
         vc += 1
     w, b = listing((terms[j] for j in weights), last=", "), Poly.sum(terms[j] for j in offsets)
     shown = phrase(
-        f"the G = {len(tests)} cuts are {{}}, with w = ({{}}) and the offset {{}}", listing(tests), w, b
+        f"the G = {len(tests)} cuts are {{}}. Up to a positive factor, each is on w·z + b for a point "
+        f"z whose coordinates are features, with w = ({{}}) and b = {{}}",
+        listing(tests),
+        w,
+        b,
     )
     m = vc + 1
     count = f"at m = {m} the bound is {2 + len(tests) * m * vc}, which is below 2^{m} = {2**m}"

@@ -45,6 +45,7 @@ def tangents(union: Union) -> Bound | None:
             listing(columns[key] * (-1 if flipped else 1) for key in others),
             norm if flipped else -norm,
         ),
+        *[Phrase("P is a norm of g, so it is 0 only where g is")] * (case.facts.signs(unit) != POSITIVE),
     )
     return Bound(Reason(f"VC ≤ {len(others)}", by=theorems.TANGENTS, objects=shown), len(others))
 
@@ -80,6 +81,9 @@ def moved_tangents(prepared: Prepared) -> Bound | None:
     if moves is None or possible_signs(moves.scale) != POSITIVE or not surrounds_origin(moves):
         return None
     weights = [weight for weight in test.weights if weight is not ZERO]
-    shown = phrase("φ is {}, and ρ is {}", listing(weights), moves.scale), Phrase("0 is in the interior of K")
+    shown = (
+        phrase(f"φ has the d = {len(weights)} entries {{}}, and ρ is {{}}", listing(weights), moves.scale),
+        phrase("K is the set of steps with {}, and 0 is in its interior", moves.formula),
+    )
     vc = max(1, len(weights))
     return Bound(Reason(f"VC ≤ {vc}", by=theorems.OPEN_HALFSPACES, objects=shown), vc)

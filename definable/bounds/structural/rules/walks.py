@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import itertools
 import operator
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import reduce
 
 from definable.algebra.polynomials import Poly
 from definable.algebra.spans import dependencies
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input
 from definable.bounds.structural.rules.alternations import Words, either
+from definable.reason import Phrase, later, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import fold, is_compound
@@ -23,7 +26,7 @@ def by_walks(formula: Node, own: dict[Node, Words]) -> Words | None:
     moving = [test for test in own if has_input(test)]
     if len(switches) > _MOST_SWITCHES or any(t.op is Op.EQ or own[t].changes > 1 for t in moving):
         return None
-    weak = {test: cut_of(test).poly * (1 if test.op is Op.GE else -1) for test in moving}
+    weak = {test: _weak(test) for test in moving}
     cuts = list(dict.fromkeys(weak.values()))
     if not 2 < len(cuts) <= _MOST_CUTS:
         return None
@@ -54,14 +57,45 @@ def by_walks(formula: Node, own: dict[Node, Words]) -> Words | None:
     )
 
 
-def _possible_states(cuts: list[Poly]) -> list[int]:
-    """Bit j says that cut j is at least 0. Terms that are at least 0, and not all 0, cannot add up to 0."""
-    excluded = []
+def _weak(test: Node) -> Poly:
+    """p, if the test is p ≥ 0 or its negation."""
+    return cut_of(test).poly * (1 if test.op is Op.GE else -1)
+
+
+def dependences(tests: list[Node]) -> Phrase:
+    """What `by_walks` knows of these tests, in words."""
+    return later(_dependences_in_words, tuple(dict.fromkeys(map(_weak, tests))))
+
+
+def _dependences_in_words(cuts: tuple[Poly, ...]) -> Phrase:
+    sums = (
+        f"p_{j + 1} = "
+        + " + ".join(f"({weight})·p_{i + 1}" for i, weight in weights.items()).replace("-", "−")
+        for j, weights in _dependences(cuts)
+    )
+    return phrase(
+        f"the cuts are on p_1, p_2, … = {{}}. Their dependences are {{}}. That leaves "
+        f"{len(_possible_states(cuts))} "
+        "possible vectors. All their sequences were tried, with each outcome of the switches",
+        listing(cuts),
+        listing(map(Phrase, dict.fromkeys(sums))),
+    )
+
+
+def _dependences(cuts: Sequence[Poly]) -> Iterator[tuple[int, dict[int, Fraction]]]:
+    """Each cut that is a combination of one or two others, with their weights, by place."""
     for places in itertools.combinations(range(len(cuts)), 3):
         for j, weights in dependencies([cuts[place] for place in places]).items():
-            read = sum(1 << places[i] for i in (j, *weights))
-            positive = sum(1 << places[i] for i, weight in weights.items() if weight > 0)
-            excluded += [(read, signs) for signs in (positive, read ^ positive) if signs != read]
+            yield places[j], {places[i]: weight for i, weight in weights.items()}
+
+
+def _possible_states(cuts: Sequence[Poly]) -> list[int]:
+    """Bit j says that cut j is at least 0. Terms that are at least 0, and not all 0, cannot add up to 0."""
+    excluded = []
+    for j, weights in _dependences(cuts):
+        read = sum(1 << i for i in (j, *weights))
+        positive = sum(1 << i for i, weight in weights.items() if weight > 0)
+        excluded += [(read, signs) for signs in (positive, read ^ positive) if signs != read]
     return [state for state in range(1 << len(cuts)) if all(state & read != s for read, s in excluded)]
 
 

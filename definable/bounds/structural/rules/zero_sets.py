@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 
 from definable import theorems
 from definable.algebra.polynomials import Poly
@@ -33,13 +32,11 @@ def zero_sets(union: Union) -> Bound | None:
     if math.prod(len(p.terms) for p in factors) > _MOST_TERMS:
         return None
     product = math.prod(factors, start=UNIT)
-    size = Span().extend(product.collect(lambda g: not has_input(g)).values()).dimension
-    monomials = listing(Poly({key: Fraction(1)}) for key in product.collect(has_input))
+    rows = dict.fromkeys(row.normalized() for row in product.collect(lambda g: not has_input(g)).values())
+    size = Span().extend(rows).dimension
     shown = (
         phrase(f"the {'formula' if label else 'complement'} says that one of {{}} is 0", listing(factors)),
-        phrase(
-            f"their product is a combination of {{}}, and lies in a space of dimension D = {size}", monomials
-        ),
+        phrase(f"their product lies in the span of {{}}, which has dimension D = {size}", listing(rows)),
     )
     conditions = []
     if label not in union.trivial and all(_never_vanishes(p, case.facts) for p in factors):

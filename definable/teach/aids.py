@@ -1,0 +1,68 @@
+"""Two short searches that make a shattered set easier to check by hand. The bounds do not rest on them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from definable.bounds.outcome import Bound
+from definable.bounds.report import Report
+from definable.certificates.format import Certificate
+from definable.logic.strategic import label_formula
+from definable.reason import Reason
+from definable.runtime.budget import Budget
+from definable.runtime.methods import DEBUG, Declined, Method
+from definable.syntax.nodes import QUANTIFIER, postorder
+
+MOST_ROWS = 64  # of one table
+_MOST_NODES = 400  # of a formula that anyone would put numbers into
+_RULES = ("rank", "translates", "blocks")
+
+
+@dataclass(frozen=True)
+class Aids:
+    certificate: Certificate | None = None  # as many points, with a rule in place of a long table
+    elimination: Reason | None = None  # it arrives at the label without quantifiers
+
+
+NO_AIDS = Aids()
+
+
+def find_aids(report: Report, budget: Budget) -> Aids:
+    if report.certificate is None:
+        return NO_AIDS
+    rule = Method("a rule for the labelings", _with_a_rule, level=DEBUG).run(report, budget.part(0.5))
+    formula = Method("labels without quantifiers", _eliminated, level=DEBUG).run(report, budget)
+    return Aids(
+        None if isinstance(rule, Declined) else rule, None if isinstance(formula, Declined) else formula
+    )
+
+
+def elimination_of(report: Report) -> Reason | None:
+    """How the route of that name removed the quantifiers."""
+    outcome = next((route.outcome for route in report.routes if route.name == "elimination"), None)
+    return outcome.reason.steps[0] if isinstance(outcome, Bound) else None
+
+
+def _with_a_rule(report: Report, budget: Budget) -> Certificate | None:
+    from definable.shatter.search import Phase, find_shattered
+
+    if report.certificate is None or len(report.certificate.proof.labelings) <= MOST_ROWS:
+        return None
+    found = find_shattered(report.definition, budget, at_most=report.lower, phases=Phase.OPENING).proof
+    return found if len(found.points) == report.lower and found.kind in _RULES else None
+
+
+def _eliminated(report: Report, budget: Budget) -> Reason | None:
+    label = label_formula(report.definition)
+    if not label.flags & QUANTIFIER or len(postorder(label)) > _MOST_NODES:
+        return None
+    if (reason := elimination_of(report)) is None:
+        from definable.crosscheck.elimination import checked_elimination
+
+        reason = checked_elimination(report.definition, budget).reason
+    formula = reason.formula
+    return (
+        reason
+        if formula and not formula.flags & QUANTIFIER and len(postorder(formula)) <= _MOST_NODES
+        else None
+    )

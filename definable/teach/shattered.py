@@ -1,0 +1,288 @@
+"""A shattered set as a step of a proof: its points, and a table or a rule that gives every labeling."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+from flint import arb, fmpq, fmpq_mat
+
+from definable.algebra.reals import is_rational_text
+from definable.bounds.rounding import decimal_above
+from definable.certificates.boxes import BoxProgram
+from definable.certificates.format import Certificate, Labeling, PointBlock, Row
+from definable.certificates.inversion import right_inverse
+from definable.certificates.labels import Claim
+from definable.certificates.local import krawczyk, linearised
+from definable.certificates.ranges import enclose_rows, stacked
+from definable.certificates.reach import existential_claim, reach, required_claim
+from definable.certificates.scores import linear_score
+from definable.document.blocks import Block, Paragraph, Table
+from definable.document.wording import counted
+from definable.language.values import value_text
+from definable.logic.evaluate import Evaluator, bind
+from definable.reason import Phrase, Reason, listing, phrase
+from definable.runtime.methods import NO_LIMIT
+from definable.shatter.result import Shattering
+from definable.syntax.nodes import Node
+from definable.syntax.walk import substitute
+from definable.teach.aids import MOST_ROWS
+from definable.teach.steps import Argument
+
+_FIRST_ROWS, _MOST_COLUMNS, _MOST_NAMED, _LONGEST_NUMBER = 16, 12, 24, 24
+_PRECISION = 64
+_COMPUTED = "this is a computation in interval arithmetic, which the page does not repeat"
+
+
+class ShatteredSet:
+    """`elimination` arrives at the label without quantifiers, if that is known."""
+
+    def __init__(self, proof: Certificate, argument: Argument, elimination: Reason | None) -> None:
+        self._proof, self._argument, self._definition = proof, argument, proof.definition
+        self._free = [proof.definition.parameters[place] for place in proof.free]
+        self._elimination = elimination if proof.kind in ("labelings", "blocks", "switches") else None
+        self.reason = self._reason()
+
+    def blocks(self) -> Iterator[Block]:
+        yield from self._argument.steps(self.reason)
+        proof = self._proof
+        yield from self._table("point", self._definition.inputs, enumerate(proof.points, 1))
+        if proof.kind == "labelings":
+            yield self._paragraph("Digit i of a labeling is the label of point i. These parameters give it:")
+            rows = [(item.labels, item.parameters) for item in proof.labelings]
+            yield from self._table("labeling", self._definition.parameters, rows)
+            yield from self._witnesses(proof.labelings)
+        elif proof.kind == "local":
+            yield from self._centres()
+        else:
+            yield from self._settings()
+
+    def _reason(self) -> Reason:
+        plain, kind = Shattering(self._proof).reason, self._proof.kind
+        if kind in ("rank", "translates"):
+            shown = self._by_features()
+        else:
+            shown = self._by_boundary() if kind == "local" else self._by_table()
+        claim = existential_claim(self._definition)
+        if kind in ("rank", "translates", "local") and claim is not None and not claim.label:
+            shown.insert(0, Phrase("the labels are exchanged: a point counts as accepted if its label is 0"))
+        steps = () if self._elimination is None else (self._elimination,)
+        return replace(
+            plain, theorem="" if plain.by else plain.theorem, conditions=(), objects=tuple(shown), steps=steps
+        )
+
+    def _by_table(self) -> list[Phrase]:
+        """How to read a label from a point and parameters."""
+        own = self._proof.kind != "labelings"
+        lead = "the tables give the points, and " + (
+            "for each group the parameters that it owns, with a setting for each labeling of its points"
+            if own
+            else "parameters for each labeling"
+        )
+        others = ", with any settings of the other groups," * own
+        claim = existential_claim(self._definition)
+        if self._elimination is not None and self._elimination.formula is not None:
+            check = phrase(
+                f"to check a label, put the point and the parameters{others} into {{}}",
+                self._elimination.formula,
+            )
+        elif claim is not None and not claim.variables:
+            check = Phrase(
+                f"to check a label, put the point and the parameters{others} into the formula of the class"
+            )
+        elif claim is not None:
+            check = Phrase(
+                f"a label {int(claim.label)} is checked by putting its witness into the "
+                "formula of the class. "
+                f"A label {int(not claim.label)} says that there is no witness. That is a "
+                "computation, in interval "
+                "arithmetic or by the solver z3, which the page does not repeat"
+            )
+        else:
+            check = Phrase("each label was decided by a computation, which the page does not repeat")
+        return [Phrase(lead), check]
+
+    def _by_features(self) -> list[Phrase]:
+        proof, claim = self._proof, required_claim(self._definition)
+        assert proof.base is not None
+        fixed, free = bind(self._definition.parameters, proof.base.parameters), set(self._free)
+        score = linear_score(substitute(claim.split()[1], {a: v for a, v in fixed.items() if a not in free}))
+        assert score is not None
+        features = [score.features[a] for a in self._free]
+        shown = [
+            phrase("the free parameters a_j are {}", listing(self._free)),
+            phrase(
+                "the score T is {}, so g_0 is {} and the g_j are {}",
+                score.term,
+                score.offset,
+                listing(features),
+            ),
+            *[Phrase("the rest of the score reads no input, and a free constant term cancels it")]
+            * score.is_curved,
+        ]
+        if proof.kind == "translates":
+            shown.append(
+                phrase("at each of the points, the moves with {} are the same steps K", claim.split()[0])
+            )
+        if proof.kind == "rank" and claim.variables:
+            shown.append(self._near_inverse(claim, features))
+        else:
+            shown.append(self._independence(claim, features))
+        return [*shown, Phrase("for a labeling, solve the linear equations in the proof of that theorem")]
+
+    def _independence(self, claim: Claim, features: list[Node]) -> Phrase:
+        variables, points = self._definition.inputs + claim.variables, self._proof.points
+        evaluators = list(map(Evaluator, features)) if len(points) <= MOST_ROWS else []
+        rows = [
+            [
+                each.run(dict(zip(variables, point + claim.witness(point))), _PRECISION, exact=False)
+                for each in evaluators
+            ]
+            for point in points[:MOST_ROWS]
+        ]
+        lead = "the matrix whose row i holds the g_j at point i" + ", staying put," * bool(claim.variables)
+        if evaluators and all(type(entry) is fmpq for row in rows for entry in row):
+            return Phrase(
+                f"{lead} has the determinant {self._rounded(str(fmpq_mat(rows).det()))}, which is not 0"
+            )
+        return Phrase(f"{lead} has a determinant that is not 0")
+
+    def _near_inverse(self, claim: Claim, features: list[Node]) -> Phrase:
+        points = self._proof.points
+        box = reach(self._definition, claim, points, NO_LIMIT)
+        values, _ = BoxProgram(*features).run(box, NO_LIMIT)
+        error = right_inverse(stacked([values[g] for g in features], len(points)))[1].sum(axis=1).max()
+        side = max(np.max(box[y].high - box[y].low) for y in claim.variables)
+        return Phrase(
+            f"the moves of each point lie in a box whose sides are at most {_above(side)} "
+            "long. Let M be the inverse "
+            "of the matrix of the g_j, each at the middle of its range on a box. Then "
+            f"‖G·M − I‖∞ ≤ {_above(error)}"
+        )
+
+    def _by_boundary(self) -> list[Phrase]:
+        proof, count = self._proof, len(self._free)
+        size = ""
+        if count <= MOST_ROWS:
+            radii = enclose_rows([proof.radii], count).low[0]
+            found = (krawczyk(linearised(proof, centre, NO_LIMIT), radii) for centre in proof.centres)
+            size = (
+                f", and in 6 the left side is at most {_above(max(np.max(a + b) for a, b in found))} times ρ"
+            )
+        return [
+            phrase(f"the n = {count} parameters that vary are {{}}", listing(self._free)),
+            Phrase("the tables give the points, the centres and the radii"),
+            Phrase("F_i is the difference of the two sides of the one test that can change at point i"),
+            Phrase(f"conditions 1 to 6 hold{size}"),
+            Phrase(_COMPUTED),
+        ]
+
+    def _centres(self) -> Iterator[Block]:
+        proof = self._proof
+        yield self._paragraph(
+            "A centre is named by the labels that it gives to the points after the first n."
+        )
+        centres = [(item.labels or "–", item.parameters) for item in proof.centres]
+        yield from self._table("centre", self._definition.parameters, centres)
+        yield from self._table("", self._free, [("radius", proof.radii)])
+        yield from self._witnesses(proof.centres)
+
+    def _settings(self) -> Iterator[Block]:
+        proof, parameters = self._proof, self._definition.parameters
+        groups, base = proof.blocks, proof.base or proof.labelings[0]
+        if proof.kind == "switches":
+            settings = (
+                [Labeling(item.labels[0], (item.parameters[j],)) for item in proof.labelings]
+                for j in proof.free
+            )
+            groups = tuple(PointBlock(1, (j,), tuple(each)) for j, each in zip(proof.free, settings))
+        ends = itertools.accumulate(group.size for group in groups)
+        rows = [
+            [
+                f"{end - group.size + 1} to {end}" if group.size > 1 else str(end),
+                item.labels,
+                self._named(own, item.parameters),
+            ]
+            for group, end in zip(groups, ends)
+            for own in [[parameters[j] for j in group.free]]
+            for item in group.settings
+        ]
+        yield from self._first_rows(["points", "labels", "setting"], rows) if rows else ()
+        owned = {*proof.free, *(j for group in groups for j in group.free)}
+        if others := [j for j in range(len(parameters)) if j not in owned]:
+            values = self._named([parameters[j] for j in others], tuple(base.parameters[j] for j in others))
+            yield Paragraph(f"The other parameters are fixed: {values}.")
+        yield from self._witnesses([replace(base, labels="")] if groups else [])
+
+    def _witnesses(self, labelings: Sequence[Labeling]) -> Iterator[Block]:
+        claim = existential_claim(self._definition)
+        if self._elimination is not None or claim is None or not claim.variables or not labelings:
+            return
+        rows = [
+            [item.labels or "–", str(place + 1), self._named(claim.variables, witness)]
+            for item in labelings
+            for place, witness in sorted(item.witnesses.items())
+            if witness != claim.witness(self._proof.points[place])
+        ]
+        default = "the point itself" + ", with 0 for any further variable" * (not claim.can_stay)
+        yield Paragraph(f"A witness is {default}{', unless this table gives another' * bool(rows)}.")
+        yield from self._first_rows(["labeling", "point", "witness"], rows) if rows else ()
+
+    def _table(self, name: str, variables: Sequence[Node], rows: Iterable[tuple[object, Row]]) -> list[Block]:
+        """A column for each variable, or the values by name if there are many."""
+        rows = list(rows)
+        is_wide, shown = len(variables) > _MOST_COLUMNS, rows[: self._row_limit(len(rows))]
+        cells = [
+            [
+                str(key),
+                *([self._named(variables, row)] if is_wide else map(self._rounded, map(value_text, row))),
+            ]
+            for key, row in shown
+        ]
+        header = ["values"] if is_wide else [v.name for v in variables]
+        return self._first_rows([name, *header], cells, len(rows))
+
+    def _row_limit(self, total: int) -> int:
+        return total if self._argument.full or total <= MOST_ROWS else _FIRST_ROWS
+
+    def _first_rows(self, header: list[str], rows: list[list[str]], total: int = 0) -> list[Block]:
+        total = total or len(rows)
+        table = Table(header, rows[: self._row_limit(total)])
+        if len(table.rows) == total:
+            return [table]
+        self._argument.namer.is_shortened = True
+        return [
+            table,
+            Paragraph(f"With `--full`, the table has {counted(total - len(table.rows), 'more row')}."),
+        ]
+
+    def _named(self, variables: Sequence[Node], row: Row) -> str:
+        """Each variable with its value, but for a value that most of them share."""
+        texts = [value_text(value) for value in row]
+        ((common, times),) = Counter(texts).most_common(1)
+        is_shared = times > max(3, len(texts) // 2)
+        pairs = [(v, text) for v, text in zip(variables, texts) if text != common or not is_shared]
+        shown = pairs if self._argument.full else pairs[:_MOST_NAMED]
+        self._argument.namer.is_shortened |= len(shown) < len(pairs)
+        parts = [f"`{v.name}` = {self._rounded(text)}".replace("= ≈", "≈ ") for v, text in shown]
+        parts += [f"{len(pairs) - len(shown):,} more"] * (len(shown) < len(pairs))
+        return ", ".join(parts + [f"{'the others' if pairs else 'all'} {self._rounded(common)}"] * is_shared)
+
+    def _rounded(self, text: str) -> str:
+        if self._argument.full or len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
+            return text
+        self._argument.namer.is_shortened = True
+        top, _, bottom = text.partition("/")
+        return f"≈{Decimal(top) / Decimal(bottom or 1):.5g}"
+
+    def _paragraph(self, text: str) -> Paragraph:
+        return Paragraph(self._argument.prose(text))
+
+
+def _above(value: float) -> str:
+    """A short decimal that is at least as large, with room for the rounding of floats."""
+    return f"{decimal_above(arb(float(value)) * 1.001, 3):f}"
