@@ -12,7 +12,7 @@ from flint import arb
 
 from definable.algebra.balls import round_up, working_precision
 from definable.bounds.region_series import count_exactly, log_count
-from definable.bounds.rounding import GUARD_BITS, log_binomial, log_sum, show_upper, upper_end
+from definable.bounds.rounding import GUARD_BITS, log_binomial, log_sum, show_count, upper_end
 
 _EXACT_TERMS = 256  # longer sums are bounded in constant time instead
 _EXACT_BITS = 1 << 23
@@ -84,7 +84,7 @@ class Constant(Growth):
         return self.value
 
     def __str__(self) -> str:
-        return show_upper(self.value)
+        return show_count(self.value)
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,9 @@ class PowerOfTwo(Growth):
 
     def __str__(self) -> str:
         whole, rest = divmod(self.hundredths, 100)
-        if rest and show_upper(whole).isdigit():
+        if rest and show_count(whole).isdigit():
             return f"2^{whole}.{rest:02}"
-        return f"2^{show_upper(whole + bool(rest))}"
+        return f"2^{show_count(whole + bool(rest))}"
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class BinomialSum(Growth):
     def __str__(self) -> str:
         if self.top == 1:
             return f"({linear_text(self.per_point, self.once + 1)})"
-        return f"Σ_{{i≤{show_upper(self.top)}}} C({linear_text(self.per_point, self.once)}, i)"
+        return f"Σ_{{i≤{show_count(self.top)}}} C({linear_text(self.per_point, self.once)}, i)"
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ class Regions(Growth):
         return log_count(self.dimension, self._counts(m))
 
     def __str__(self) -> str:
-        walls = [f"{linear_text(*counts)} of degree {show_upper(degree)}" for degree, *counts in self.walls]
+        walls = [f"{linear_text(*counts)} of degree {show_count(degree)}" for degree, *counts in self.walls]
         return f"R({self.dimension}; {_join(walls, ', ')})"
 
 
@@ -328,9 +328,9 @@ def minimum(options: Iterable[Growth]) -> Growth:
 def linear_text(per_point: int, once: int) -> str:
     """per_point·m + once, as it is written by hand."""
     if not per_point:
-        return show_upper(once)
-    slope = "m" if per_point == 1 else f"{show_upper(per_point)}·m"
-    return slope if not once else f"{slope} + {show_upper(once)}" if once > 0 else f"{slope} − {-once}"
+        return show_count(once)
+    slope = "m" if per_point == 1 else f"{show_count(per_point)}·m"
+    return slope if not once else f"{slope} + {show_count(once)}" if once > 0 else f"{slope} − {-once}"
 
 
 def _join(texts: list[str], separator: str) -> str:

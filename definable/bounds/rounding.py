@@ -44,15 +44,20 @@ def show_upper(number: int) -> str:
     return _show(number, lambda value, unit: -(-value // unit))
 
 
+def show_count(number: int) -> str:
+    """The same with seven digits, so that a proof's arithmetic can be redone from it."""
+    return _show(number, lambda value, unit: -(-value // unit), 7)
+
+
 def show_lower(number: int) -> str:
     return _show(number, operator.floordiv)
 
 
-def _show(number: int, divide: Callable[[int, int], int]) -> str:
+def _show(number: int, divide: Callable[[int, int], int], digits: int = 3) -> str:
     if number < 10**_DIGITS_SHOWN:
         return str(number)
-    exponent = (number.bit_length() - 1) * 30102999 // 10**8 - 3
+    exponent = (number.bit_length() - 1) * 30102999 // 10**8 - digits
     leading = divide(number, 10**exponent)
-    while leading >= 1000:
+    while leading >= 10**digits:
         leading, exponent = divide(leading, 10), exponent + 1
-    return f"{leading // 100}.{leading % 100:02}e{exponent + 2}"
+    return f"{str(leading)[0]}.{str(leading)[1:]}e{exponent + digits - 1}"

@@ -141,7 +141,7 @@ def _piece(piece: str) -> str:
     if piece.isascii() and piece.isalpha():
         return rf"\text{{ {piece} }}" if len(piece) > 2 or piece in ("in", "of", "or") else piece
     if piece[0].isascii() and piece[0].isdigit():
-        return piece.replace(",", "{,}")
+        return re.sub("e(.+)", r"\\cdot 10^{\1}", piece.replace(",", "{,}"))
     if piece in ",;":
         return piece + r"\penalty500 "
     return piece if piece in " ()[]+/=.!':" else rf"\text{{{escaped(piece)}}}"

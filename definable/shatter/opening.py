@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from definable.certificates.format import MOST_POINTS, Certificate
+from definable.errors import GaveUp
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined, Method
 from definable.shatter.boundary import local_certificate
@@ -20,6 +22,7 @@ from definable.shatter.linear import (
 from definable.shatter.pinned import pinned_certificate
 from definable.shatter.product import switch_certificate
 from definable.shatter.region import InputDomain
+from definable.shatter.standing import standing_region
 from definable.shatter.trees import tree_certificate
 from definable.syntax.nodes import PARAM, Node, Op, postorder
 
@@ -102,6 +105,20 @@ def _switches(progress: Progress, budget: Budget) -> Certificate | Declined | No
 
 def _multiplies_parameters(node: Node) -> bool:
     return node.op is Op.MUL and sum(bool(arg.flags & PARAM) for arg in node.args) > 1
+
+
+def with_a_rule(listed: Certificate, budget: Budget) -> Certificate | None:
+    """As many points as a certificate lists the labelings of, with a rule in place of the list."""
+    empty, size = replace(listed, points=(), labelings=()), len(listed.points)
+    domain = InputDomain(listed.definition, budget)
+    region = standing_region(listed.definition, domain, budget)
+    finders: tuple[Finder, ...] = (_whole_rank, translates_certificate, tree_certificate, switch_certificate)
+    for find in finders if len(region.samples) else ():
+        with suppress(GaveUp):
+            found = find(empty, region, range(size, size + 1), budget.part(0.5))
+            if found is not None and len(found.points) == size:
+                return found
+    return None
 
 
 NO_RANK = "no score is linear in enough parameters"

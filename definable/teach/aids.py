@@ -15,7 +15,6 @@ from definable.syntax.nodes import QUANTIFIER, postorder
 
 MOST_ROWS = 64  # of one table
 _MOST_NODES = 400  # of a formula that anyone would put numbers into
-_RULES = ("rank", "translates", "blocks")
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,11 @@ def elimination_of(report: Report) -> Reason | None:
 
 
 def _with_a_rule(report: Report, budget: Budget) -> Certificate | None:
-    from definable.shatter.search import Phase, find_shattered
+    from definable.shatter.opening import with_a_rule
 
     if report.certificate is None or len(report.certificate.proof.labelings) <= MOST_ROWS:
         return None
-    found = find_shattered(report.definition, budget, at_most=report.lower, phases=Phase.OPENING).proof
-    return found if len(found.points) == report.lower and found.kind in _RULES else None
+    return with_a_rule(report.certificate.proof, budget)
 
 
 def _eliminated(report: Report, budget: Budget) -> Reason | None:

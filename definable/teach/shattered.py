@@ -22,6 +22,7 @@ from definable.certificates.ranges import enclose_rows, stacked
 from definable.certificates.reach import existential_claim, reach, required_claim
 from definable.certificates.scores import linear_score
 from definable.document.blocks import Block, Paragraph, Table
+from definable.document.text import WIDTH
 from definable.document.wording import counted
 from definable.language.values import value_text
 from definable.logic.evaluate import Evaluator, bind
@@ -233,18 +234,22 @@ class ShatteredSet:
         yield from self._first_rows(["labeling", "point", "witness"], rows) if rows else ()
 
     def _table(self, name: str, variables: Sequence[Node], rows: Iterable[tuple[object, Row]]) -> list[Block]:
-        """A column for each variable, or the values by name if there are many."""
+        """A column for each variable. If those are too wide, each row lists its values."""
         rows = list(rows)
-        is_wide, shown = len(variables) > _MOST_COLUMNS, rows[: self._row_limit(len(rows))]
-        cells = [
-            [
-                str(key),
-                *([self._named(variables, row)] if is_wide else map(self._rounded, map(value_text, row))),
-            ]
-            for key, row in shown
-        ]
-        header = ["values"] if is_wide else [v.name for v in variables]
-        return self._first_rows([name, *header], cells, len(rows))
+        shown = rows[: self._row_limit(len(rows))]
+        keys, values = [str(key) for key, _ in shown], [[*map(value_text, row)] for _, row in shown]
+        if len(variables) > _MOST_COLUMNS and (len(variables) > MOST_ROWS or all(map(_shared, values))):
+            cells = [[key, self._named(variables, row)] for key, (_, row) in zip(keys, shown)]
+            return self._first_rows([name, "values"], cells, len(rows))
+        values = [[*map(self._rounded, row)] for row in values]
+        if len(variables) <= _MOST_COLUMNS and sum(max(map(len, each)) + 2 for each in zip(*values)) <= WIDTH:
+            cells = [[key, *row] for key, row in zip(keys, values)]
+            return self._first_rows([name, *(v.name for v in variables)], cells, len(rows))
+        order = Paragraph(
+            f"The values are those of {self._argument.namer.text(listing(variables))}, in that order."
+        )
+        cells = [[key, ", ".join(row)] for key, row in zip(keys, values)]
+        return [order, *self._first_rows([name, "values"], cells, len(rows))]
 
     def _row_limit(self, total: int) -> int:
         return total if self._argument.full or total <= MOST_ROWS else _FIRST_ROWS
@@ -263,14 +268,15 @@ class ShatteredSet:
     def _named(self, variables: Sequence[Node], row: Row) -> str:
         """Each variable with its value, but for a value that most of them share."""
         texts = [value_text(value) for value in row]
-        ((common, times),) = Counter(texts).most_common(1)
-        is_shared = times > max(3, len(texts) // 2)
-        pairs = [(v, text) for v, text in zip(variables, texts) if text != common or not is_shared]
+        common = _shared(texts)
+        pairs = [(v, text) for v, text in zip(variables, texts) if text != common]
         shown = pairs if self._argument.full else pairs[:_MOST_NAMED]
         self._argument.namer.is_shortened |= len(shown) < len(pairs)
         parts = [f"`{v.name}` = {self._rounded(text)}".replace("= ≈", "≈ ") for v, text in shown]
         parts += [f"{len(pairs) - len(shown):,} more"] * (len(shown) < len(pairs))
-        return ", ".join(parts + [f"{'the others' if pairs else 'all'} {self._rounded(common)}"] * is_shared)
+        return ", ".join(
+            parts + [f"{'the others' if pairs else 'all'} {self._rounded(common)}"] * bool(common)
+        )
 
     def _rounded(self, text: str) -> str:
         if self._argument.full or len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
@@ -283,6 +289,12 @@ class ShatteredSet:
         return Paragraph(self._argument.prose(text))
 
 
+def _shared(texts: list[str]) -> str:
+    """The value that most of several have, or no text."""
+    ((common, times),) = Counter(texts).most_common(1)
+    return common if times > max(3, len(texts) // 2) else ""
+
+
 def _above(value: float) -> str:
     """A short decimal that is at least as large, with room for the rounding of floats."""
-    return f"{decimal_above(arb(float(value)) * 1.001, 3):f}"
+    return f"{decimal_above(arb(float(value)) * (1 + 1e-9), 3):f}"

@@ -22,7 +22,7 @@ _OWN = f"{OWN}, not peer reviewed"
 def sentence(text: str) -> str:
     """With a full stop, and a capital unless it starts with a symbol or a name."""
     first, _, rest = text.partition(" ")
-    word = first.rstrip(",")
+    word = first.rstrip(",:")
     is_word = word.isascii() and word.isalpha() and (len(word) > 1 or (first == "a" and rest[:2].isalpha()))
     return (text[0].upper() + text[1:] if is_word else text).rstrip(".") + "."
 

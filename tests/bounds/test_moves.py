@@ -204,9 +204,9 @@ def test_a_reason_shows_its_columns_and_directions():
         return " ".join([reason.claim, *reason.conditions, *map(lines, reason.steps)])
 
     text = lines(bounds_of(halfspaces(3).under(definable.earth_mover(1)))["best moves"].reason)
-    assert "x[1], x[2], x[3]" in text and "E = 4 and d = 2" in text
+    assert "`x[1]`, `x[2]`, `x[3]`" in text and "E = 4 and d = 2" in text
     text = lines(bounds_of(halfspaces(5).under(ball(3, p=1) & one_hot(0, 1)))["best moves"].reason)
-    assert "discrete: x[1], x[2]" in text and "3 choices" in text
+    assert "discrete: `x[1]`, `x[2]`" in text and "3 choices" in text
 
 
 def test_a_divergence_with_witnesses_or_zeros_is_one_part():

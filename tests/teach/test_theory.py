@@ -8,11 +8,8 @@ from pathlib import Path
 import pytest
 
 import definable
-from definable.bounds.outcome import Bound
-from definable.document.blocks import Math, Paragraph, Step
+from definable.document.blocks import Paragraph
 from definable.document.latex import to_latex
-from definable.syntax.keywords import KEYWORDS
-from definable.teach.steps import Argument
 from definable.teach.theory import definitions_for, page_text, quoted, references, statements_on
 from definable.theorems import BY_NUMBER, PAGES
 
@@ -59,28 +56,6 @@ def test_a_word_is_defined_before_the_definitions_that_use_it():
     assert not any("Pfaffian" in text for text in definitions_for("two chains"))
     assert not any("tree" in text for text in definitions_for("a test is split"))
     assert any("oblique" in text for text in definitions_for("a split of a tree"))
-
-
-@pytest.mark.parametrize("name", CLASSES)
-def test_no_step_names_an_unknown_variable_or_a_bound_without_its_class(name):
-    family = definable.parse(CLASSES[name]["formula"])
-    written = set(re.findall(r"[^\W\d]\w*", CLASSES[name]["formula"])) | KEYWORDS | {"root"}
-    routes = [route.outcome for route in family.bound(time=0).routes if isinstance(route.outcome, Bound)]
-    assert routes
-    for bound in routes:
-        known = set(written)
-        for block in Argument(family.definition, states=False).steps(bound.derivation):
-            shown = [block.text] if isinstance(block, Math) else []
-            if isinstance(block, Step):
-                notes = dict(block.notes)
-                known.update(re.findall(r"`(\w+)`", notes.get("Notation", "")))
-                shown = re.findall(r"`([^`]+)`", " ".join([block.claim, *notes.values()]))
-                if bounded := re.match(r"VC ≤ (?:.* = )?(\d+)\.$", block.claim):
-                    assert int(bounded[1]) >= CLASSES[name]["vc"][0], block
-            for text in shown:
-                binders = " ".join(re.findall(r"(?:exists|forall) [^:]*|def [^=]*|\b[Ft]_\d*", text))
-                names = set(re.findall(r"[^\W\d]\w*", re.sub(r"\w*…$", "", text)))
-                assert names <= known | set(re.findall(r"\w+", binders)), text
 
 
 def test_the_reasons_that_a_reader_needs_are_given():

@@ -14,7 +14,6 @@ from definable.document.blocks import (
     Heading,
     Math,
     Paragraph,
-    Proof,
     Step,
     Table,
 )
@@ -24,8 +23,8 @@ from definable.document.latex import to_latex
 from definable.document.mathml import to_mathml
 from definable.document.typeset import typeset
 from definable.language.bundled import example_names
-from definable.teach.steps import stated
-from definable.teach.theory import quoted, references
+from definable.teach.steps import Argument
+from definable.teach.theory import references
 from definable.theorems import BY_NUMBER
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -131,7 +130,9 @@ def test_explanations_compile_and_fit_the_page(awkward, gamed_intervals, tmp_pat
 
 @needs_latex
 def test_every_statement_and_proof_compiles_and_so_does_a_paper(gamed_intervals, tmp_path):
-    blocks = [block for number in BY_NUMBER for block in (stated(number), Proof(quoted(number).proof))]
+    # Each letter that this class uses gets a hat.
+    argument = Argument(definable.parse("input x, t, i, λ param a, c, r, T hypothesis: x >= a").definition)
+    blocks = [block for number in BY_NUMBER for block in (argument.stated(number), argument.proof(number))]
     for latex in (to_latex([*blocks, Bibliography(list(references().values()))]), gamed_intervals.to_latex()):
         assert "Missing character" not in compiled(latex, tmp_path) and "U+" not in latex
 

@@ -15,8 +15,9 @@ from definable.bounds.counted.discriminants import LiteralSets
 from definable.bounds.counted.groups import ParameterGroups, count_parameters
 from definable.bounds.counted.inventory import Comparisons, Inventory
 from definable.bounds.counted.khovanskii import Chain, growth_of_block, growth_of_cuts, literal_sets
+from definable.bounds.counted.shapes import Shape
 from definable.bounds.growth import Constant, Growth, minimum, product, regions, total
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.document.wording import counted, plural
 from definable.reason import Phrase, Reason, clauses, later, listing, phrase
 from definable.syntax.build import TRUE
@@ -86,10 +87,10 @@ def _described(walls: Sequence[Wall]) -> tuple[Phrase, ...]:
         alike.setdefault(wall._replace(node=TRUE), []).append(wall.node)
     each = (
         phrase(
-            f"{'each of ' * (len(nodes) > 1)}{{}} gives {show_upper(wall.number)} "
+            f"{'each of ' * (len(nodes) > 1)}{{}} gives {show_count(wall.number)} "
             f"{'homogeneous ' * wall.homogeneous}"
             f"{plural('wall', wall.number)} "
-            f"of degree {show_upper(wall.degree)} {'for each point' if wall.per_point else 'in all'}",
+            f"of degree {show_count(wall.degree)} {'for each point' if wall.per_point else 'in all'}",
             listing(nodes),
         )
         for wall, nodes in alike.items()
@@ -127,12 +128,12 @@ def walls_of_block(
     inventory, degree = min(options, key=lambda option: sum(w.degree * w.number for w in walls(*option)))
     is_tight = inventory is not options[0][0]
     alike: dict[tuple[int, int, int], list[Node]] = {}
-    for test in inventory.tests.values():
-        if test.shape.bound:
-            alike.setdefault((test.polynomials, test.shape.bound, test.shape.param), []).append(test.node)
+    for (node, shape), count in _by_node(inventory).items():
+        if shape.bound:
+            alike.setdefault((count, shape.bound, shape.param), []).append(node)
     literals = clauses(
         phrase(
-            f"{show_upper(count)} with ({d}, {e}) from {'each of ' * (len(nodes) > 1)}{{}}", listing(nodes)
+            f"{show_count(count)} with ({d}, {e}) from {'each of ' * (len(nodes) > 1)}{{}}", listing(nodes)
         )
         for (count, d, e), nodes in alike.items()
     )
@@ -152,7 +153,7 @@ def walls_of_block(
         if kinds
         else Phrase("a program added up the Δ_J"),
     )
-    claim = f"for each point, the block leaves walls of total degree {show_upper(degree)}"
+    claim = f"for each point, the block leaves walls of total degree {show_count(degree)}"
     return walls(inventory, degree), Reason(claim, by=theorems.COUNTED_ELIMINATION, objects=shown)
 
 
@@ -160,8 +161,21 @@ def _variables(inventory: Inventory) -> Phrase:
     """How many bound variables there are, and which terms got some."""
     if not inventory.named:
         return Phrase(f"there are n = {inventory.variables} bound variables")
-    words = f"there are n = {inventory.variables} bound variables, with those by which Lemma R1 names {{}}"
-    return phrase(words, listing(inventory.named))
+    each = (
+        phrase("{} as {}, with {}", term, name.value, name.definition)
+        for term, name in inventory.named.items()
+    )
+    return phrase(
+        f"there are n = {inventory.variables} bound variables, as Lemma R1 names {{}}", clauses(each)
+    )
+
+
+def _by_node(inventory: Inventory) -> Counter[tuple[Node, Shape]]:
+    """How many polynomials each test gives."""
+    counts: Counter[tuple[Node, Shape]] = Counter()
+    for test in inventory.tests.values():
+        counts[test.node, test.shape] += test.polynomials
+    return counts
 
 
 def _degrees_of_sets(variables: int, literals: tuple[tuple[int, int], ...]) -> Phrase:
@@ -183,10 +197,10 @@ def _size(inventory: Inventory) -> tuple[int, int]:
 def collins_factor(block: Node, inventory: Inventory) -> Factor:
     k, n, (s, d) = count_parameters(block), inventory.variables, _size(inventory)
     growth = collins_growth(k, left := project(n, s, d))
-    conditions = [f"k = {k}, s = {show_upper(s)} and d = {show_upper(d)}"]
+    conditions = [f"k = {k}, s = {show_count(s)} and d = {show_count(d)}"]
     if left.count < _LARGEST_SHOWN and left.degree < _LARGEST_SHOWN:
         conditions.append(
-            f"so S ≤ {show_upper(round_up(left.count))} and D ≤ {show_upper(round_up(left.degree))}"
+            f"so S ≤ {show_count(round_up(left.count))} and D ≤ {show_count(round_up(left.degree))}"
         )
     conditions.append("the factors that do not depend on m are rounded up to powers of 2")
     shown, about = (_variables(inventory), _polynomials(inventory)), phrase("the part {}", block)
@@ -197,7 +211,10 @@ def collins_factor(block: Node, inventory: Inventory) -> Factor:
 
 
 def _polynomials(inventory: Inventory) -> Phrase:
-    return phrase("the polynomials are those of {}", listing(test.node for test in inventory.tests.values()))
+    each = (
+        phrase(f"{show_count(count)} from {{}}", node) for (node, _), count in _by_node(inventory).items()
+    )
+    return phrase("up to signs, the polynomials are {}", listing(each))
 
 
 def pfaffian_factor(parts: Sequence[Node], k: int, inventory: Inventory, bounded: bool = False) -> Factor:
@@ -219,8 +236,8 @@ def pfaffian_factor(parts: Sequence[Node], k: int, inventory: Inventory, bounded
     literals = f"there are {s + ball} literals, of which {idle + ball} read no parameter, "
     conditions = (
         *[literals + ("as the moves are bounded" if bounded else "with the ball")] * bool(n),
-        ", ".join(f"{name} = {show_upper(value)}" for name, value in numbers.items()),
-        f"the power of 2 in the bound is at least B({', '.join(map(show_upper, sizes))})",
+        ", ".join(f"{name} = {show_count(value)}" for name, value in numbers.items()),
+        f"the power of 2 in the bound is at least B({', '.join(map(show_count, sizes))})",
     )
     theorem = theorems.PFAFFIAN_BLOCK if n else theorems.PFAFFIAN_CUTS
     about = phrase("the outcomes of {}", listing(parts))

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from definable.algebra.polynomials import Poly, is_arithmetic
 from definable.bounds.counted.readings import NOT_POLYNOMIAL, VARYING
-from definable.bounds.counted.shapes import CHAIN, MEMBERS, WITNESS, Shape, Shapes, may_be_power_of_zero
+from definable.bounds.counted.shapes import (
+    CHAIN,
+    MEMBERS,
+    WITNESS,
+    Naming,
+    Shape,
+    Shapes,
+    may_be_power_of_zero,
+)
 from definable.errors import TooLarge
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, BRANCHES, INPUT, PARAM, PARTIAL, QUANTIFIERS, Node, Op
@@ -96,7 +104,7 @@ class Inventory:
         self.comparisons: dict[Hashable, int] = {}  # how many polynomial atoms each distinct atom makes
         self.blocks: dict[Node, None] = {}  # closed quantified parts, and atoms that need a variable
         self.smooth: dict[Node, None] = {}  # atoms that need a Pfaffian chain
-        self.named: dict[Node, None] = {}  # terms that got variables of their own
+        self.named: dict[Node, Naming] = {}  # terms that got variables of their own
         self.variables = self.order = self.alpha = 0
         self.alternates = False
 
@@ -180,7 +188,7 @@ class Inventory:
 
     def _term(self, node: Node, tested: bool) -> None:
         if node in self._shapes.namings:
-            naming, self.named[node] = self._shapes.namings[node], None
+            naming = self.named[node] = self._shapes.namings[node]
             self.variables += naming.variables * self._first_visit(node)
             self._pending += [(naming.definition, True), (naming.value, tested)]
             return

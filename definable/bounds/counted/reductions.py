@@ -19,7 +19,7 @@ from definable.analysis.scalings import Weight, free_scales, scale_exponents
 from definable.bounds.counted.groups import count_parameters
 from definable.bounds.counted.readings import Reduction
 from definable.bounds.prepared import Prepared
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.errors import TooLarge
 from definable.logic.signs import POSITIVE
 from definable.reason import Phrase, Reason, later, listing, phrase
@@ -49,7 +49,7 @@ def without_scales(formula: Node) -> Reduction | None:
     scales = free_scales(formula)
     cases = 3 ** len(scales)
     shown = later(_scales_in_words, formula, tuple(scales))
-    count = f"g = {len(scales)}, so there are 3^{len(scales)} = {show_upper(cases)} cases"
+    count = f"g = {len(scales)}, so there are 3^{len(scales)} = {show_count(cases)} cases"
     claim = "scaling changes no test, and brings some parameters to −1, 0 or 1"
     return _as_constants(
         formula, scales, cases, Reason(claim, "", (count,), by=theorems.SCALES, objects=(shown,))
@@ -77,7 +77,7 @@ def _by_cases(formula: Node, domain: Node) -> Reduction | None:
     sizes = Counter(len(choice.rows) for choice in dict.fromkeys(choices[a] for a in listed))
     cases = math.prod(size**times for size, times in sizes.items())
     factors = " · ".join(f"{size}^{times}" if times > 1 else str(size) for size, times in sizes.items())
-    count = f"the lengths of their lists multiply to T = {factors}" + f" = {show_upper(cases)}" * (
+    count = f"the lengths of their lists multiply to T = {factors}" + f" = {show_count(cases)}" * (
         sizes.total() > 1
     )
     reason = Reason("some parameters take listed values", "", (count,), by=theorems.LISTED_PARAMETERS)

@@ -21,7 +21,7 @@ from definable.bounds.counted.shapes import CHAIN, Shapes
 from definable.bounds.growth import Constant, product
 from definable.bounds.outcome import Bound
 from definable.bounds.prepared import Prepared
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.errors import TooLarge
 from definable.logic.structure import wild_terms
 from definable.reason import Phrase, Reason, clauses, phrase
@@ -199,7 +199,7 @@ class _Count:
             ] * bool(reading.switches)
             reason = Reason(
                 f"Π(m) ≤ {growth}",
-                conditions=(f"there are {' · '.join(map(show_upper, counts))} cases",) * (cases > 1),
+                conditions=(f"there are {' · '.join(map(show_count, counts))} cases",) * (cases > 1),
                 steps=(*self._earlier, *steps),
                 by=theorems.PRODUCT if len(found) > 1 else theorems.SUM_OF_CASES,
             )

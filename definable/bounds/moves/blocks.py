@@ -23,7 +23,7 @@ from definable.analysis.neighborhood.parts import (
 from definable.bounds.moves.response import Response, columns_of, either, is_priced, together
 from definable.bounds.moves.slices import Slice, on_a_line
 from definable.bounds.moves.wording import choice_counts, named
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.reason import Reason
 from definable.syntax.linking import linked_groups
 
@@ -104,7 +104,7 @@ class Responder:
             if found is None or found.curved:
                 return None
             responses.append(found)
-        found, counts = either(responses), " + ".join(show_upper(each.candidates) for each in responses)
+        found, counts = either(responses), " + ".join(show_count(each.candidates) for each in responses)
         claim = f"the options for {named(union.columns, self._rows.at)} have {counts} candidates"
         return replace(found, steps=(*found.steps, Reason(claim, by=theorems.SLICES)))
 
@@ -136,9 +136,9 @@ class Responder:
             return None
         one_way = [j for j, *others in groups if not others and self._goes_one_way(j, parts, choices)]
         count = choices.count(groups, one_way) * choices.subsets(settled)
-        kinds = (("discrete", settled), ("only the way of their weights", one_way))
+        kinds = (("discrete", settled), ("by item 1 of Lemma M12, only the way of their weights", one_way))
         step = Reason(
-            f"a row has at most {show_upper(count)} choices of discrete values and of columns to change",
+            f"a row has at most {show_count(count)} choices of discrete values and of columns to change",
             conditions=(
                 *(f"{kind}: {named(columns, self._rows.at)}" for kind, columns in kinds if columns),
                 *choice_counts(choices, groups, self._rows.at, one_way),

@@ -14,7 +14,7 @@ from definable.analysis.neighborhood.parts import (
     LinearRow,
 )
 from definable.bounds.moves.wording import named
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.reason import Reason
 from definable.syntax.nodes import Node, Op
 
@@ -68,7 +68,7 @@ def by_order(columns: Sequence[PricedColumn], rows: KnownRows) -> Cover:
     count = signs * (complete + stopped)
     limited = [each.column for each in columns if each.is_limited]
     reason = Reason(
-        f"{show_upper(count)} orders of spending settle the best move of "
+        f"{show_count(count)} orders of spending settle the best move of "
         f"{named([each.column for each in columns], rows.at)}",
         conditions=(
             f"limited by more than the budget: {named(limited, rows.at) or 'none'}",
@@ -84,7 +84,7 @@ def along_a_row(row: LinearRow, columns: Sequence[int], rows: KnownRows) -> Cove
     """A box and one linear row: from the corner where the row is least, each column has one price."""
     count = _ordered_sets(fmpz_poly([0 if row.relation is Op.EQ else 1, 1]) ** len(columns))
     reason = Reason(
-        f"{show_upper(count)} orders settle the best move of {named(columns, rows.at)}",
+        f"{show_count(count)} orders settle the best move of {named(columns, rows.at)}",
         conditions=(
             f"this is item 3, with d = {len(columns)} and "
             f"{'an equation' if row.relation is Op.EQ else 'an inequality'}",

@@ -15,7 +15,7 @@ from definable.bounds.growth import Stretched, options_of
 from definable.bounds.moves.wording import choice_counts
 from definable.bounds.outcome import Bound, Outcome, RouteResult, pooled
 from definable.bounds.prepared import Prepared, prepare
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.reason import Phrase, Reason, clauses, phrase
 from definable.runtime.methods import Declined
 from definable.syntax import build
@@ -41,7 +41,7 @@ def finitely_many_choices(run: RunRoutes, prepared: Prepared) -> Outcome:
     results = run(prepare(pairs))
     count, bounds = choices.count(groups) * choices.subsets(settled), list[Bound]()
     counting = Reason(
-        f"a row has at most {show_upper(count)} choices",
+        f"a row has at most {show_count(count)} choices",
         conditions=tuple(choice_counts(choices, groups, moves.at)),
         by=theorems.CHOICES,
     )
@@ -63,7 +63,7 @@ def finitely_many_choices(run: RunRoutes, prepared: Prepared) -> Outcome:
             inner = inner.about(Phrase("the class of pairs"))
             for option in options_of(inner.best_growth):
                 stretched, steps = Stretched(option, count), (counting, step, inner.count_reason(option))
-                facts = f"G = {show_upper(count)}", f"the route '{result.name}' bounds the pairs"
+                facts = f"G = {show_count(count)}", f"the route '{result.name}' bounds the pairs"
                 reason = Reason(f"Π(m) ≤ {stretched}", "", facts, steps=steps, by=theorems.DISCRETE_MOVES)
                 bounds.append(Bound(reason, growth=stretched))
     return pooled(bounds) or Declined("no route applies once the discrete choices are made")

@@ -26,7 +26,7 @@ from definable.analysis.neighborhood.parts import (
 from definable.bounds.growth import cover
 from definable.bounds.moves.cones import Cover
 from definable.bounds.moves.wording import named
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.reason import MOST_RECORDED, Phrase, Reason, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import Op
@@ -75,8 +75,8 @@ class Polyhedron:
             )
         count = cover(dimension).ceiling(edges) if edges and dimension else 1
         reason = Reason(
-            f"{show_upper(count)} cones settle the best move of {named(columns, self._rows.at)}",
-            conditions=(f"E = {show_upper(edges)} and d = {dimension}", condition),
+            f"{show_count(count)} cones settle the best move of {named(columns, self._rows.at)}",
+            conditions=(f"E = {show_count(edges)} and d = {dimension}", condition),
             by=theorems.EDGES,
             objects=(self._in_words(listed),) if listed else (),
         )

@@ -19,7 +19,7 @@ from definable.bounds.moves.edges import rank
 from definable.bounds.moves.response import Response
 from definable.bounds.outcome import Bound, Outcome, pooled
 from definable.bounds.prepared import Prepared
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.document.wording import counted
 from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.methods import Declined
@@ -56,7 +56,7 @@ def _dimension(moves: MoveSet, read: Collection[int]) -> int:
 def _bounds(response: Response, n: int, test: LinearTest, moves: MoveSet) -> Iterator[Bound]:
     cones, candidates = response.cones, response.candidates
     steps = (*response.steps, *[each.reason for each in response.covers if each.count > 1])
-    sizes = f"C = {show_upper(cones)}, G = {show_upper(candidates)} and n = {n}"
+    sizes = f"C = {show_count(cones)}, G = {show_count(candidates)} and n = {n}"
 
     read = (weight for weight in test.weights if weight is not build.ZERO)
     shown = (
@@ -77,7 +77,7 @@ def _bounds(response: Response, n: int, test: LinearTest, moves: MoveSet) -> Ite
         if not others:
             touching = body.touching(n)
             growth = product([Constant(cones * touching), BinomialSum(n, candidates)])
-            yield count(growth, theorems.TOUCHING, f"T = {show_upper(touching)}, {sizes}")
+            yield count(growth, theorems.TOUCHING, f"T = {show_count(touching)}, {sizes}")
         return
     if cones == candidates == 1:
         vc = n if response.gains else n + 1

@@ -75,6 +75,7 @@ class Slice:
         outcome = "stays, or takes its longest step" if is_exact else "has two candidates"
         step = Reason(
             f"{named([relaxed], rows.at)} {outcome}",
+            conditions=("this is item 2",),
             by=theorems.SLICES,
         )
         return Response(1 if is_exact else 2, (cover,), steps=(step,))

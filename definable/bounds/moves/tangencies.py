@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from definable import theorems
 from definable.analysis.neighborhood.coordinates import Coordinates
 from definable.bounds.moves.wording import named
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.reason import Reason
 
 
@@ -37,7 +37,7 @@ class BoxedBall:
     def reason(self, at: Coordinates, n: int) -> Reason:
         return Reason(
             f"{named(self.columns, at)} move in a Euclidean ball with intervals, so T = "
-            f"{show_upper(self.touching(n))}",
+            f"{show_count(self.touching(n))}",
             conditions=(
                 f"with intervals: {named(self.limited, at)}",
                 f"d = {len(self.columns)}, k = {len(self.limited)}, e = {self.ends} and n = {n}",
@@ -64,7 +64,7 @@ class DivergenceBall:
     def reason(self, at: Coordinates, n: int) -> Reason:
         return Reason(
             f"{named(self.columns, at)} move in a ball of the Kullback-Leibler divergence, so T = "
-            f"{show_upper(self.touching(n))}",
+            f"{show_count(self.touching(n))}",
             conditions=(f"d = {len(self.columns)} and n = {n}",),
             by=theorems.DIVERGENCE_BALL,
         )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from definable.analysis.neighborhood.choices import Choices, Group
 from definable.analysis.neighborhood.coordinates import Coordinates
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.syntax.printer import brief
 
 _MOST_NAMED = 6
@@ -37,8 +37,8 @@ def choice_counts(
     ]
     if (joint := choices.count(groups, one_way)) < math.prod(sizes.values()):
         counts.append(
-            f"a program counted at most {show_upper(joint)} combinations that the shared budget allows"
+            f"a program counted at most {show_count(joint)} combinations that the shared budget allows"
         )
     if (subsets := choices.subsets({j for group in groups for j in group})) > 1:
-        counts.append(f"the columns to change can be picked in {show_upper(subsets)} ways")
+        counts.append(f"the columns to change can be picked in {show_count(subsets)} ways")
     return counts

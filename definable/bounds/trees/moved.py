@@ -13,7 +13,7 @@ from definable.analysis.trees.ensemble import Ensemble, Tree
 from definable.analysis.trees.splits import WithGaps
 from definable.bounds.counted.factors import Factor
 from definable.bounds.growth import BinomialSum, Constant, minimum, power, product, regions
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.bounds.trees.recursion import TreeRecursion, shape_count, sizes_in_words, subtree_kinds
 from definable.bounds.trees.still import chain_counts
 from definable.reason import Reason
@@ -100,7 +100,7 @@ def reached_cells(ensemble: Ensemble, budgets: Budgets) -> Factor:
         theorem = theorems.BUDGETS
         conditions = (
             f"B = {budgets.number}, p = {budgets.degree}, σ = {sides}, T = {count} and S = "
-            f"{show_upper(sets)}. {'Some' if budgets.has_box else 'No'} column has a bound"
+            f"{show_count(sets)}. {'Some' if budgets.has_box else 'No'} column has a bound"
         )
     alike = ", ".join(f"{times} with d_i = {size}" for size, times in chains.items())
     claim = f"The cells that m points can reach are one of at most {growth} patterns."

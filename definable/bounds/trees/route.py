@@ -14,7 +14,7 @@ from definable.bounds.counted.tally import tally
 from definable.bounds.growth import Constant, cover, frozen_at, minimum, product
 from definable.bounds.outcome import Bound, Outcome, Route
 from definable.bounds.prepared import Prepared
-from definable.bounds.rounding import show_upper
+from definable.bounds.rounding import show_count
 from definable.bounds.trees import moved, still
 from definable.bounds.trees.recursion import shape_count
 from definable.document.wording import counted
@@ -96,7 +96,7 @@ def _moved(ensemble: Ensemble, definition: Definition) -> list[Factor] | Decline
     if isinstance(votes := _votes(ensemble), Declined):
         return votes
     accepted = frozen_at(votes.growth, cells := moved.cell_count(ensemble))
-    claim = f"at most M = {show_upper(cells)} cells are not empty, and V(M) ≤ {accepted}"
+    claim = f"at most M = {show_count(cells)} cells are not empty, and V(M) ≤ {accepted}"
     step = Reason(
         claim, "this is the bound of that step at m = M, with M as in Theorem T4", steps=(votes.reason,)
     )
@@ -145,16 +145,13 @@ def _reading(ensemble: Ensemble, has_own_moves: bool) -> Reason:
         f"the formula is read as {counted(len(ensemble.trees), 'tree')} with {counted(len(splits), 'split')}"
     )
     sizes = Counter(len(split.chains) for split in splits)
-    kinds = (
-        f"{times} with {counted(size, 'chain')}" if size else f"{times} oblique"
-        for size, times in sizes.items()
-    )
+    kinds = (f"{times} with {size}" if size else f"{times} oblique" for size, times in sizes.items())
     shapes = math.prod(map(shape_count, ensemble.trees))
     shown = (
         *[Phrase("its quantifier is read as the moves, and a ∀ by its complement")] * has_own_moves,
         phrase("the split at the root is {}", ensemble.trees[0].forks[-1].split.test),
-        Phrase(f"the splits are {', '.join(kinds)}"),
-        *[Phrase(f"the parameters choose among {show_upper(shapes)} shapes")] * (shapes > 1),
+        Phrase(f"by their chains, the splits are {', '.join(kinds)}"),
+        *[Phrase(f"the parameters choose among {show_count(shapes)} shapes")] * (shapes > 1),
     )
     return Reason(claim, by=theorems.READING_TREES, objects=shown, leads=True)
 

@@ -13,7 +13,7 @@ from definable.analysis.neighborhood.recession import endless_directions
 from definable.bounds.structural.manipulation import move_reasons
 from definable.bounds.structural.manipulation.convexity import is_convex
 from definable.bounds.structural.manipulation.corners import best_corners
-from definable.bounds.structural.manipulation.move_shapes import rises, with_free_radius
+from definable.bounds.structural.manipulation.move_shapes import FreeRadius, rises, with_free_radius
 from definable.bounds.structural.manipulation.ridges import as_ridge, keeps_order, with_words
 from definable.bounds.structural.normal_form.connectives import branching, merged
 from definable.bounds.structural.normal_form.cuts import (
@@ -30,10 +30,9 @@ from definable.bounds.structural.normal_form.cuts import (
 )
 from definable.bounds.structural.normal_form.substitution import Normaliser, Style
 from definable.bounds.structural.normal_form.terms import expanded
-from definable.bounds.structural.rules.alternations import Words
 from definable.bounds.structural.rules.chains import by_feature, chain_phrases, one_chain
 from definable.bounds.structural.rules.hulls import convex_hull
-from definable.bounds.structural.rules.line import feature_of, words_along
+from definable.bounds.structural.rules.line import Changes, changes_along, feature_of
 from definable.errors import TooLarge
 from definable.logic.evaluate import holds
 from definable.logic.normal import negation_normal_form
@@ -108,7 +107,7 @@ class _Block:
                 "as the moved point varies, the points that can reach it are those with {}, "
                 "and these form one chain"
             )
-            self._normaliser.note(move_reasons.NESTED_MOVES, phrase(words, self._nested_move))
+            self._note(move_reasons.NESTED_MOVES, phrase(words, self._nested_move))
             return self._noting(move_reasons.NESTED_MOVES, self._goal, chain)
         return result
 
@@ -134,8 +133,11 @@ class _Block:
         shown = [phrase("the condition that some move has {} becomes {}", goal, reached)]
         if not set(free_variables(goal, PARAM)) <= set(free_variables(self._goal, PARAM)):
             shown.append(Phrase("Lemma S36 allows the new parameters that earlier steps put into that test"))
-        self._normaliser.note(step, phrase("the moves are those with {}", self._move), *shown)
+        self._note(step, *shown)
         return reached
+
+    def _note(self, step: Reason, *objects: Phrase) -> None:
+        self._normaliser.note(step, phrase("the moves are those with {}", self._move), *objects)
 
     def _moves(self, node: Node) -> bool:
         """Whether it depends on a target. So may a fresh input that an inner block brought in."""
@@ -156,17 +158,15 @@ class _Block:
         return self._shifted(goal) if is_inequality(goal) and self._scale != UNIT else None
 
     def _on_the_line(self, goal: Node) -> Node | None:
-        words = self._words(goal)
-        if words is None:
+        if (changes := self._changes(goal)) is None:
             return None
-        self._note_changes(move_reasons.ON_THE_LINE, self._variables[0], words)
-        return with_words(words, self._line)
+        self._note_changes(move_reasons.ON_THE_LINE, changes)
+        return with_words(changes.words, self._line)
 
-    def _note_changes(self, step: Reason, along: Node | Poly, words: Words, *more: Phrase) -> None:
-        shown = phrase(
-            f"t is {{}}, and by Lemma S18, Lemma S19 and Lemma S20, as t increases, {words.described}", along
-        )
-        self._normaliser.note(step, shown, *more)
+    def _note_changes(self, step: Reason, changes: Changes) -> None:
+        for earlier in changes.steps:
+            self._normaliser.note(earlier)
+        self._note(step, phrase(f"t is {{}}, along which {changes.words.described}", changes.along))
 
     def _as_a_feature(self, goal: Node) -> Node | None:
         if has_parameter(goal):
@@ -180,7 +180,7 @@ class _Block:
     def _as_one_chain(self, goal: Node) -> Node | None:
         if (chain := one_chain(goal, self._normaliser.facts)) is None:
             return None
-        self._normaliser.note(move_reasons.NESTED_GOAL, *chain_phrases({chain: [goal]}))
+        self._note(move_reasons.NESTED_GOAL, *chain_phrases({chain: [goal]}))
         return self._nested(goal)
 
     def _by_alternatives(self, goal: Node) -> Node | None:
@@ -189,15 +189,16 @@ class _Block:
     def _by_ends(self, goal: Node) -> Node | None:
         """Rays in one feature, or intervals if the moves map onto an interval of it."""
         facts, along = self._normaliser.facts, feature_of(atoms(goal))
-        words = None if along is None else words_along(goal, along, facts)
-        if along is None or words is None or max(words) > _LONGEST_WORD:
+        changes = None if along is None else changes_along(goal, along, facts)
+        if along is None or changes is None or max(words := changes.words) > _LONGEST_WORD:
             return None
         moving = set(filter(self._moves, along.generators))
         is_affine = moving <= self._is_target and along.degree(moving.__contains__) == 1
         if max(words) > 2 and not (is_affine and is_convex(self._move, facts)):
             return None
         shape = "t is linear, and the moves are convex" if max(words) > 2 else "so only rays are accepted"
-        self._note_changes(move_reasons.BY_ENDS, along, words, Phrase(shape))
+        self._note_changes(move_reasons.BY_ENDS, changes)
+        self._note(move_reasons.BY_ENDS, Phrase(shape))
 
         def reached(test: Node) -> Node:
             return self._nested(test) if has_input(test) else test
@@ -228,8 +229,8 @@ class _Block:
             (dict(zip(ys, inputs)) for ys in (self._read, self._variables) if len(ys) == len(inputs)), {}
         )
 
-    def _as_offsets(self, move: Node | None) -> OffsetSet | None:
-        if self._definition is None or not self._origins or move is None or not has_input(self._move):
+    def _as_offsets(self, move: Node) -> OffsetSet | None:
+        if self._definition is None or not self._origins or not has_input(self._move):
             return None
         primed = dict(zip(self._definition.inputs, self._definition.moved))
         hidden = build.exists([v for v in self._variables if v not in self._origins], move)
@@ -247,7 +248,11 @@ class _Block:
         """The moves of the inputs that can move at all."""
         if self._exact_offsets is not None or len(self._origins) < len(self._variables):
             return self._exact_offsets
-        return self._as_offsets(with_free_radius(self._move, self._origins, self._normaliser.facts))
+        return self._free_radius and self._as_offsets(self._free_radius.move)
+
+    @cached_property
+    def _free_radius(self) -> FreeRadius | None:
+        return with_free_radius(self._move, self._origins, self._normaliser.facts)
 
     @property
     def _scale(self) -> Poly:
@@ -285,29 +290,20 @@ class _Block:
         # A widened test can be met where the goal cannot, so either constant labeling may result.
         return build.or_(make_test(Op.GT, fresh_term(PARAM)), and_(negated(endless), shifted))
 
-    @property
-    def _shape(self) -> Phrase:
-        """The moves as x + ρ·K."""
-        if self._offsets is None:
-            return Phrase("the moves read no input, so they are K itself, with 0 for x and ρ = 1")
-        words = "ρ is {}, and K is the set of steps {} with {}"
-        read = free_variables(self._offsets.formula, BOUND)
-        return phrase(
-            words,
-            self._scale,
-            listing(u for u in self._offsets.variables if u in read),
-            self._offsets.formula,
-        )
-
     def _note_shift(self, gain: Poly, weights: dict[Monomial, Poly]) -> None:
+        if self._offsets is None:
+            shown = [Phrase("they read no input, so they are K itself, with 0 for x and ρ = 1")]
+        else:
+            shown = [phrase("they are x + ρ·K for one set K, where ρ is {}", self._scale)]
+        if self._offsets is not self._exact_offsets and self._free_radius is not None:
+            shown.append(phrase("at each point that can move, {} stands for {}", *self._free_radius[1:]))
         moved = listing(Poly({key: Fraction(1)}) for key in weights)
-        shown = [phrase("y is {}, and φ is {}", moved, listing(weights.values())), self._shape]
-        if self._offsets is not self._exact_offsets:
-            shown.append(
-                phrase("{} is the radius that the moves have at the point, if it has any", self._scale)
-            )
-        sign = "K holds 0, so σ ≥ 0 is written as {}" if self._may_stay else "σ is {}"
-        self._normaliser.note(move_reasons.SHIFTED, *shown, phrase(sign, gain))
+        sign = "as K holds 0, σ ≥ 0 is written {}" if self._may_stay else "σ is {}"
+        self._note(
+            move_reasons.SHIFTED,
+            *shown,
+            phrase(f"y is {{}}, φ is {{}}, and {sign}", moved, listing(weights.values()), gain),
+        )
 
     def _endless_gains(self, slopes: dict[Node, Poly]) -> tuple[Node, dict[Node, Poly]]:
         """The switch under which the moves gain without limit, and the slopes where it is off."""
@@ -361,7 +357,14 @@ class _Block:
             ridge[0], {y: offsets[x] for y, x in inputs.items()}, self._offsets
         ):
             return None
-        self._note_changes(move_reasons.WIDENED, *ridge, self._shape)
+        is_linear = ridge[0].degree(has_input) == 1 and not any(
+            g.op is Op.SQRT and has_input(g) for g in ridge[0].generators
+        )
+        shape = f"they are x + K, where K is {'star-shaped about 0' if is_linear else 'a Euclidean ball'}"
+        along = phrase(
+            f"t is {{}}. Each test compares it with a level, and along it {ridge[1].described}", ridge[0]
+        )
+        self._note(move_reasons.WIDENED, Phrase(shape), along)
         return with_words(ridge[1], expanded(substitute(ridge[0].to_node(), inputs)))
 
     @cached_property
@@ -382,14 +385,14 @@ class _Block:
     def _line(self) -> Poly:
         return Poly.sum(map(Poly.generator, free_variables(self._move, INPUT)))
 
-    def _words(self, goal: Node) -> Words | None:
+    def _changes(self, goal: Node) -> Changes | None:
         if len(self._variables) != 1 or len(self._line.terms) != 1 or not self._rises:
             return None
         target = self._targets[self._variables[0]]
         if free_variables(goal, INPUT) != (target,):
             return None
-        words = words_along(goal, Poly.generator(target), self._normaliser.facts)
-        return words if words is not None and max(words) <= _LONGEST_WORD else None
+        changes = changes_along(goal, Poly.generator(target), self._normaliser.facts)
+        return changes if changes is not None and max(changes.words) <= _LONGEST_WORD else None
 
     @cached_property
     def _rises(self) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from definable.algebra.forms import varying
 from definable.algebra.polynomials import Poly
 from definable.analysis.homogeneity import homogeneous_degree
@@ -72,7 +74,13 @@ def _can_jump(node: Node) -> bool:
     return node.op in (Op.IF, Op.FLOOR) or (node.op is Op.RPOW and not node.args[1].is_closed)
 
 
-def with_free_radius(move: Node, origins: dict[Node, Node], facts: CaseFacts) -> Node | None:
+class FreeRadius(NamedTuple):
+    move: Node
+    radius: Node
+    meaning: Node  # the term of the inputs that the radius stands for
+
+
+def with_free_radius(move: Node, origins: dict[Node, Node], facts: CaseFacts) -> FreeRadius | None:
     """The move with a fresh input |t| in place of a radius that depends on the inputs.
 
     Its tests must read h(x)·A(y − x) ≤ k(x) with h > 0 and A ≥ 0, for one ratio k/h up to constant factors.
@@ -104,7 +112,10 @@ def with_free_radius(move: Node, origins: dict[Node, Node], facts: CaseFacts) ->
         elif has_parameter(limit):
             limits.append(limit)
     back = {step: build.sub(y, origins[y]) for y, step in steps.items()}
-    return substitute(build.and_(*limits), back) if len(ratios) == 1 else None
+    if len(ratios) != 1:
+        return None
+    below, above = ((p * (1 / abs(p.leading_coefficient))).to_node() for p in ratios.pop())
+    return FreeRadius(substitute(build.and_(*limits), back), radius, build.div(above, below))
 
 
 def rises(move: Node, x: Node, y: Node) -> bool:

@@ -58,6 +58,7 @@ def readings(prepared: Prepared) -> list[Reading]:
     if len(counts) > 2 and math.prod(counts) > _MOST_SELECTIONS and prepared.formula.flags & BRANCH:
         raise TooLarge("there are too many cases to write out")
     facts = CaseFacts(listed_values(inputs)).assuming([*conjuncts(inputs), *conjuncts(parameters)])
+    facts.assumed = ()  # a proof shows the domains with the class
     found: list[Reading] = []
     wanted, failure = {Style.CASES}, TooLarge()
     for style in Style:

@@ -31,7 +31,7 @@ from definable.syntax.walk import fold, free_variables, is_mixed, substitute
 
 _SPARE_ATOMS = 60
 _SPARE_TESTS, _TESTS_A_NODE = 300, 2  # nested branches can have exponentially many cases
-_FACTORED_TERMS, _MOST_STEPS = 120, 8
+_FACTORED_TERMS, _MOST_STEPS, _MOST_SENTENCES = 120, 8, 16
 _MOST_LISTED = 6  # combinations of the values of listed inputs
 
 _LISTED = Reason("each test that reads a listed input is split by its values", by=theorems.EQUIVALENT)
@@ -74,7 +74,9 @@ class Normaliser:
             for step, uses in used:
                 joined.setdefault(step, {}).update(uses)
             used = list(joined.items())
-        return tuple(replace(step, objects=(*step.objects, clauses(uses))) for step, uses in used)
+        return tuple(
+            replace(step, objects=(*step.objects, *_in_few_sentences(list(uses)))) for step, uses in used
+        )
 
     def formula(self, formula: Node) -> Node:
         self._tests_left += _TESTS_A_NODE * len(postorder(formula))
@@ -221,6 +223,10 @@ class Normaliser:
             return atom if changed is atom else self._connected(changed)
 
         return _mapped(formula, change)
+
+
+def _in_few_sentences(uses: list[Phrase]) -> list[Phrase]:
+    return uses if len(uses) <= _MOST_SENTENCES else [clauses(uses)]
 
 
 def _becomes(op: Op, gap: Node, result: Node) -> Phrase:

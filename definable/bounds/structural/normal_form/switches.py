@@ -138,11 +138,12 @@ def cases_step(union: Union, *earlier: Reason) -> Reason:
         verbs = " or ".join(_VERBS[label] for label in sorted(union.trivial))
         shown.append(Phrase(f"any other choice of the parameters {verbs} every point"))
     if any(has_input(test) for case in union.cases for test in case.facts.assumed):
-        aside = (
-            "a given test of the inputs is from their domain, or the points that fail it "
-            "are set aside by Lemma S8"
+        shown.append(
+            Phrase(
+                "the points that fail a given test of the inputs have a fixed label, and "
+                "Lemma S8 sets them aside"
+            )
         )
-        shown.append(Phrase(aside))
     counts = [(len(union.cases), "case"), (len(union.trivial), "constant labeling")]
     claim = (
         "the labelings fall into "

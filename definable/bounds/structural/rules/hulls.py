@@ -48,7 +48,7 @@ def convex_hull(
     ]
     reason = Reason(
         f"each hypothesis is an intersection of {sides} cuts",
-        conditions=(f"the moves are the polyhedron Q, which has v = {corners}",),
+        conditions=(f"those moves are the polyhedron Q, which has v = {corners}",),
         objects=(phrase("g is {}", listing(known)),),
         by=theorems.HULLS,
     )

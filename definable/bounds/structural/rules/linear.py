@@ -285,7 +285,7 @@ def _several_cuts(case: Case, trivial: frozenset[bool], note: tuple[Phrase, ...]
             f"Π(m) ≤ {growth}",
             conditions=constants,
             by=theorems.LINEAR_CUTS,
-            objects=(*note, shape, cuts, switches),
+            objects=(shape, cuts, switches),
         ),
         growth=growth,
     )

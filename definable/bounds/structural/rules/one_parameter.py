@@ -68,8 +68,8 @@ def _along(term: Node, prepared: Prepared) -> Bound | None:
         phrase("the parameters occur only through {}", term),
         *[phrase("it is written {}", line)] * (term.op is not Op.VAR),
         Phrase(
-            "so in the next steps this term is the one input of a statement, and the inputs of "
-            "the class are its parameters"
+            "in the next steps the roles are exchanged: that term runs along the line, and the "
+            "inputs are fixed like parameters"
         ),
     )
     setting = Reason(
