@@ -33,7 +33,7 @@ def with_hats(text: str, letters: Collection[str]) -> str:
         return sign + letter if letter in letters else found[0]
 
     def hatted(found: re.Match[str]) -> str:
-        is_kept = found[1] not in letters or (found[1] in "aA" and _stands_as_article(found))
+        is_kept = not found[1] or found[1] not in letters or (found[1] in "aA" and _stands_as_article(found))
         return found[0] if is_kept else found[0] + HAT
 
     return _LETTER.sub(hatted, _SMALL.sub(full_size, text))
@@ -45,4 +45,4 @@ def _stands_as_article(found: re.Match[str]) -> bool:
         return False
     before = left[:-1].rpartition(" ")[2]
     after = right[1:].partition(" ")[0].rstrip(".,;:")
-    return is_article(found[0], "" if before.endswith((".", ":")) else before, after)
+    return is_article(found[0], "" if re.search(r"[.:]$|^\([0-9]\)$", before) else before, after)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from definable.bounds.outcome import Bound
@@ -131,6 +132,8 @@ class Derivation:
 
     def _words(self, text: str) -> list[str]:
         words = list(map(self._argument.prose, definitions_for(text)))
+        if entry := re.search(r"\b(\w+)_([0-9]+)'", text):
+            words.append(f"A quantifier over the one entry `{entry[1]}'[{entry[2]}]` writes it `{entry[0]}`.")
         if HAT not in (text := text + "".join(words)):
             return words
         letter = text[text.index(HAT) - 1]

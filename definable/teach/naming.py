@@ -152,6 +152,8 @@ class Namer:
             or (name in self._declared and not serial)
         ):
             return name
+        if name.endswith("'") and not serial:  # the move of an input that a step added
+            return self._name(build.var(name[:-1], INPUT, variable.value[1])) + "'"
         if key not in self._names:
             is_array = bool(variable.value[1])
             self._names[key] = chosen = self._unused(name if is_array else None, role)

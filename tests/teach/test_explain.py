@@ -11,6 +11,7 @@ import definable
 from definable.bounds.outcome import Bound, RouteResult
 from definable.cli.main import main
 from definable.document.blocks import Math, Step
+from definable.document.letters import HAT
 from definable.document.text import to_text
 from definable.reason import Reason
 from definable.teach.steps import Argument, sentence
@@ -18,7 +19,7 @@ from definable.teach.theory import quoted
 
 
 def flat(text):
-    return " ".join(str(text).split())
+    return " ".join(str(text).replace(HAT, "").split())
 
 
 def every_reason(reason):

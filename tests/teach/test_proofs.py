@@ -66,20 +66,22 @@ def regions(k, *walls):
     return series[k]
 
 
+def power_of_two(bits):
+    return math.ceil(2 ** (bits % 1 + 40)) << int(bits) >> 40
+
+
 def log2_of(growth, m):
     """The value of a printed bound, read as a reader would. None for the recursion over subtrees."""
     if "recursion" in growth or "…" in growth or "[" in growth:
         return None
     text = growth.replace("·", "*").replace("−", "-")
-    text = re.sub(
-        r"2\^(\d+\.\d+)",
-        lambda found: str(math.ceil(2 ** (float(found[1]) % 1) * 2**40) * 2 ** int(float(found[1])) >> 40),
-        text,
-    )
-    text = re.sub(r"[\d.]+e\d+", lambda found: str(int(Fraction(found[0]))), text).replace("^", "**")
+    text = re.sub(r"2\^(\d+\.\d+)", r"two(\1)", text)
+    text = re.sub(r"[\d.]+e\d+", r"int(Fraction('\g<0>'))", text).replace("^", "**")
     text = re.sub(r"Σ_\{i≤(\d+)\} C\(([^,]+), i\)", r"sum(C(\2, i) for i in range(\1 + 1))", text)
     text = re.sub(r"(?<=[;,] )([\d*m +]+) of degree (\d+)", r"(\1, \2)", text).replace(";", ",")
-    return math.log2(eval(text, {"m": m, "C": math.comb, "R": regions}))
+    return math.log2(
+        eval(text, {"m": m, "C": math.comb, "R": regions, "two": power_of_two, "Fraction": Fraction})
+    )
 
 
 def check_names(blocks, source):
@@ -147,7 +149,7 @@ def test_every_route_prints_a_proof_that_can_be_followed(name):
     assert routes
     for bound in routes:
         blocks = Argument(family.definition).steps(bound.derivation)
-        check_names(blocks, CLASSES[name]["formula"] if name in CLASSES else str(family))
+        check_names(blocks, str(family) + " level" * (family.definition.statement == "value"))
         check_references(blocks)
         check_letters(blocks, family.definition)
         steps = [block for block in blocks if isinstance(block, Step)]

@@ -60,7 +60,7 @@ def test_a_word_is_defined_before_the_definitions_that_use_it():
 
 def test_the_reasons_that_a_reader_needs_are_given():
     assert "four color theorem gives" in explained("two-halfspaces-r3")
-    assert re.search(r"Descartes.* at most 2 times.*3 functions", explained("trinomials"))
+    assert re.search(r"Descartes.* at most 2 times.*n = 3 real powers", explained("trinomials"))
     assert "which is this project's own" in explained("svxy-budget-l1-r3")
     assert re.search(r"These do not apply: [^.:]+\. [^.]+\.$", explained("mohri-interval-and-ray"))
 

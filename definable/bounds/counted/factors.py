@@ -160,13 +160,13 @@ def walls_of_block(
 def _variables(inventory: Inventory) -> Phrase:
     """How many bound variables there are, and which terms got some."""
     if not inventory.named:
-        return Phrase(f"there are n = {inventory.variables} bound variables")
+        return Phrase(f"the number of bound variables is n = {inventory.variables}")
     each = (
         phrase("{} as {}, with {}", term, name.value, name.definition)
         for term, name in inventory.named.items()
     )
     return phrase(
-        f"there are n = {inventory.variables} bound variables, as Lemma R1 names {{}}", clauses(each)
+        f"the number of bound variables is n = {inventory.variables}, as Lemma R1 names {{}}", clauses(each)
     )
 
 

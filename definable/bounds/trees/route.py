@@ -145,12 +145,15 @@ def _reading(ensemble: Ensemble, has_own_moves: bool) -> Reason:
         f"the formula is read as {counted(len(ensemble.trees), 'tree')} with {counted(len(splits), 'split')}"
     )
     sizes = Counter(len(split.chains) for split in splits)
-    kinds = (f"{times} with {size}" if size else f"{times} oblique" for size, times in sizes.items())
+    kinds = (
+        f"{times} with {counted(size, 'chain')} each" if size else f"{times} oblique"
+        for size, times in sizes.items()
+    )
     shapes = math.prod(map(shape_count, ensemble.trees))
     shown = (
         *[Phrase("its quantifier is read as the moves, and a ∀ by its complement")] * has_own_moves,
         phrase("the split at the root is {}", ensemble.trees[0].forks[-1].split.test),
-        Phrase(f"by their chains, the splits are {', '.join(kinds)}"),
+        Phrase(f"the splits are {', '.join(kinds)}"),
         *[Phrase(f"the parameters choose among {show_count(shapes)} shapes")] * (shapes > 1),
     )
     return Reason(claim, by=theorems.READING_TREES, objects=shown, leads=True)

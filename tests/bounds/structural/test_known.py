@@ -94,7 +94,7 @@ def test_reasons_hold_the_side_conditions_and_mark_what_is_derived():
         name: bounds_of(read_definition(KNOWN[name]["formula"]))
         for name in ("ellipse", "halfplane", "halfplane-l2")
     }
-    assert "which is never" in bounds["ellipse"]["linear"].reason.objects[-1].words
+    assert "which is never" in bounds["ellipse"]["linear"].reason.objects[-2].words
     assert "rank r = 3" in bounds["halfplane"]["linear"].reason.objects[0].words
     assert [found["linear"].reason.rests_on_derived for found in bounds.values()] == [True, False, True]
 

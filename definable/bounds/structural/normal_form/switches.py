@@ -140,7 +140,7 @@ def cases_step(union: Union, *earlier: Reason) -> Reason:
     if any(has_input(test) for case in union.cases for test in case.facts.assumed):
         shown.append(
             Phrase(
-                "the points that fail a given test of the inputs have a fixed label, and "
+                "within a case, the points that fail a given test of the inputs have a fixed label, and "
                 "Lemma S8 sets them aside"
             )
         )

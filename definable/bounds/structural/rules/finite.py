@@ -64,4 +64,6 @@ def _count(formula: Node, role: int, domain: Node) -> int | None:
 def _lists(formula: Node, role: int, domain: Node) -> Phrase:
     values = listed_values(domain)
     counts = [phrase(f"{len(values[v])} for {{}}", v) for v in free_variables(formula, role)]
-    return phrase("the numbers of values are {}", listing(counts))
+    return (
+        phrase("the numbers of values are {}", listing(counts)) if counts else Phrase("none of them occurs")
+    )

@@ -22,7 +22,7 @@ _MOST_WEIGHTS = 40
 _SEGMENT = Reason(
     "each hypothesis is an interval on a line",
     conditions=(
-        "the two new features are coordinates in which no two of the finitely many points share the second",
+        "the new features are linear coordinates, and no two of the points share the one that the ends read",
     ),
     by=theorems.HULLS,
 )

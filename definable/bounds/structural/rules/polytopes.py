@@ -45,7 +45,16 @@ def polytope(union: Union) -> Bound | None:
         if True not in conjunction.trivial and any(part.op is Op.GT for part in parts):
             savings.append("the cuts have no constant term, and one is strict")
         elif span.dimension == 2:
-            return Bound(Reason("VC ≤ 4", by=theorems.PLANE_CONES, objects=tuple(shown)), 4)
+            return Bound(
+                Reason(
+                    "VC ≤ 4",
+                    "",
+                    ("no test has a constant term",),
+                    by=theorems.PLANE_CONES,
+                    objects=tuple(shown),
+                ),
+                4,
+            )
         else:
             features += 1
     if UNIT in span and True not in conjunction.trivial and any(_is_flat(part, case.facts) for part in parts):
