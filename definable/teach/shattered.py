@@ -72,9 +72,7 @@ class ShatteredSet:
         if kind in ("rank", "translates", "local") and claim is not None and not claim.label:
             shown.insert(0, Phrase("the labels are exchanged: a point counts as accepted if its label is 0"))
         steps = () if self._elimination is None else (self._elimination,)
-        return replace(
-            plain, theorem="" if plain.by else plain.theorem, conditions=(), objects=tuple(shown), steps=steps
-        )
+        return replace(plain, theorem="" if plain.by else plain.theorem, objects=tuple(shown), steps=steps)
 
     def _by_table(self) -> list[Phrase]:
         """How to read a label from a point and parameters."""

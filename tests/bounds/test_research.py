@@ -85,7 +85,7 @@ def test_traps(text, points):
     [
         ("cullina-loss-l2-r3", "<= 0 for y = -1 and dot(w, x') + b <= 0 for y = 1"),
         ("pdim-temperature-scaling", "s is 1/T"),
-        ("pdim-binomials", "at most 3 times, for dot(a, x^k) - dot(aNew, x^kNew) > 0, along t\u0302 = x"),
+        ("pdim-binomials", "at most 3 times, for dot(a, x^k) - dot(aNew, x^kNew) > 0, along t = x"),
         ("disks-linf-moves", "In the plane of x[1] and x[2]"),
         ("one-sparse-r8", "limit which of w[1]"),
     ],
