@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from definable.predict.trees import compiled, descent, kernel, locate, screen
+from definable.predict.trees import compiled, descent, kernel, locate
 
 KERNELS = [
     value
-    for module in (descent, kernel, locate, screen)
+    for module in (descent, kernel, locate)
     for value in vars(module).values()
     if isinstance(value, compiled.Kernel)
 ]

@@ -59,8 +59,7 @@ def search_batch(batch: ForestBatch, budget: Budget) -> BatchOutcome:
         lower, upper = rows.enclosures()
         origins = np.stack([upper, -lower], axis=2).reshape(len(rows), -1)
         forced = np.ascontiguousarray(-limits.outer[np.arange(origins.shape[1]) ^ 1].T)
-    left, entries = np.empty(len(rows), np.int64), np.empty((len(rows), len(forest)), np.int32)
-    starts = records.Starts(left, entries, homes, limits.fars, origins, forced, batch.caps.copy(), batch.safe)
+    starts = records.Starts(homes, limits.fars, origins, forced, batch.caps.copy(), batch.safe)
     found = run_kernel(forest, batch.grid, starts, batch.goal, batch.effort, batch.growth, budget)
     found.outcomes[~is_known] = records.CRAMPED
 

@@ -7,9 +7,16 @@ import numpy as np
 from definable.predict.trees.compiled import subroutine
 from definable.predict.trees.descent import Tables
 from definable.predict.trees.records import (
+    ALIVE,
+    BEST,
     BINS,
+    FLOOR,
+    LEAST,
     LOW_HALF,
     ROOT,
+    SCALE,
+    TOTAL,
+    UNIT,
     Grid,
     Room,
 )
@@ -28,24 +35,28 @@ def weigh(tables: Tables, room: Room, depth: int, mirror: int, spare: float) -> 
     A tree's spread is shared among its better leaves, so a leaf counts most where it has no equal.
     """
     links, leaves, paths = room.links, room.leaves, room.paths
-    trees, sides, box = room.trees, room.sides, room.boxes[depth]
+    sides, box = room.sides, room.boxes[depth]
+    best, least, floor, alive = room.trees[BEST], room.trees[LEAST], room.trees[FLOOR], room.trees[ALIVE]
+    scale, total, unit = room.shares[SCALE], room.shares[TOTAL], room.shares[UNIT]
     first_link, last_link = np.uint32(room.spans[depth, 0]), np.uint32(room.spans[depth + 1, 0])
     first_leaf, last_leaf = np.uint32(room.spans[depth, 1]), np.uint32(room.spans[depth + 1, 1])
-    for tree in range(len(trees)):
-        record, test = trees[tree], tables.owners[tree]
-        record["floor"] = floor = record["best"] - room.highest[test] + room.needs[test]
-        record["least"] = max(record["least"], floor - 1) - 1
-        record["scale"], record["total"], record["alive"] = 1.0 / (record["best"] - record["least"]), 0.0, 0
+    start = 0
+    for test in range(len(tables.ends)):
+        slack = room.highest[test] - room.needs[test]
+        for tree in range(np.uint32(start), np.uint32(tables.ends[test])):
+            floor[tree] = best[tree] - slack
+            least[tree] = max(min(least[tree], best[tree]), floor[tree] - 1) - 1
+        start = tables.ends[test]
+    for tree in range(len(best)):
+        scale[tree], total[tree], alive[tree] = 1.0 / (best[tree] - least[tree]), 0.0, 0
     for place in range(first_leaf, last_leaf):
-        value, record = leaves[place]["value"], trees[leaves[place]["tree"]]
-        share = max(value - record["least"], 0) * record["scale"]
-        record["total"] += share * share
-        record["alive"] += value >= record["floor"]
-    for tree in range(len(trees)):
-        record = trees[tree]
-        total = max(record["total"], 1.0)
-        record["unit"] = record["scale"] / (total * np.sqrt(total) * (record["best"] - record["floor"] + 1.0))
-        record["alive"] *= record["floor"] > tables.values[0]
+        value, owner = leaves[place]["value"], leaves[place]["tree"]
+        share = max(value - least[owner], 0) * scale[owner]
+        total[owner] += share * share
+        alive[owner] += value >= floor[owner]
+    for tree in range(len(best)):
+        crowd = max(total[tree], 1.0)
+        unit[tree] = scale[tree] / (crowd * np.sqrt(crowd) * (best[tree] - floor[tree] + 1.0))
     for place in range(first_link, last_link):
         paths[place]["weight"] = 0.0
     has_shrunk = False
@@ -53,17 +64,17 @@ def weigh(tables: Tables, room: Room, depth: int, mirror: int, spare: float) -> 
         room.strains[place] = 0.0
     for place in range(first_leaf, last_leaf):
         leaf = leaves[place]
-        record = trees[leaf["tree"]]
-        is_kept, lead = leaf["value"] >= record["floor"], float(leaf["value"] - record["least"])
+        owner = leaf["tree"]
+        is_kept, lead = leaf["value"] >= floor[owner], float(leaf["value"] - least[owner])
         leaf["link"] = link = leaf["link"] * is_kept
-        room.gaps[depth, leaf["tree"]] |= not is_kept
-        path, weight = paths[np.uint32(link)], lead * lead * record["unit"]
+        room.gaps[depth, owner] |= not is_kept
+        path, weight = paths[np.uint32(link)], lead * lead * unit[owner]
         path["weight"] += weight
         if spare > 0:
             room.strains[np.uint32(min(max(1 - path["amount"] / spare, 0.0) * BINS + 1, BINS + 1))] += (
                 weight * (link > ROOT)
             )
-        if (record["alive"] == 1) & (link > ROOT):
+        if (alive[owner] == 1) & (floor[owner] > tables.values[0]) & (link > ROOT):
             while link > ROOT:
                 side, has_shrunk = links[link]["side"], True
                 box[side], link = max(box[side], links[link]["position"]), links[link]["parent"]

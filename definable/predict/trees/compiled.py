@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 INTERPRETED_STEPS = 300_000  # they take about as long as loading numba and its cache
 # The loops allocate nothing, so they need no reference counts, and they never divide by 0.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _OUTSIDE_THE_PACKAGE = "UserProvidedCacheLocator,UserWideCacheLocator"
 
 _unregistered: list[Callable[..., Any]] = []

@@ -12,6 +12,9 @@ from definable.predict.trees.link_steps import LinkTables, height
 
 # The children are the one below the cut and the one above. An index picks one without a jump.
 SPLIT = np.dtype([("column", np.uint32), ("cut", np.int32), ("children", np.int32, (2,))], align=True)
+# What lies below a node: the highest value, and the mean if each way is as likely. A table of these starts
+# with the leaves, backwards, so a node's place in it is its number plus that of the values.
+OUTLOOK = np.dtype([("top", np.int64), ("mean", float)], align=True)
 
 
 class Tables(NamedTuple):
@@ -30,6 +33,15 @@ class Tables(NamedTuple):
 
 
 @subroutine
+def step(splits: Array, node: int, first: Array, last: Array) -> tuple[int, bool]:
+    """The child that a box's first cells go to, and whether the whole box does."""
+    split = splits[np.uint32(node)]
+    is_above = first[split["column"]] > split["cut"]
+    is_whole = is_above >= (last[split["column"]] > split["cut"])
+    return split["children"][np.uint32(is_above)], is_whole
+
+
+@subroutine
 def descend(splits: Array, starts: Array, first: Array, last: Array, queue: Array, nodes: Array) -> None:
     """Take a box of cells from a node of each tree to a leaf, or to a split that cuts it, in `nodes`.
 
@@ -44,12 +56,30 @@ def descend(splits: Array, starts: Array, first: Array, last: Array, queue: Arra
         for place in range(waiting):
             owner = np.uint32(queue[place])
             node = nodes[owner]
-            split = splits[np.uint32(node)]
-            is_above = first[split["column"]] > split["cut"]
-            is_whole = is_above >= (last[split["column"]] > split["cut"])
-            child = split["children"][np.uint32(is_above)]
+            child, is_whole = step(splits, node, first, last)
             nodes[owner], queue[np.uint32(count)] = node + (child - node) * is_whole, owner
             count += (child >= 0) & is_whole
+
+
+@subroutine
+def look_below(splits: Array, size: int, outlook: Array, shift: int) -> None:
+    """Fill in the outlook of the first splits, from that of the leaves."""
+    for place in range(size):
+        children, own = splits[place]["children"], outlook[np.uint32(place + shift)]
+        below, above = outlook[np.uint32(children[0] + shift)], outlook[np.uint32(children[1] + shift)]
+        own["top"], own["mean"] = max(below["top"], above["top"]), (below["mean"] + above["mean"]) / 2
+
+
+@Kernel
+def survey(splits: Array, outlook: Array) -> None:
+    look_below(splits, len(splits), outlook, len(outlook) - len(splits))
+
+
+def new_outlook(tables: Tables, splits: int) -> Array:
+    """With the leaves filled in, and room for so many splits."""
+    outlook = np.empty(len(tables.values) + splits, OUTLOOK)
+    outlook["top"][: len(tables.values)] = outlook["mean"][: len(tables.values)] = tables.values[::-1]
+    return outlook
 
 
 @subroutine

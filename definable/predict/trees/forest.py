@@ -21,11 +21,10 @@ from definable.predict.arrays.rows import ExactTable, objects
 from definable.predict.branch_and_bound.thresholds import Thresholds, ranked
 from definable.predict.tidy import tidy
 from definable.predict.trees.blend import Blend, blended
-from definable.predict.trees.descent import SPLIT, Tables, add_leaves, bound_boxes
+from definable.predict.trees.descent import SPLIT, Tables, add_leaves, bound_boxes, new_outlook, survey
 from definable.predict.trees.link_steps import NO_LINKS
 from definable.predict.trees.locate import find_cells
 from definable.predict.trees.scaling import LARGEST_SUM, scale_for, whole_ends
-from definable.predict.trees.screen import Outlook, survey
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node, Op
@@ -124,11 +123,9 @@ class Forest:
         return forest
 
     @cached_property
-    def outlook(self) -> Outlook:
-        tables = self.tables
-        tops = np.concatenate([tables.values[::-1], np.zeros(len(tables.splits), np.int64)])
-        outlook = Outlook(tops, np.empty(len(tables.splits), np.float32))
-        survey(5 * len(tables.splits), tables, outlook, tops.astype(float))
+    def outlook(self) -> Array:
+        splits = self.tables.splits
+        survey(5 * len(splits), splits, outlook := new_outlook(self.tables, len(splits)))
         return outlook
 
     def __len__(self) -> int:
@@ -185,7 +182,7 @@ class Forest:
 
     def _sums(self, cells: Array) -> Array:
         sums = np.empty((2, len(cells), len(self._tests)), np.int64)
-        room = np.empty(len(self), np.int64), np.empty(len(self), np.int32)
+        room = np.empty((2, len(self)), np.int32)
         add_leaves(
             3 * self.steps * len(cells), self.tables, np.ascontiguousarray(cells, np.int32), *room, sums
         )

@@ -26,14 +26,17 @@ from definable.predict.trees.records import (
     ROOT,
     TIRED,
     WON,
+    BoxRoom,
     Grid,
     Results,
     Room,
     Starts,
 )
+from definable.predict.trees.screen import screen, take_box
 from definable.predict.trees.shrinking import price_at, price_of_step, settle_groups, snapped, tighten
 
 _CHEAPER = 1 - 2.0**-20  # after a win, only moves within this share of its price are looked for
+_SCREEN_STEPS = 8  # for each tree
 _RUNGS, _RUNG = 3, 0.5  # the smaller caps that are tried first, and the ratio of their radii
 
 
@@ -43,16 +46,18 @@ def _explore(
     grid: Grid,
     starts: Starts,
     results: Results,
+    whole: BoxRoom,
     room: Room,
     image: Image | None,
-    place: int,
+    trees: tuple[Array, Array],
+    row: int,
     cap: float,
     goal: int,
     limit: int,
     allowed: Array,
 ) -> int:
     """Look at every box of a row's moves within the cap, depth first, until the work passes the limit."""
-    row, entries = starts.rows[place], starts.entries[place]
+    splits, entries = trees
     sides, boxes, spans, mirror = room.sides, room.boxes, room.spans, len(grid.edges) - 1
     for side in range(len(sides)):
         boxes[0, side] = mirror - starts.fars[side ^ 1, row]
@@ -73,7 +78,7 @@ def _explore(
             depth -= 1
             continue
         if not is_listed:
-            is_listed, work = True, list_leaves(tables, grid, room, entries, cap - spent)
+            is_listed, work = True, list_leaves(tables, grid, room, splits, entries, cap - spent)
             if work < 0:
                 return CRAMPED
             results.counts[1] += work
@@ -89,17 +94,17 @@ def _explore(
             continue
         wins = False
         if may_win:
-            for column in range(len(room.point)):
-                room.point[column] = sides[2 * column]["near"]
-            descend(tables.splits, entries, room.point, room.point, room.queues[0], room.reached)
-            wins = access == REACHED and surely_hold(tables, room.reached)
+            for column in range(len(whole.point)):
+                whole.point[column] = sides[2 * column]["near"]
+            descend(splits, entries, whole.point, whole.point, whole.queue, whole.reached)
+            wins = access == REACHED and surely_hold(tables, whole.reached)
         if may_win and (wins or is_constant) and undecided < 0:
             is_sure = wins and spent <= starts.safe[row]
             if not is_sure and results.counts[0] == len(results.doubts):
                 return CRAMPED
             cells = results.wins[row] if is_sure else results.doubts[results.counts[0], 1:]
             for column in range(len(cells)):
-                cells[column] = room.point[column]
+                cells[column] = whole.point[column]
             if image is not None:
                 keep_point(image, row if is_sure else len(starts.homes) + results.counts[0])
             if not is_sure:
@@ -126,53 +131,71 @@ def _explore(
             return CRAMPED
         for each in range(len(box)):
             boxes[depth + 1, each] = box[each]
-        for tree in range(len(room.trees)):
+        for tree in range(len(entries)):
             room.gaps[depth + 1, tree] = room.gaps[depth, tree]
+            room.bases[depth + 1, tree] = room.bases[depth, tree]
         boxes[depth + 1, side] = snapped(grid, sides, side, position)
         box[side ^ 1] = max(box[side ^ 1], snapped(grid, sides, side ^ 1, mirror - position + 1))
         source, depth = depth, depth + 1
     return FINISHED
 
 
+@subroutine
+def _place(grid: Grid, starts: Starts, sides: Array, row: int) -> float:
+    """Note where a row starts on each side. Returns the price of going as far as its bounds allow."""
+    mirror, dearest = len(grid.edges) - 1, 0.0
+    for side in range(len(sides)):
+        home = starts.homes[row, side >> 1]
+        sides[side]["home"] = sides[side]["aim"] = mirror - home if side & 1 else home
+        if grid.is_priced:
+            sides[side]["origin"] = origin = starts.origins[row, side]
+            sides[side]["least"] = price_of_step(grid, side, starts.forced[row, side] - origin)
+            price = price_at(grid, sides, side, starts.fars[side, row])
+            dearest = dearest + price if grid.is_summed else max(dearest, price)
+    return dearest
+
+
 def _search_rows(
     tables: Tables,
+    outlook: Array,
     grid: Grid,
     starts: Starts,
     results: Results,
+    whole: BoxRoom,
     room: Room,
     image: Image | None,
     goal: int,
     effort: int,
     allowed: Array,
 ) -> None:
-    """Search each row with about `effort` steps, until all the work passes `allowed[0]`.
-
-    Another thread may lower that. A later call starts again at the row that was cut short.
-    """
-    sides, mirror = room.sides, len(grid.edges) - 1
+    """Give each open row about `effort` steps, until all work passes `allowed[0]`, which may be lowered."""
     room.spans[0, 0] = ROOT + 1
-    for place in range(results.counts[2], len(starts.rows)):
-        row, limit = starts.rows[place], results.counts[1] + effort
-        dearest = 0.0
-        for side in range(len(sides)):
-            home = starts.homes[row, side >> 1]
-            sides[side]["home"] = sides[side]["aim"] = mirror - home if side & 1 else home
-            if grid.is_priced:
-                sides[side]["origin"] = origin = starts.origins[row, side]
-                sides[side]["least"] = price_of_step(grid, side, starts.forced[row, side] - origin)
-                price = price_at(grid, sides, side, starts.fars[side, row])
-                dearest = dearest + price if grid.is_summed else max(dearest, price)
-        # Small caps are quick to search, and a cheap win spares the search of the large ones.
-        for rung in range(_RUNGS if grid.is_priced else 0, -1, -1):
-            cap = starts.caps[row]
-            if rung:
-                cap = min(cap, dearest) * _RUNG ** (rung * grid.power)
-            outcome = _explore(tables, grid, starts, results, room, image, place, cap, goal, limit, allowed)
-            if outcome != FINISHED or starts.caps[row] <= cap:
-                break
-        if outcome == TIRED and results.counts[1] <= limit:
+    for row in range(len(starts.homes)):
+        if results.outcomes[row] >= FINISHED:
+            continue
+        limit = results.counts[1] + effort
+        results.counts[1] += _SCREEN_STEPS * len(tables.roots)
+        outcome, trees = FINISHED, (tables.splits, tables.roots)
+        if take_box(starts.fars, row, len(grid.edges) - 1, whole):
+            outcome, trees = screen(tables, outlook, whole, grid.is_summed, goal == ANY_POINT)
+        if outcome == WON:
+            for column in range(len(whole.point)):
+                results.wins[row, column] = whole.point[column]
+        elif outcome == TIRED:
+            dearest = _place(grid, starts, room.sides, row)
+            # Small caps are quick to search, and a cheap win spares the search of the large ones.
+            for rung in range(_RUNGS if grid.is_priced else 0, -1, -1):
+                cap = starts.caps[row]
+                if rung:
+                    cap = min(cap, dearest) * _RUNG ** (rung * grid.power)
+                outcome = _explore(
+                    tables, grid, starts, results, whole, room, image, trees, row, cap, goal, limit, allowed
+                )
+                if outcome != FINISHED or starts.caps[row] <= cap:
+                    break
+        results.outcomes[row] = outcome
+        if results.counts[1] > allowed[0]:
             return
-        results.outcomes[row], results.counts[2] = outcome, place + 1
 
 
 # Each is compiled for its own arguments, so that a forest on plain columns pays nothing for the image.

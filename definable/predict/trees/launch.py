@@ -1,4 +1,4 @@
-"""Running the kernels: their memory, and the thread that watches the clock for the search."""
+"""Running the kernel: its memory, and the thread that watches the clock for it."""
 
 from __future__ import annotations
 
@@ -10,16 +10,16 @@ import numpy as np
 
 from definable.predict.arrays.rounding import Array
 from definable.predict.trees import kernel, records
-from definable.predict.trees.descent import Tables
+from definable.predict.trees.descent import SPLIT, Tables, new_outlook
 from definable.predict.trees.forest import Forest
 from definable.predict.trees.image import Image
-from definable.predict.trees.records import Grid, Results, Room, Starts
-from definable.predict.trees.screen import ScreenRoom, screen_rows
+from definable.predict.trees.records import BoxRoom, Grid, Results, Room, Starts
 from definable.runtime.budget import Budget
 
 _DEEPEST, _PLAIN_EFFORT = 512, 2**17
-_UNWATCHED_STEPS, _ENDLESS = 2**21, 2**62  # the first take about as long as a poll
+_FIRST_STEPS, _FIRST_LINKS = 2**21, 2**15  # those steps take about as long as a poll
 _POLL_SECONDS = 0.01
+_PRUNED_A_TREE = 16  # splits; a box that meets more is wide, and mostly won at a corner
 _LINKS_A_SPLIT, _MOST_LINKS = 64, 2**23
 
 
@@ -33,61 +33,44 @@ def run_kernel(
     budget: Budget,
     image: Image | None = None,
 ) -> Results:
-    """Screen the rows, and search those that are left. `growth` multiplies the memory of the search."""
+    """`growth` multiplies the memory that the search may take."""
     tables, (count, width) = forest.tables, starts.homes.shape
     results = Results(
         np.full(count, records.TIRED, np.int8),
         np.full((count, width), -1, np.int32),
         np.empty((records.most_doubts(count, growth), 1 + width), np.int32),
-        np.zeros(3, np.int64),
+        np.zeros(2, np.int64),
     )
-    room, is_any_point = ScreenRoom.of(width, len(forest)), goal == records.ANY_POINT
-    given = tables, forest.outlook, starts, results, room, len(grid.edges) - 1, is_any_point
-    if left := screen_rows(4 * count * (forest.steps + width), *given):
-        starts = starts._replace(rows=starts.rows[:left])
-        _search(tables, grid, starts, results, _room(tables, grid, growth), image, goal, effort, budget)
+    rows_kernel = kernel.search_rows if image is None else kernel.search_projected_rows
+    given = tables, forest.outlook, grid, starts, results, _box_room(tables, width)
+    links = min(_LINKS_A_SPLIT * len(tables.splits), _MOST_LINKS // 4)
+    # Most batches are done before a thread would start, and before much memory would be mapped.
+    first = _room(tables, grid, min(links, _FIRST_LINKS)), image, goal, effort, np.array([_FIRST_STEPS])
+    search = rows_kernel.chosen(count * 10 * (len(tables.splits) + 10 * width), *given, *first)
+    if rows_kernel.is_compiled:
+        search(*given, *first)
+    else:  # a hard row goes on in a later round, and then compiled
+        effort = min(effort, _PLAIN_EFFORT)
+    if (results.outcomes < records.FINISHED).any():
+        room = _room(tables, grid, min(links * growth, _MOST_LINKS))
+        _watched(partial(search, *given, room, image, goal, effort), budget)
+    rows_kernel.spend(effort * int(np.count_nonzero(results.outcomes == records.TIRED)))
     return results._replace(doubts=results.doubts[: results.counts[0]].copy())
 
 
-def _search(
-    tables: Tables,
-    grid: Grid,
-    starts: Starts,
-    results: Results,
-    room: Room,
-    image: Image | None,
-    goal: int,
-    effort: int,
-    budget: Budget,
-) -> None:
-    rows_kernel = kernel.search_rows if image is None else kernel.search_projected_rows
-    given, allowed = (
-        (tables, grid, starts, results, room, image, goal),
-        np.array([_UNWATCHED_STEPS], np.int64),
-    )
-    steps = len(starts.rows) * 10 * (len(tables.splits) + 5 * len(grid.weights))
-    search = rows_kernel.chosen(steps, *given, effort, allowed)
-    if rows_kernel.is_compiled:
-        search(*given, effort, allowed)
-    else:  # a hard row goes on in a later round, and then compiled
-        effort = min(effort, _PLAIN_EFFORT)
-    if results.counts[2] < len(starts.rows):
-        _watched(partial(search, *given, effort, allowed), allowed, budget)
-    rows_kernel.spend(effort * int(np.count_nonzero(results.outcomes == records.TIRED)))
-
-
-def _watched(search: Callable[[], None], allowed: Array, budget: Budget) -> None:
+def _watched(search: Callable[[Array], None], budget: Budget) -> None:
     """Compiled code cannot look at the clock, or notice Ctrl-C. This thread does both for it."""
     failures: list[BaseException] = []
+    allowed = np.array([2**62], np.int64)
 
     def work() -> None:
         try:
             with np.errstate(all="ignore"):
-                search()
+                search(allowed)
         except BaseException as error:
             failures.append(error)
 
-    allowed[0], worker = _ENDLESS, threading.Thread(target=work, daemon=True)
+    worker = threading.Thread(target=work, daemon=True)
     worker.start()
     try:
         while worker.is_alive() and not budget.expired:
@@ -99,25 +82,33 @@ def _watched(search: Callable[[], None], allowed: Array, budget: Budget) -> None
         raise failures[0]
 
 
-def _room(tables: Tables, grid: Grid, growth: int) -> Room:
-    """Most of it is never touched, and so never takes memory."""
-    splits, trees, tests, sides = len(tables.splits), len(tables.roots), len(tables.needs), len(grid.weights)
-    size, depth = (
-        min(min(_LINKS_A_SPLIT * splits, _MOST_LINKS // 4) * growth, _MOST_LINKS) + 16 * trees,
-        _DEEPEST,
+def _box_room(tables: Tables, width: int) -> BoxRoom:
+    trees, (first, last, point) = len(tables.roots), np.empty((3, width), np.int32)
+    pruned = min(_PRUNED_A_TREE * trees, len(tables.splits))
+    slots, forks, queue = np.empty((3, trees + 2 * pruned + 1), np.int32)
+    entries, reached = np.empty((2, trees), np.int32)
+    splits, outlook = np.empty(pruned, SPLIT), new_outlook(tables, pruned)
+    return BoxRoom(
+        first, last, point, np.zeros(width), entries, reached, splits, outlook, slots, forks, queue
     )
+
+
+def _room(tables: Tables, grid: Grid, links: int) -> Room:
+    """Most of it is never touched, and so never takes memory."""
+    trees, tests, sides = len(tables.roots), len(tables.needs), len(grid.weights)
+    size, depth = links + 16 * trees, _DEEPEST
     return Room(
         links=np.empty(size, records.LINK),
         leaves=np.empty(size, records.LEAF),
         spans=np.zeros((depth, 2), np.int64),
         boxes=np.empty((depth, sides), np.int64),
         gaps=np.empty((depth, trees), bool),
+        bases=np.empty((depth, trees), np.int64),
         paths=np.empty(size, records.PATH),
         renamed=np.empty(size, np.uint32),
         queues=np.empty((3, size // 4), np.int64),
-        point=np.empty(sides // 2, np.int32),
-        reached=np.empty(trees, np.int32),
-        trees=np.empty(trees, records.TREE),
+        trees=np.empty((records.ALIVE + 1, trees), np.int64),
+        shares=np.empty((records.UNIT + 1, trees)),
         highest=np.empty(tests, np.int64),
         needs=np.empty(tests, np.int64),
         nearest=np.empty(tests, np.int64),

@@ -18,7 +18,7 @@ class Limits(NamedTuple):
     inner: Array  # a move up to here is within the bounds
     outer: Array  # and none beyond here is
     fars: Array  # the last position within the bounds
-    unsure: Array  # how many more positions floats leave in doubt
+    is_unsure: Array  # floats leave the next one in doubt
     # By row. If the moves have only bounds, then each choice of cells up to the fars holds an allowed point.
     is_proved: Array
 
@@ -59,37 +59,38 @@ def find_cells(bottoms: Array, starts: Array, ends: Array, points: Array, cells:
 def _sum(value: float, shift: float, direction: float) -> float:
     """Rounded in that direction, unless it is exact."""
     total = value + shift
-    is_exact = (total - value == shift) & (total - shift == value)
-    rounded = total + direction * (abs(total) * ROUNDING + TINY)
-    return total if is_exact else rounded if rounded == rounded else direction * np.inf
+    is_rounded = (total - value != shift) | (total - shift != value)
+    result = total + direction * is_rounded * (abs(total) * ROUNDING + TINY)
+    return result if result == result else direction * np.inf
 
 
 @Kernel
 def find_limits(sides: SideTables, lower: Array, upper: Array, homes: Array, limits: Limits) -> None:
-    """Bring the shifts into the ends, for rows between `lower` and `upper`, and find their positions."""
-    mirror = len(sides.inner_edges) - 1
+    """Bring the shifts into the ends, and find their positions. The rows are between `lower` and `upper`.
+
+    Those and `homes` are by column and row, so that the loops run on vectors.
+    """
+    mirror, count = len(sides.inner_edges) - 1, len(limits.is_proved)
     for side in range(len(sides.starts)):
         inner, outer, sign = limits.inner[side], limits.outer[side], -1.0 if side & 1 else 1.0
-        least, most = (upper, lower) if side & 1 else (lower, upper)
+        least, most = (upper if side & 1 else lower)[side >> 1], (lower if side & 1 else upper)[side >> 1]
         low, high = sides.shifts[side, 0], sides.shifts[side, 1]
-        for row in range(len(homes) if low < np.inf else 0):
-            inner[row] = min(inner[row], _sum(sign * least[row, side >> 1], low, -1.0))
-            outer[row] = min(outer[row], _sum(sign * most[row, side >> 1], high, 1.0))
-        for row in range(len(homes) if sides.strict[side] else 0):
+        for row in range(count if low < np.inf else 0):
+            inner[row] = min(inner[row], _sum(sign * least[row], low, -1.0))
+            outer[row] = min(outer[row], _sum(sign * most[row], high, 1.0))
+        for row in range(count if sides.strict[side] else 0):
             inner[row] = np.nextafter(inner[row], -np.inf)
     _bisect(sides.inner_edges, sides.starts, sides.ends, limits.inner.T, limits.fars.T)
     for side in range(len(sides.starts)):
-        inner, outer, sign = limits.inner[side], limits.outer[side], -1.0 if side & 1 else 1.0
-        least, opposite, end = upper if side & 1 else lower, limits.inner[side ^ 1], sides.ends[side]
-        for row in range(len(homes)):
-            found, home = limits.fars[side, row], homes[row, side >> 1]
+        inner, outer, opposite = limits.inner[side], limits.outer[side], limits.inner[side ^ 1]
+        least, sign = (upper if side & 1 else lower)[side >> 1], -1 if side & 1 else 1
+        fars, is_unsure, last = limits.fars[side], limits.is_unsure[side], sides.ends[side] - 1
+        for row in range(count):
+            found, home = fars[row], (side & 1) * mirror + sign * homes[side >> 1, row]
             far = found - (not sides.inner_edges[np.uint32(found)] <= inner[row])
-            if sign * least[row, side >> 1] <= outer[row]:  # the row's own value need not be a listed one
-                far = max(far, mirror - home if side & 1 else home)
-            limits.fars[side, row] = last = far
-            while last + 1 < end and sides.outer_edges[np.uint32(last + 1)] <= outer[row]:
-                if not inner[row] < outer[row]:
-                    break
-                last += 1
-            limits.unsure[side, row] = last - far
-            limits.is_proved[row] &= (last == found) & (inner[row] > -np.inf) & (inner[row] >= -opposite[row])
+            # The row's own value need not be among the listed ones.
+            far += max(home - far, 0) * (sign * least[row] <= outer[row])
+            may_go_on = (far < last) & (sides.outer_edges[np.uint32(min(far + 1, last))] <= outer[row])
+            fars[row], is_unsure[row] = far, may_go_on & (inner[row] < outer[row])
+            is_inhabited = (inner[row] > -np.inf) & (inner[row] >= -opposite[row])
+            limits.is_proved[row] &= is_inhabited & (far == found) & (not is_unsure[row])

@@ -182,10 +182,9 @@ class ProjectedSearch:
         given, count = rows.findings.rows[rows.frame.index[part]], len(part)
         (lower, upper), caps = forest.enclosures(given), up(radii * radii) + _LEAST_CAP
         origins = np.stack([upper, -lower], axis=2).reshape(count, -1)
-        left, entries = np.empty(count, np.int64), np.empty((count, len(forest)), np.int32)
         homes, fars = forest.cells(given)[0], np.repeat(self._fars[:, None], count, axis=1)
         forced, safe = np.full(origins.shape, -np.inf), np.full(count, np.inf)
-        starts = records.Starts(left, entries, homes, fars, origins, forced, caps, safe)
+        starts = records.Starts(homes, fars, origins, forced, caps, safe)
         bounds = np.where(moves.is_open.repeat(2), rows.bounds[part], 0.0)
         image = self._matrix, self._scales.ravel(), moves.power, bounds
         return _Batch(forest, moves.grid, starts, image, effort, growth)

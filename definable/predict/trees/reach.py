@@ -54,27 +54,32 @@ class ReachableSides:
             for (side, _), low, high in zip(self._others, *self._terms.bounds(rows)):
                 inner[side] = np.minimum(inner[side], np.fmax(low, -np.inf))
                 outer[side] = np.fmin(outer[side], high)
-        fars, unsure = np.empty((2, *shape), np.int32)
-        limits = Limits(inner, outer, fars, unsure, np.ones(len(rows), bool))
+        fars, is_unsure = np.empty(shape, np.int32), np.empty(shape, bool)
+        limits = Limits(inner, outer, fars, is_unsure, np.ones(len(rows), bool))
+        lower, upper = rows.enclosures()
+        columns = lower.T.copy()
+        given = columns, columns if upper is lower else upper.T.copy(), homes.T.copy()
         sides = SideTables(self._shifts, self._strict, edges.starts, edges.ends, edges.inner, edges.outer)
         with np.errstate(all="ignore"):
-            find_limits(20 * fars.size, sides, *rows.enclosures(), homes, limits)
+            find_limits(20 * fars.size, sides, *given, limits)
         known: dict[tuple[int, int, object], int] = {}
-        for side, row in np.argwhere(unsure).tolist() if unsure.any() else ():
+        for side, row in np.argwhere(is_unsure).tolist() if is_unsure.any() else ():
             key = side, fars[side, row], row if side in self._reads_others else rows.key(row, side // 2)
             if key not in known:
-                known[key] = self._exact_far(rows, row, side, int(fars[side, row]), int(unsure[side, row]))
+                known[key] = self._exact_far(rows, row, side, int(fars[side, row]), outer[side, row])
             fars[side, row] = known[key]
         return limits
 
-    def _exact_far(self, rows: ExactTable, row: int, side: int, far: int, unsure: int) -> int:
+    def _exact_far(self, rows: ExactTable, row: int, side: int, far: int, outer: float) -> int:
         """Go on through the positions that floats left unsure, until one is proved to be out of bounds."""
-        point = bind(self._inputs, rows.point(row))
-        for position in range(far + 1, far + unsure + 1):
+        point, end_of_side = bind(self._inputs, rows.point(row)), int(self._edges.ends[side])
+        for position in range(far + 1, end_of_side):
+            if not self._edges.outer[position] <= outer:
+                return position - 1
             edge = build.num(self._edges.exact(position))
             for bound in self._bounds[side]:
                 relation = Op.GT if bound.strict or self._edges.is_open[position] else Op.GE
                 end = build.neg(bound.end) if bound.is_lower else bound.end
                 if holds(build.atom(relation, end, edge), point) is False:
                     return position - 1
-        return far + unsure
+        return end_of_side - 1

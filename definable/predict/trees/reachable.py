@@ -10,7 +10,10 @@ from definable.predict.arrays.rounding import Array
 from definable.predict.trees.compiled import subroutine
 from definable.predict.trees.descent import Tables
 from definable.predict.trees.records import (
+    BEST,
     DEAD,
+    HERE,
+    LEAST,
     LOW_HALF,
     ROOT,
     Grid,
@@ -37,12 +40,12 @@ def _fork(grid: Grid, room: Room, link: int, parent: Any, side: int, position: i
 
 
 @subroutine
-def list_leaves(tables: Tables, grid: Grid, room: Room, entries: Array, spare: float) -> int:
+def list_leaves(tables: Tables, grid: Grid, room: Room, splits: Array, entries: Array, spare: float) -> int:
     """Fill the lists of depth 0, but for leaves of the least value. Returns the work, or -1 without room.
 
     All trees descend together, and tests only advance the ends of lists, so few jumps are mispredicted.
     """
-    splits, box, links, tree_of = tables.splits, room.boxes[0], room.links, room.renamed
+    box, links, tree_of = room.boxes[0], room.links, room.renamed
     nodes, forks, ends, mirror = room.queues[0], room.queues[1], room.queues[2], len(grid.edges) - 1
     is_careful = grid.is_summed or grid.most_changes < len(box) or tables.has_shared_splits
     waiting = ended = work = 0
@@ -52,7 +55,7 @@ def list_leaves(tables: Tables, grid: Grid, room: Room, entries: Array, spare: f
         links[link]["before"], tree_of[link], room.paths[link]["amount"] = 0, tree, 0.0
         nodes[waiting] = ends[ended] = np.int64(entries[tree]) << 32 | link
         waiting, ended = waiting + (entries[tree] >= 0), ended + (entries[tree] < 0)
-        room.gaps[0, tree] = False
+        room.gaps[0, tree], room.bases[0, tree] = False, tables.values[0]
         link += 1
     while waiting:
         if max(ended, link) + 2 * waiting >= len(nodes):
@@ -94,9 +97,13 @@ def list_leaves(tables: Tables, grid: Grid, room: Room, entries: Array, spare: f
 def filter_leaves(
     tables: Tables, grid: Grid, room: Room, source: int, depth: int, spare: float, changes: int
 ) -> bool:
-    """Copy the links and leaves of `source` that meet the box of `depth`. Returns whether any is open."""
+    """Copy the links and leaves of `source` that meet the box of `depth`. Returns whether any is left.
+
+    A leaf that fills the box leaves the list, and becomes its tree's base.
+    """
     links, leaves, paths = room.links, room.leaves, room.paths
-    renamed, sides, trees = room.renamed, room.sides, room.trees
+    renamed, sides, bases, gaps = room.renamed, room.sides, room.bases[depth], room.gaps[depth]
+    best, least, here = room.trees[BEST], room.trees[LEAST], room.trees[HERE]
     is_limited, lowest = grid.is_summed or grid.most_changes < len(sides), tables.values[0]
     highest = tables.values[-1]
     renamed[DEAD], renamed[ROOT] = DEAD, ROOT
@@ -121,25 +128,25 @@ def filter_leaves(
         renamed[place] = (parent + (end - parent) * is_open) * is_alive
         end += is_alive & is_open
     room.spans[depth + 1, 0] = end
-    for tree in range(len(trees)):
-        trees[tree]["best"] = trees[tree]["here"] = lowest
-        trees[tree]["least"] = lowest if room.gaps[depth, tree] else highest
-    end, lowest_link = room.spans[depth, 1], 0
+    end = room.spans[depth, 1]
     for place in range(np.uint32(room.spans[source, 1]), np.uint32(room.spans[source + 1, 1])):
         value, link, tree = leaves[place]["value"], renamed[leaves[place]["link"]], leaves[place]["tree"]
         new = leaves[np.uint32(end)]
         new["value"], new["link"], new["tree"] = value, link, tree
-        end += link != DEAD
-        lowest_link |= link
+        bases[tree] += (value - lowest) * (link == ROOT)
+        end += link > ROOT
+    for tree in range(len(bases)):
+        best[tree] = here[tree] = bases[tree]
+        least[tree] = lowest if gaps[tree] else highest
     for place in range(np.uint32(room.spans[depth, 1]), np.uint32(end)):
-        value, record = leaves[place]["value"], trees[leaves[place]["tree"]]
-        record["best"], record["least"] = max(record["best"], value), min(record["least"], value)
-        record["here"] += (value - lowest) * (1 - paths[leaves[place]["link"]]["is_away"])
+        value, tree = leaves[place]["value"], leaves[place]["tree"]
+        best[tree], least[tree] = max(best[tree], value), min(least[tree], value)
+        here[tree] += (value - lowest) * (1 - paths[leaves[place]["link"]]["is_away"])
     room.spans[depth + 1, 1] = end
     start = 0
     for test in range(len(tables.ends)):
-        most = here = 0
+        most = nearest = 0
         for tree in range(np.uint32(start), np.uint32(tables.ends[test])):
-            most, here = most + trees[tree]["best"], here + trees[tree]["here"]
-        room.highest[test], room.nearest[test], start = most, here, tables.ends[test]
-    return lowest_link > ROOT
+            most, nearest = most + best[tree], nearest + here[tree]
+        room.highest[test], room.nearest[test], start = most, nearest, tables.ends[test]
+    return end > room.spans[depth, 1]

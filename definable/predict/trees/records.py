@@ -22,18 +22,15 @@ BINS = 16  # of a column's range, among which a cut is chosen
 DEAD, ROOT = 0, 1  # the links above the leaves that miss the box, and above those that fill it
 LOW_HALF = 2**32 - 1
 
+# The rows of the tables by tree, which are no records so that their loops run on vectors.
+BEST, LEAST, HERE, FLOOR, ALIVE = range(5)
+SCALE, TOTAL, UNIT = range(3)
+
 # A link is a test that the box leaves open, below its parent. `before` is the same side's position above it.
 LINK = np.dtype([(name, np.uint32) for name in ("parent", "side", "position", "before")], align=True)
 LEAF = np.dtype([("value", np.int64), ("link", np.uint32), ("tree", np.uint32)], align=True)
 PATH = np.dtype(
     [("amount", float), ("weight", float), ("changes", np.int32), ("is_away", np.int32)], align=True
-)
-TREE = np.dtype(
-    [
-        *[(name, np.int64) for name in ("best", "least", "here", "floor", "alive")],
-        *[(name, float) for name in ("scale", "total", "unit")],
-    ],
-    align=True,
 )
 SIDE = np.dtype(
     [
@@ -62,8 +59,6 @@ class Grid(NamedTuple):
 class Starts(NamedTuple):
     """The arrays of floats by side have no rows if moves have no price."""
 
-    rows: Array  # those that are left to search
-    entries: Array  # for each of those, by tree, a node that all moves within the bounds reach
     homes: Array  # by row and column, the cell of the row itself
     fars: Array  # by side and row, the farthest position
     origins: Array  # by row and side, an upper bound on the row's value times the side's sign
@@ -76,7 +71,23 @@ class Results(NamedTuple):
     outcomes: Array
     wins: Array  # by row and column, the cells of the last win, or -1
     doubts: Array  # a row each: the person and then the cells, of a point that only exact arithmetic decides
-    counts: Array  # the doubts so far, the work done, and the rows that were searched
+    counts: Array  # the doubts so far, and the work done
+
+
+class BoxRoom(NamedTuple):
+    """Scratch space for the trees on a row's whole box."""
+
+    first: Array  # by column, the first cell of the box
+    last: Array
+    point: Array  # by column, the cells that are tried
+    pulls: Array  # by column, how much better its last cell looks than its first
+    entries: Array  # by tree, a node that the whole box reaches
+    reached: Array  # by tree, the leaf of the point
+    pruned: Array  # the splits that cut the box
+    outlook: Array  # of those
+    slots: Array  # the root of each pruned tree, and then two children for each split that cuts the box
+    forks: Array  # the slots of those splits
+    queue: Array
 
 
 def most_doubts(rows: int, growth: int) -> int:
@@ -84,19 +95,19 @@ def most_doubts(rows: int, growth: int) -> int:
 
 
 class Room(NamedTuple):
-    """Scratch space. The links and leaves of each depth follow those of the depth before."""
+    """Scratch space for the search. The links and leaves of each depth follow those of the depth before."""
 
     links: Array
     leaves: Array
     spans: Array  # by depth, where its links and its leaves start
     boxes: Array  # by depth and side
     gaps: Array  # by depth and tree, whether leaves were left out for their low value
+    bases: Array  # by depth and tree, the value of the leaf that fills the box, or else the least of all
     paths: Array  # by link, what all its tests come to
     renamed: Array  # by link, its place in the next lists; while they are first listed, its tree
     queues: Array  # three lists of a node in the high half, and a link in the low half
-    point: Array  # by column, the cells that are tried
-    reached: Array  # by tree, their leaf
-    trees: Array
+    trees: Array  # whole numbers
+    shares: Array  # and floats
     highest: Array  # by test
     needs: Array  # by test, the least sum that can win in the box
     nearest: Array  # by test, the sum at the box's point `near`, or less if that point loses

@@ -1,154 +1,135 @@
-"""A first look at each row's box of cells, which settles most rows at a fraction of the cost of a search."""
+"""A first look at a row's box of cells, which settles most rows at a fraction of the cost of a search."""
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 import numpy as np
 
 from definable.predict.arrays.rounding import Array
-from definable.predict.trees.compiled import Kernel, subroutine
-from definable.predict.trees.descent import Tables, descend, surely_hold
-from definable.predict.trees.records import FINISHED, LOW_HALF, WON, Results, Starts
+from definable.predict.trees.compiled import subroutine
+from definable.predict.trees.descent import Tables, descend, look_below, step, surely_hold
+from definable.predict.trees.records import FINISHED, TIRED, WON, BoxRoom
 
 _CLIMBS = 3  # corners that are tried
 _MEMORY = 0.5  # the share of a column's pull that is kept for the next corner
-_SPLITS_A_TREE = 32  # a box that meets more is too wide for its best leaves to refute it
-
-
-class Outlook(NamedTuple):
-    """What lies below each node."""
-
-    tops: Array  # the highest value, by node plus the number of values
-    slopes: Array  # by split, the mean value above the cut less that below, with each way as likely
-
-
-class ScreenRoom(NamedTuple):
-    """Scratch space."""
-
-    cells: Array  # by column: the box's first cell, its last, and a corner
-    pulls: Array  # by column, how much better its last cell looks than its first
-    nodes: Array  # by tree
-    queue: Array
-
-    @staticmethod
-    def of(width: int, trees: int) -> ScreenRoom:
-        queue = np.empty(_SPLITS_A_TREE * trees, np.int64)
-        return ScreenRoom(np.empty((3, width), np.int32), np.zeros(width), np.empty(trees, np.int32), queue)
-
-
-@Kernel
-def survey(tables: Tables, outlook: Outlook, means: Array) -> None:
-    """Fill in the splits, each after its children. `means` is laid out like the tops."""
-    shift = len(tables.values)
-    for place in range(len(tables.splits)):
-        children = tables.splits[place]["children"]
-        below, above = children[0] + shift, children[1] + shift
-        outlook.tops[place + shift] = max(outlook.tops[below], outlook.tops[above])
-        outlook.slopes[place] = means[above] - means[below]
-        means[place + shift] = (means[above] + means[below]) / 2
 
 
 @subroutine
-def _may_hold(tables: Tables, tops: Array, nodes: Array) -> bool:
+def take_box(fars: Array, row: int, mirror: int, room: BoxRoom) -> bool:
+    """Put a row's box in `room`. Returns whether it has any cell."""
+    has_cells = True
+    for column in range(len(room.first)):
+        room.first[column], room.last[column] = mirror - fars[2 * column + 1, row], fars[2 * column, row]
+        has_cells &= room.first[column] <= room.last[column]
+    return has_cells
+
+
+@subroutine
+def screen(
+    tables: Tables, outlook: Array, room: BoxRoom, is_summed: bool, is_any_point: bool
+) -> tuple[int, tuple[Array, Array]]:
+    """FINISHED if the box in `room` is refuted, WON at `room.point` if any point will do, or else TIRED.
+
+    It also returns splits, and a node for each tree, that agree with the trees on the box.
+    """
+    splits, entries = tables.splits, room.entries
+    descend(splits, tables.roots, room.first, room.last, room.queue, entries)
+    if not _may_hold(tables, outlook, entries):
+        return FINISHED, (splits, entries)
+    # Under a budget for the sum of the steps, the bounds say little about the splits that a row reaches.
+    pruned = -1 if is_summed else _prune(splits, entries, room)
+    if pruned >= 0:
+        splits, outlook, entries = room.pruned, room.outlook, room.slots[: len(entries)]
+        look_below(splits, pruned, outlook, len(tables.values))
+        if not _may_hold(tables, outlook, entries):
+            return FINISHED, (splits, entries)
+    wins = is_any_point and _climb(tables, splits, outlook, entries, pruned, room)
+    return WON if wins else TIRED, (splits, entries)
+
+
+@subroutine
+def _may_hold(tables: Tables, outlook: Array, nodes: Array) -> bool:
     """Whether the highest leaves below a node of each tree would pass every test."""
     shift, start, passes = len(tables.values), 0, True
     for test in range(len(tables.ends)):
         total = 0
         for tree in range(np.uint32(start), np.uint32(tables.ends[test])):
-            total += tops[np.uint32(nodes[tree] + shift)]
+            total += outlook[np.uint32(nodes[tree] + shift)]["top"]
         passes, start = passes & (total >= tables.needs[test]), tables.ends[test]
     return passes
 
 
 @subroutine
-def _best_leaves(tables: Tables, slopes: Array, room: ScreenRoom, entries: Array) -> bool:
-    """Leave each tree's highest leaf within the box in `room.nodes`. Returns False if the box is too wide."""
-    first, last, best, queue = room.cells[0], room.cells[1], room.nodes, room.queue
-    start = end = 0
-    for tree in range(len(entries)):
-        best[tree], queue[np.uint32(end)] = entries[tree], np.int64(entries[tree]) << 32 | tree
-        end += entries[tree] >= 0
-    while start < end:
-        if end + 2 * (end - start) > len(queue):
-            return False
-        waiting, start = start, end
-        for place in range(np.uint32(waiting), np.uint32(start)):
-            node, owner = np.uint32(queue[place] >> 32), queue[place] & LOW_HALF
-            split = tables.splits[node]
-            below, above = np.int64(split["children"][0]), np.int64(split["children"][1])
-            goes_below = first[split["column"]] <= split["cut"]
-            goes_above = last[split["column"]] > split["cut"]
-            room.pulls[split["column"]] += slopes[node] * (goes_below & goes_above)
-            # The highest leaf is the least node, and any leaf is below 0.
-            best[owner] = min(best[owner], below * goes_below, above * goes_above)
-            queue[np.uint32(end)] = below << 32 | owner
-            end += goes_below & (below >= 0)
-            queue[np.uint32(end)] = above << 32 | owner
-            end += goes_above & (above >= 0)
-    return True
+def _prune(splits: Array, entries: Array, room: BoxRoom) -> int:
+    """Write trees that agree with these on the box, and have only splits that cut it, to `room.pruned`.
+
+    Their roots go to the start of `room.slots`. Returns the number of splits, or -1 if there is no room.
+    """
+    slots, queue, forks = room.slots, room.queue, room.forks
+    trees, count, forked = len(entries), 0, 0
+    for tree in range(trees):
+        slots[tree], queue[np.uint32(count)] = entries[tree], tree
+        count += entries[tree] >= 0
+    while count:
+        waiting, count, known = count, 0, forked
+        for place in range(waiting):
+            slot = np.uint32(queue[place])
+            node = slots[slot]
+            child, is_whole = step(splits, node, room.first, room.last)
+            slots[slot] = node + (child - node) * is_whole
+            queue[np.uint32(count)] = forks[np.uint32(forked)] = slot
+            count, forked = count + ((child >= 0) & is_whole), forked + 1 - is_whole
+        if forked > len(room.pruned):
+            return -1
+        for fork in range(np.uint32(known), np.uint32(forked)):
+            children = splits[np.uint32(slots[np.uint32(forks[fork])])]["children"]
+            for way in range(2):
+                slots[np.uint32(trees + 2 * fork + way)] = children[way]
+                queue[np.uint32(count)] = trees + 2 * fork + way
+                count += children[way] >= 0
+    size = 0
+    for fork in range(forked - 1, -1, -1):
+        slot = np.uint32(forks[np.uint32(fork)])
+        old, new = splits[np.uint32(slots[slot])], room.pruned[np.uint32(size)]
+        below, above = slots[np.uint32(trees + 2 * fork)], slots[np.uint32(trees + 2 * fork + 1)]
+        new["column"], new["cut"] = old["column"], old["cut"]
+        new["children"][0], new["children"][1] = below, above
+        slots[slot], size = below + (size - below) * (below != above), size + (below != above)
+    return size
 
 
 @subroutine
-def _climb(tables: Tables, slopes: Array, room: ScreenRoom, entries: Array) -> None:
-    """Take the corner that the pulls point to down to its leaves, and add the slopes on its way to them."""
-    first, last, corner = room.cells[0], room.cells[1], room.cells[2]
-    nodes, queue, count = room.nodes, room.queue, 0
-    for column in range(len(corner)):
-        corner[column] = first[column] + (last[column] - first[column]) * (room.pulls[column] > 0)
-        room.pulls[column] *= _MEMORY
-    for tree in range(len(entries)):
-        nodes[tree], queue[np.uint32(count)] = entries[tree], tree
-        count += entries[tree] >= 0
-    while count:
-        waiting, count = count, 0
-        for place in range(waiting):
-            owner = np.uint32(queue[place])
-            node = np.uint32(nodes[owner])
-            split = tables.splits[node]
-            own, cut = split["column"], split["cut"]
-            room.pulls[own] += slopes[node] * ((first[own] <= cut) & (last[own] > cut))
-            nodes[owner] = child = split["children"][np.uint32(corner[own] > cut)]
-            queue[np.uint32(count)] = owner
-            count += child >= 0
+def _pull(tables: Tables, splits: Array, outlook: Array, pulls: Array, node: int) -> None:
+    split, shift = splits[np.uint32(node)], len(tables.values)
+    below, above = np.uint32(split["children"][0] + shift), np.uint32(split["children"][1] + shift)
+    pulls[split["column"]] += outlook[above]["mean"] - outlook[below]["mean"]
 
 
-@Kernel
-def screen_rows(
-    tables: Tables,
-    outlook: Outlook,
-    starts: Starts,
-    results: Results,
-    room: ScreenRoom,
-    mirror: int,
-    is_any_point: bool,
-) -> int:
-    """Settle the easy rows, and list the others in `starts` with their entries. Returns how many those are.
+@subroutine
+def _climb(tables: Tables, splits: Array, outlook: Array, entries: Array, pruned: int, room: BoxRoom) -> bool:
+    """Whether one of a few corners of the box is proved to be accepted. It is left in `room.point`.
 
-    A corner is tried only if any point of the box will do.
+    Each split pulls its column towards its better side: at first all pruned ones, then those on the last way.
     """
-    first, last, left = room.cells[0], room.cells[1], 0
-    for row in range(len(results.outcomes)):
-        entries, is_empty = starts.entries[left], False
-        for column in range(len(first)):
-            first[column] = mirror - starts.fars[2 * column + 1, row]
-            last[column], room.pulls[column] = starts.fars[2 * column, row], 0.0
-            is_empty |= first[column] > last[column]
-        descend(tables.splits, tables.roots, first, last, room.queue, entries)
-        may_hold = not is_empty and _may_hold(tables, outlook.tops, entries)
-        if may_hold and is_any_point and _best_leaves(tables, outlook.slopes, room, entries):
-            may_hold = _may_hold(tables, outlook.tops, room.nodes)
-        if not may_hold:
-            results.outcomes[row] = FINISHED
-            continue
-        for _ in range(_CLIMBS if is_any_point else 0):
-            _climb(tables, outlook.slopes, room, entries)
-            if surely_hold(tables, room.nodes):
-                results.outcomes[row] = WON
-                for column in range(len(first)):
-                    results.wins[row, column] = room.cells[2, column]
-                break
-        else:
-            starts.rows[left] = row
-            left += 1
-    return left
+    corner, pulls, nodes, queue = room.point, room.pulls, room.reached, room.queue
+    for node in range(pruned):
+        _pull(tables, splits, outlook, pulls, node)
+    for _ in range(_CLIMBS):
+        for column in range(len(corner)):
+            corner[column] = room.first[column] + (room.last[column] - room.first[column]) * (
+                pulls[column] > 0
+            )
+            pulls[column] *= _MEMORY
+        count = 0
+        for tree in range(len(entries)):
+            nodes[tree], queue[np.uint32(count)] = entries[tree], tree
+            count += entries[tree] >= 0
+        while count:
+            waiting, count = count, 0
+            for place in range(waiting):
+                owner = np.uint32(queue[place])
+                _pull(tables, splits, outlook, pulls, nodes[owner])
+                nodes[owner], queue[np.uint32(count)] = step(splits, nodes[owner], corner, corner)[0], owner
+                count += nodes[owner] >= 0
+        if surely_hold(tables, nodes):
+            return True
+    return False
