@@ -1,4 +1,4 @@
-"""One drawn class with its rows, and the oracle: the solver on the formula as it was written.
+"""One drawn class with its rows, and the oracle: the solver on the formula in its plain spelling.
 
 The oracle eliminates nothing, and uses no rule of the engines that it judges.
 """
@@ -21,9 +21,9 @@ class Disagreement(Exception):
 
 
 class Case:
-    def __init__(self, family, rng, counts, seconds, is_thorough):
-        """`seconds` is the time limit of each call."""
-        self.family, self.definition, self.rng = family, family.definition, rng
+    def __init__(self, family, definition, rng, counts, seconds, is_thorough):
+        """The engines get the family, and the oracle the definition. `seconds` limits each call."""
+        self.family, self.definition, self.rng = family, definition, rng
         self.counts, self._seconds = counts, seconds
         self._is_thorough, self._undecided = is_thorough, 0
         self.label = cache(self._label)

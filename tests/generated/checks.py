@@ -5,6 +5,7 @@ import json
 import random
 import traceback
 import warnings
+from contextlib import suppress
 
 import definable
 from definable.algebra.reals import to_node
@@ -19,6 +20,7 @@ from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL
 from definable.syntax.walk import free_variables, substitute
 from tests.generated.case import Case, Disagreement
 from tests.generated.drawing import random_class, random_file
+from tests.generated.plain_spelling import as_users_write, plain_definition
 
 _REALIZED = {"realized": True, "impossible": False, "unknown": None}
 _LARGEST_ATTACKED = 3  # a larger set is seldom found in the time
@@ -119,10 +121,21 @@ def bound(case):
         verification = definable.verify(report.certificate, time=case.time(20))
         case.agree("certificate", True, verification.valid)
     _attack(case, report, [*case.labelings, *case.realized])
+    _for_all_sizes(case, report)
+    if case.family.definition.statement != "hypothesis":
+        ends = (0, 1) if report.is_real_valued else None
+        str(definable.explain(report, range=ends, time=0))
+
+
+def _for_all_sizes(case, report):
+    """That bound reads the text of the file, and not its formulas."""
+    with suppress(definable.InputError):
+        upper = case.family.bound_for("d", time=0).at(d=case.definition.input_declarations[0].size)
+        case.agree("bound for all sizes", report.vc.lower <= upper, True, report.vc.lower, upper)
 
 
 def upper_bound(case):
-    _attack(case, upper_report(case.definition, Budget(case.time(2))), case.realized)
+    _attack(case, upper_report(case.family.definition, Budget(case.time(2))), case.realized)
 
 
 def _attack(case, report, seen):
@@ -134,23 +147,36 @@ def _attack(case, report, seen):
         most = max(len({tuple(labels[p] for p in places) for labels in seen}) for places in subsets)
         case.agree("growth", most <= report.growth(size), True, size, most)
     if upper <= _LARGEST_ATTACKED:
-        found = find_shattered(case.definition, Budget(case.time()), size=upper + 1, start=report.certificate)
+        found = find_shattered(
+            case.family.definition, Budget(case.time()), size=upper + 1, start=report.certificate
+        )
         case.agree("no set above the bound", found.size <= upper, True, upper, found.points)
 
 
 def describe(case):
     _show(case.family.inspect())
-    definable.parse(str(case.family))
+    printed = definable.parse(str(case.family)).definition
+    case.agree("printed statement", printed.statement == case.family.definition.statement, True)
+
+
+def meaning(case):
+    """The class as it is read, and as it is printed, labels points as its plain spelling does."""
+    printed, plain = definable.parse(str(case.family)).definition, label_formula(case.definition)
+    for definition in (case.family.definition, printed):
+        case.agree("columns", definition.inputs == case.definition.inputs, True, definition.inputs)
+    for formula in dict.fromkeys(map(label_formula, (case.family.definition, printed))):
+        for values, row in itertools.product(case.hypotheses if formula is not plain else (), case.rows):
+            case.agree("meaning", case.at(formula, row, values), case.label(row, values), row, values)
 
 
 def plain_matrix(case):
-    if not label_formula(case.definition).flags & QUANTIFIER:
+    if not label_formula(case.family.definition).flags & QUANTIFIER:
         matrix(case)
 
 
 # Searches use up their time limits, so most files get only the checks with few of them.
-LIGHT = [describe, eliminate, upper_bound, plain_matrix]
-THOROUGH = [describe, labelings, check, matrix, eliminate, predict, bound]
+LIGHT = [describe, meaning, eliminate, upper_bound, plain_matrix]
+THOROUGH = [describe, meaning, labelings, check, matrix, eliminate, predict, bound]
 THOROUGH_EVERY = 4  # seeds
 
 
@@ -158,15 +184,18 @@ def findings(seed, counts, seconds):
     """What is wrong for the class of this seed, each as a text that holds its file."""
     rng = random.Random(seed)
     text, moves = random_file(rng)
-    heading = f"seed {seed}\n{text}\n" + ("" if moves is None else f"# under {moves!r}\n")
+    heading = f"seed {seed}\n{as_users_write(text)}\n" + ("" if moves is None else f"# under {moves!r}\n")
     is_thorough = seed % THOROUGH_EVERY == 0
     counts.update({"files": 1, "files checked thoroughly": int(is_thorough)})
     try:
-        case = Case(random_class(text, moves), rng, counts, seconds, is_thorough)
+        try:
+            family = random_class(text, moves)
+        except definable.InputError:  # such as a parameter in a neighborhood
+            counts["files refused"] += 1
+            return []
+        counts[f"files with {family.definition.statement}"] += 1
+        case = Case(family, plain_definition(text, moves), rng, counts, seconds, is_thorough)
         rows = case.rows
-    except definable.InputError:  # such as a parameter in a neighborhood
-        counts["files refused"] += 1
-        return []
     except Exception:
         return [heading + traceback.format_exc()]
     if not rows:

@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import reduce
 
 import definable
-from tests.generated.grammar import BUDGETS, DIMENSIONS, LIMITS, SHAPES
+from tests.generated.grammar import BUDGETS, DIMENSIONS, LIMITS, SHAPES, STATEMENTS
+from tests.generated.plain_spelling import as_users_write
 
 _WORD = re.compile(r"\b[A-Z]+\b")
 _DEEPEST_REPEAT = 2  # how often a word may occur inside itself
@@ -21,7 +22,7 @@ _POOLS = [
 
 
 def _expanded(shape, rng, names, bound=(), within=()):
-    """`names` holds the choices for X, A and I, and `within` the words that are being expanded."""
+    """`names` holds the choices for X, A, I and L, and `within` the words that are being expanded."""
 
     def replacement(match):
         nonlocal bound
@@ -51,17 +52,23 @@ def random_file(rng):
     def drawn(word, names):
         return _expanded(word, rng, names)
 
+    statement, kind = (
+        rng.choice(STATEMENTS),
+        rng.choice(["none", "none", "written", "written", "written", "built"]),
+    )
+    has_label = statement == "loss" and kind != "built"  # the builders would move it
+    label = {"L": ["y" if has_label else "x[d]"]}
     lines = [
         f"const d = {d}",
         drawn("DEFINITIONS", {}),
         f"input x[d] where {drawn('INPUTS', inputs)}",
+        *[f"input y where {drawn('LABELS', {})}"] * has_label,
         f"param w[d], a, b where {drawn('PARAMETERS', parameters)}",
         drawn("def score(u) = dot(w, u) SIGN LEVEL", parameters),
-        f"hypothesis: {drawn('HYPOTHESIS', inputs | parameters)}",
+        f"{statement}: {drawn(statement.upper(), inputs | parameters | label)}",
     ]
-    kind = rng.choice(["none", "none", "written", "written", "written", "built"])
     if kind == "written":
-        lines.append(f"neighborhood: {drawn('MOVE', inputs)}")
+        lines.append(f"neighborhood: ({drawn('MOVE', inputs)})" + " and y' = y" * has_label)
     text = "\n".join(lines).replace(" where true", "")
     if kind != "built":
         return text, None
@@ -70,7 +77,7 @@ def random_file(rng):
 
 
 def random_class(text, moves):
-    family = definable.parse(text)
+    family = definable.parse(as_users_write(text))
     return family if moves is None else family.under(moves)
 
 

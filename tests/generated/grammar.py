@@ -6,10 +6,10 @@ Some words depend on the place in the file:
     X     a scalar input                 NEW   declares a bound variable, for the rest of its shape
     A     a scalar parameter             Y     the variable that was declared last
     I     an index of the input          Z     the one before it
-                                         B     any bound variable
+    L     the label, in a loss           B     any bound variable
 
 Every file has `input x[d]` and `param w[d], a, b`. Where a word has no meaning, as A in a neighborhood, it
-is a number.
+is a number. A suffix such as that of `argmax_3` is for the oracle: see `plain_spelling.py`.
 """
 
 import definable
@@ -33,6 +33,21 @@ TERMS = {
     "SMOOTH": ["exp", "exp", "sigmoid", "tanh", "softplus", "erf", "atan"],
     "WILD": ["sin", "sin", "cos", "floor", "frac"],
     "FUNCTION": ["BRANCH"] * 4 + ["PARTIAL"] * 3 + ["SMOOTH", "SMOOTH", "WILD"],
+    "ENTRY": ["LEAF", "LEAF", "A*X", "A*X SIGN A", "X SIGN A", "0", "FEATURE", "PARTIAL(LEAF)", "TERM"],
+    "THREE": ["[ENTRY, ENTRY, ENTRY]", "[A*X, A*X SIGN b, 0]", "[x, w, x*w] @ VECTOR", "[a, b, NUM]*X"],
+    "VECTOR": ["x", "w", "(x*w)", "(x - w)", "FUNCTION(x SIGN A)", "sign_d(x - w)", "(TURNED @ [A, X, NUM])"],
+    "TURNED": ["transpose_3d([x, w, [NUM*i for i in 1..d]])", "transpose_3d([w, VECTOR, w^2])"],
+    "PLACE": ["argmax_3(THREE)", "argmin_3(THREE)", "argmax_d(VECTOR)", "argmin_d(VECTOR)"] * 2
+    + ["argmax_3(softmax_3(THREE))"],
+    "SHARE": ["softmax_3(THREE)[1]", "softmax_3(THREE)[3]", "softmax_d(VECTOR)[I]", "max(softmax_d(VECTOR))"],
+    "VOTE": [
+        *["sign_1(SCORE)", "sign_1(X SIGN A)", "PLACE", "PLACE", "SHARE"],
+        "A*sign_1(X - A) SIGN A*sign_1(ENTRY)",
+        "dot(VECTOR, sign_d(VECTOR))",
+        "dot(softmax_d(VECTOR), VECTOR)",
+        "dot(w, transpose_dd([[NUM*i + x[j] for i in 1..d] for j in 1..d]) @ VECTOR)",
+        "TURNED[I, 2]*LEAF",
+    ],
     "LEAF": ["X", "X", "A", "A", "B", "B", "NUM"],
     "FEATURE": ["X"] * 6 + ["X^2", "X*X", "X^3", "FUNCTION(X)", "FUNCTION(X SIGN NUM)", "CONSTANT*X"],
     "WEIGHT": ["A"] * 6 + ["NUM", "A^2", "A*A", "(A SIGN A)", "FUNCTION(A)"],
@@ -59,6 +74,7 @@ TERMS = {
         "FUNCTION(SCORE)",
         "WEIGHT*FUNCTION(SCORE) SIGN TERM",
         "score(x)",
+        "VOTE",
     ],
     "TERM": [
         *["LEAF"] * 5,
@@ -77,6 +93,8 @@ TERMS = {
         "(if TEST then TERM else TERM)",
         "(if FORMULA then LEAF else LEAF)",
         "bend(TERM)",
+        "sign_1(TERM)",
+        "argmax_3([ENTRY, LEAF, LEAF])",
     ],
 }
 
@@ -92,6 +110,7 @@ FORMULAS = {
     "TWIG": ["(if SPLIT then LEVEL else LEVEL)", "A", "NUM"],
     "UNIT": ["A*relu(A*X + A)", "relu(X - A)", "WEIGHT*BRANCH(dot(w, x) SIGN A)"],
     "TEST": ["TERM CMP TERM", "TERM CMP LEAF", "LEAF CMP LEAF", "X CMP A", "LEAF LE TERM LE LEAF"],
+    "CLASSIFIED": ["PLACE CMP NUM", "PLACE = 2", "PLACE CMP PLACE", "SHARE INEQ SIZE/2", "VOTE CMP LEVEL"],
     "ATOM": [
         *["SCORE CMP LEVEL"] * 5,
         "LEVEL LE SCORE LE LEVEL",
@@ -105,6 +124,7 @@ FORMULAS = {
         "(x[1] - w[1])*(x[d] - A) CMP LEVEL",
         "FUNCTION(SCORE) CMP FUNCTION(SCORE)",
         "A*x[1] + A^2*x[d] CMP A^3",
+        "CLASSIFIED",
     ],
     # What is asked of Y. No rule can remove a variable that is STUCK.
     "RANGE": [
@@ -162,6 +182,7 @@ MOVES = {
         "x'[i] = FUNCTION(x[i])",
         "FUNCTION(x'[i]) INEQ FUNCTION(x[i]) + NUM",
         "x'[i]*X CMP NUM",
+        "sign_1(x'[i]) = sign_1(x[i]) and abs(STEP) LE RADIUS",
         "(exists NEW: LIMIT and STEP = INNER)",
     ],
     "SHAPING": [
@@ -173,6 +194,8 @@ MOVES = {
         "all(x'[i] in {0, 1} for i in 1..d) and sum(x') = 1",
         "sum((if STEP = 0 then 0 else 1) for i in 1..d) <= 1",
         "sum(i*x'[i] for i in 1..d) CMP X",
+        "argmax_d(x') CMP argmax_d(x)",
+        "sum(abs(sign_d(x' - x))) <= 1",
     ],
     "MOVE": [
         *["norm(x' - x, P) LE RADIUS"] * 5,
@@ -234,13 +257,32 @@ FILES = {
         *["CUT INEQ 0"] * 2,
         "TREE INEQ 0",
         "TREE + TREE INEQ LEVEL",
+        "FUNCTION(TREE) SIGN SMOOTH(TREE + TWIG) INEQ LEVEL",
         "UNIT SIGN UNIT CMP LEVEL",
         *["score(x) INEQ 0"] * 2,
         *["(exists NEW: LIMIT and FORM INEQ LEVEL)"] * 2,
+        *["CLASSIFIED"] * 3,
+    ],
+    "LABELS": ["true", "true", "y in {-1, 1}", "y in {0..3}"],
+    "LOSS": [
+        *["L*(SCORE) LE 0", "sign_1(SCORE) != L", "PLACE != L"] * 2,
+        "abs(SCORE - L) INEQ SIZE",
+        "(L > 0 <-> FORMULA)",
+        "HYPOTHESIS",
+    ],
+    "VALUE": [
+        *["SCORE", "VOTE"] * 3,
+        "score(x)",
+        "CUT",
+        "TREE",
+        "UNIT SIGN UNIT",
+        "TERM",
+        "if FORMULA then LEAF else TERM",
     ],
 }
 
 SHAPES = NUMBERS | TERMS | FORMULAS | MOVES | FILES
+STATEMENTS = ["hypothesis"] * 4 + ["loss", "value"]
 DIMENSIONS = [1, 1, 2, 2, 2, 2, 3]
 
 # Each takes a random generator and the dimension. A neighborhood is one budget with up to two limits.
