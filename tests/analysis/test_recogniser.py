@@ -179,3 +179,9 @@ def test_the_analysis_is_not_pickled():
     before = pickle.dumps(definition)
     assert class_form(definition).label.flags & QUANTIFIER
     assert pickle.dumps(definition) == before
+
+
+def test_a_quantifier_in_a_term_is_no_moved_value():
+    domain = "x <= (if x > x^(1/3) then (if (forall t: t^3 = t -> x > -1) then 0 else x) else 2*x)"
+    h = df.parse(f"input x where {domain} hypothesis: x >= 1 neighborhood: x' = x").at()
+    assert h.predict([[0], [1]], time=60).tolist() == [False, True]

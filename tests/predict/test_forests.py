@@ -173,3 +173,9 @@ def test_a_budget_stands_still_off_the_clock():
         sum(range(10_000))
         assert budget.left == before
     assert 0 < budget.left <= before
+
+
+def test_a_condition_that_may_have_no_value_is_no_split():
+    total = "(if 1/x[1] >= x[2] then 1 else 0) + (if x[3] > 0 then 1 else 0)"
+    model = cases.predictor(f"{total} > 1")
+    assert cases.verdicts(model, [[0, -1, 1], [1, -1, 1], [1, 2, 1]]) == [0, 1, 0]

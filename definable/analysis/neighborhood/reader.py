@@ -42,7 +42,7 @@ from definable.errors import TooLarge
 from definable.logic.domains import defined
 from definable.logic.normal import requirements
 from definable.syntax import build
-from definable.syntax.nodes import ATOMS, BOUND, INPUT, Node, Op
+from definable.syntax.nodes import ATOMS, BOUND, INPUT, QUANTIFIER, Node, Op
 from definable.syntax.walk import atoms, disjuncts, substitute
 
 
@@ -152,6 +152,8 @@ class Reader:
         return replace(found, parts=[*found.parts, *self.conjunction(mass).parts])
 
     def _atom(self, atom: Node) -> PartsRead | None:
+        if atom.flags & QUANTIFIER and not self._at.columns_in(atom):
+            return None  # its only bound variables are those of a quantifier in an `if`
         for (value, end), is_lower in ((atom.args, True), (atom.args[::-1], False)):
             if atom.op is not Op.EQ and value in self._at.column_of and not end.flags & BOUND:
                 column = self._at.column_of[value]  # a bound as it is usually written, read quickly

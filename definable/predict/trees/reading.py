@@ -151,8 +151,8 @@ class _Reader:
             return self._branch(
                 build.and_(build.ge(*condition.args), build.le(*condition.args)), then, otherwise
             )
-        if condition.flags & BRANCH or (plain := tidy(condition)) is condition:
-            raise _NoTree
+        if condition.flags & BRANCH or (plain := tidy(condition)) is condition or plain.flags & PARTIAL:
+            raise _NoTree  # a partial term would get its guard again each time
         return self._branch(plain, then, otherwise)
 
     def _oblique(self, atom: Node) -> tuple[Node, Fraction, bool, bool] | None:
