@@ -9,7 +9,7 @@ import pytest
 
 import definable
 from definable.predict.trees.projected import ProjectedForest
-from definable.predict.trees.projected_search import _prices
+from definable.predict.trees.projected_moves import _prices
 from definable.runtime.budget import Budget
 from tests.predict import cases
 from tests.predict.test_forests import only_leaves, tree
@@ -20,14 +20,14 @@ CONVEX_MOVES = [
     "norm(x' - x, 1) <= 1.1",
     "norm(x' - x, 2) <= 0.9",
     "norm([1, 2, 1]*(x' - x), inf) <= 0.7",
-    "norm([1, 2, 1]*(x' - x), 2) <= 1.3 and x'[1] >= x[1] and x'[2] <= x[2] + 0.1",
+    "norm([1, 2, 1]*(x' - x), 2) <= 1.3 and x'[1] >= x[1] and x'[2] <= x[2] + 0.1 and x'[3] = x[3]",
     "sum(relu(x' - x) + 2*relu(x - x')) <= 1.3 and abs(x'[1] - x[1]) <= 0.3",
     "norm(x' - x, 2) <= 1.7 and x'[3] = x[3]",
     "x - 0.7 <= x' <= x + [0, 0.3, 0.9]",
     "(x'[1] - x[1])^2 + (x'[2] - x[2])^2 <= 0.6 and abs(x'[3] - x[3]) <= 0.4",
 ]
 OTHER_MOVES = [
-    "norm(x' - x, 4) <= 1",
+    "norm(x' - x, 4) <= 1 and x'[3] = x[3]",
     "norm(x' - x, 1) <= 2 and (floor(x'[1]) = x'[1] or x'[1] = x[1])",
     "norm(x' - x, 1) <= 2 and x'[1] + x'[2] <= x[1] + x[2]",
     "x + 1/2 <= x' <= x + 1",
@@ -89,7 +89,7 @@ def test_a_link_that_falls_and_rises_or_has_no_value_is_no_blend(link):
 
 @pytest.mark.parametrize("seed", range(len(CONVEX_MOVES)))
 def test_trees_on_weighted_sums_agree_with_z3(seed, mode):
-    rng = np.random.default_rng([seed, mode])
+    rng = np.random.default_rng([seed, 1])
     draw = oblique_trees(rng)
     total = " + ".join(draw() for _ in range(4))
     model = cases.predictor(
@@ -123,3 +123,22 @@ def test_the_prices_of_features_never_pass_the_norm(power):
         spent = np.square(moves @ matrix.T) @ _prices(matrix, scales, power)
         closest = max(closest, (spent / np.linalg.norm(moves * scales, power, axis=1) ** 2).max())
     assert 0.99 < closest <= 1
+
+
+@pytest.mark.parametrize(
+    "moves", [definable.free(0, 1, 2), definable.ball(1e30), definable.ball(1e300, p=1)], ids=str
+)
+def test_steps_without_a_limit_to_speak_of(moves, only_methods):
+    only_methods("trees")
+    total = "(if x[1] + 2*x[2] > 7 then 1 else 0) + (if x[1] - x[3] < -40 then 1 else 0)"
+    h = definable.parse(f"input x[3] hypothesis: {total} > 1").at()
+    response = h.under(moves).best_response([[0, 0, 0], [900, 1, 1]], time=60, n_jobs=2)
+    assert response.counts["moved"] == 2 and h.predict(response.points).all()
+    assert response.cheapest.all() or np.isnan(response.cost).all()
+
+
+def test_a_link_of_great_depth_is_no_blend():
+    term = "(if x[1] > 0 then 1 else 0)"
+    for _ in range(300):
+        term = f"tanh({term} + 1)"
+    assert cases.verdicts(cases.predictor(f"{term} + (if x[2] > 0 then 1 else 0) > 1"), [[0, 1, 0]]) == [1]

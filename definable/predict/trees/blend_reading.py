@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import cache
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from definable.syntax import build
 from definable.syntax.nodes import BRANCH, INPUT, PARTIAL, Node, Op
 from definable.syntax.walk import fold, free_variables, substitute
 
-_MOST_SUMS, _WIDEST = 64, 2**200
+_MOST_SUMS, _DEEPEST_LINK, _WIDEST = 64, 40, 2**200
 _NO_LEAF = Fraction(1), Fraction(0)
 
 Trees = dict[Node, Fraction]  # with the weight of each
@@ -64,19 +63,22 @@ def read_blend(part: Node) -> tuple[Blend, list[tuple[Trees, Fraction]]] | None:
 def _over_sums(term: Node) -> tuple[Node, dict[Node, Trees]]:
     """The term with a variable for each sum of trees. Multiples of one sum share it."""
     variables: dict[tuple[tuple[Node, Fraction], ...], Node] = {}
+    done: dict[Node, Node] = {}
 
-    @cache
-    def rewritten(node: Node) -> Node:
-        if node.is_closed:
-            return node
-        if not node.flags & BRANCH:
-            raise _NoBlend
+    def rewritten(node: Node, depth: int) -> Node:
+        if not node.is_closed and node not in done:
+            if not node.flags & BRANCH or depth > _DEEPEST_LINK:
+                raise _NoBlend
+            done[node] = with_variable(node, depth + 1)
+        return done.get(node, node)
+
+    def with_variable(node: Node, depth: int) -> Node:
         if node.op is not Op.IF and (not is_affine(node) or node.flags & PARTIAL):
-            return build.rebuild(node, list(map(rewritten, node.args)))
+            return build.rebuild(node, [rewritten(arg, depth) for arg in node.args])
         weights, offset = (form := form_of(node)).weights, build.num(form.offset)
         trees = sorted((part for part in weights if part.op is Op.IF), key=lambda tree: tree.order)
         parts = [
-            build.mul(build.num(w), rewritten(part)) for part, w in weights.items() if part.op is not Op.IF
+            build.mul(build.num(w), rewritten(t, depth)) for t, w in weights.items() if t.op is not Op.IF
         ]
         if trees:
             key = tuple((tree, weights[tree] / weights[trees[0]]) for tree in trees)
@@ -84,7 +86,7 @@ def _over_sums(term: Node) -> tuple[Node, dict[Node, Trees]]:
             parts.append(build.mul(build.num(weights[trees[0]]), variable))
         return build.add(*parts, offset)
 
-    return rewritten(term), {variable: dict(key) for key, variable in variables.items()}
+    return rewritten(term, 0), {variable: dict(key) for key, variable in variables.items()}
 
 
 def _range(trees: Trees) -> tuple[Fraction, Fraction]:

@@ -15,12 +15,20 @@ from definable.predict.trees.forest import Forest
 from definable.predict.trees.image import Image
 from definable.predict.trees.records import BoxRoom, Grid, Results, Room, Starts
 from definable.runtime.budget import Budget
+from definable.runtime.parallel import job_count
 
 _DEEPEST, _PLAIN_EFFORT = 512, 2**17
 _FIRST_STEPS, _FIRST_LINKS = 2**21, 2**15  # those steps take about as long as a poll
 _POLL_SECONDS = 0.01
 _PRUNED_A_TREE = 16  # splits; a box that meets more is wide, and mostly won at a corner
 _LINKS_A_SPLIT, _MOST_LINKS = 64, 2**23
+_STEPS_A_SECOND = 3e8
+LEAST_EFFORT, _MOST_EFFORT = 2**17, 2**60  # steps a row
+
+
+def effort_for(seconds: float, rows: int, n_jobs: int | None, least: int) -> int:
+    """The steps that each of so many rows can have in that time."""
+    return int(min(max(least, seconds * _STEPS_A_SECOND * min(job_count(n_jobs) / rows, 1)), _MOST_EFFORT))
 
 
 def run_kernel(

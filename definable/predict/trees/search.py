@@ -22,13 +22,12 @@ from definable.predict.trees import records
 from definable.predict.trees.batch import BatchOutcome, CandidateCells, ForestBatch, search_batch
 from definable.predict.trees.edges import Edges
 from definable.predict.trees.forest import Forest
+from definable.predict.trees.launch import LEAST_EFFORT, effort_for
 from definable.predict.trees.reach import ReachableSides
 from definable.runtime.budget import Budget
-from definable.runtime.parallel import job_count, map_jobs
+from definable.runtime.parallel import map_jobs
 from definable.syntax import build
 
-_STEPS_A_SECOND = 3e8
-_LEAST_EFFORT, _MOST_EFFORT = 2**17, 2**60  # steps a row
 _FEW_TREES = 8  # the first round takes so few steps that it needs no time limit
 _GROWTHS = (1, 8, 64)
 _BATCH_CELLS = 2**16
@@ -70,14 +69,13 @@ class TreeSearch:
             index = index[may_move != NO]
         whole, is_small = budget, len(self._forest) <= _FEW_TREES
         is_box = self._is_box and not findings.wants_points and (may_move is None or OPEN not in may_move)
-        effort, cramped, is_stuck, jobs = _LEAST_EFFORT // 2, 0, False, job_count(n_jobs)
+        effort, cramped, is_stuck = LEAST_EFFORT // 2, 0, False
         for turn in itertools.count():
             is_free = not turn and is_small
             if not len(index) or (budget.expired and not is_free):
                 break
             budget.note(f"searching {len(index):,} rows")
-            share = 0.0 if is_free else budget.left * _STEPS_A_SECOND * min(jobs / len(index), 1)
-            effort = int(min(max(2 * effort, share), _MOST_EFFORT))
+            effort = effort_for(0.0 if is_free else budget.left, len(index), n_jobs, 2 * effort)
             search = partial(self._in_batches, findings, pricing, is_box, effort, _GROWTHS[cramped])
             size = max(1, _BATCH_CELLS // max(len(self._game.inputs), len(self._forest) // 4))
             outcomes = spread_rows(
