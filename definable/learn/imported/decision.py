@@ -43,7 +43,8 @@ class Lead(NamedTuple):
     is_strict: bool
 
 
-class DecisionReading(NamedTuple):
+@dataclass(frozen=True)
+class DecisionReading:
     """Which formula stands for a decision of trees. By default, the original accepts all that it accepts."""
 
     is_loose: bool = False  # it accepts all that the original does
