@@ -66,17 +66,15 @@ def _links(kind: str, objective: str, width: int) -> tuple[Link, ...]:
 
 def _tree(block: dict[str, str], output: int) -> FittedTree:
     """The leaves are numbered after the splits."""
-    leaves = np.array(block["leaf_value"].split(), float)
+    leaves = list(map(float, block["leaf_value"].split()))
+    zeros = [0] * len(leaves)
 
-    def entries(name: str, kind: type = int, at_leaves: int = 0) -> Array:
-        return np.append(np.array(block[name].split(), kind), np.full(len(leaves), at_leaves))
+    def entries(name: str, kind: type = int) -> Array:
+        return np.array([*map(kind, block[name].split()), *zeros], kind)
 
     def children(name: str) -> Array:
-        nodes = entries(name, at_leaves=-1)
-        nodes[: len(leaves) - 1] = [
-            node if node >= 0 else len(leaves) - 1 + ~node for node in nodes[: len(leaves) - 1]
-        ]
-        return nodes
+        nodes = [node if node >= 0 else len(leaves) - 1 + ~node for node in map(int, block[name].split())]
+        return np.array(nodes + [-1] * len(leaves))
 
     types, thresholds = entries("decision_type"), entries("threshold", float)
     is_categorical = types & _IS_CATEGORICAL > 0
@@ -89,7 +87,7 @@ def _tree(block: dict[str, str], output: int) -> FittedTree:
         for node in np.flatnonzero(is_categorical).tolist()
     }
     splits = entries("split_feature"), thresholds, children("left_child"), children("right_child"), gaps_left
-    values = np.append(np.zeros(len(leaves) - 1), leaves)
+    values = np.array(zeros[1:] + leaves)
     return FittedTree(*splits, values, output, subsets, types >> 2 == _ZERO_IS_GAP)
 
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from definable.errors import TooLarge
 from definable.logic.domains import guarded
-from definable.logic.enclosure import enclose
+from definable.logic.enclosure import enclose, nearest
 from definable.logic.normal import requirements
 from definable.predict.arrays.affine import form_of
+from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import objects
 from definable.predict.branch_and_bound.thresholds import threshold
 from definable.predict.tidy import isolated, tidy
@@ -45,8 +46,8 @@ def split_off_forest(formula: Node, variables: Sequence[Node]) -> tuple[Forest |
     tests = [*reader.tests, *reader.members]
     if sum(len(test.roots) for test in tests) < 2 and (not tests or len(reader.rows) <= SMALL_TREE):
         return None, formula
-    table, values, rest = np.array(reader.rows), objects(reader.values), build.and_(*others)
-    columns, levels, strict = table[:, 0], objects(reader.levels), table[:, 1].astype(bool)
+    table, values, rest = np.array(reader.rows), _as_array(reader.values), build.and_(*others)
+    columns, levels, strict = table[:, 0], _as_array(reader.levels), table[:, 1].astype(bool)
     splits = SplitLists(columns, levels, strict, np.arange(len(table)), table[:, 2:])
     if columns.max() < len(variables):
         return Forest(len(variables), splits, values, tests, blend=reader.blend), rest
@@ -55,6 +56,13 @@ def split_off_forest(formula: Node, variables: Sequence[Node]) -> tuple[Forest |
         return None, formula
     given = splits._replace(columns=columns), values, tests, reader.blend
     return ProjectedForest(variables, [features[column] for column in used], *given), rest
+
+
+def _as_array(numbers: list[Fraction]) -> Array:
+    """Of floats if that is exact, since those are much quicker to sort and to scale."""
+    floats = list(map(nearest, numbers))
+    is_exact = all(isfinite(f) and f.as_integer_ratio() == n.as_integer_ratio() for f, n in zip(floats, numbers))
+    return np.array(floats) if is_exact else objects(numbers)
 
 
 class _Reader:
