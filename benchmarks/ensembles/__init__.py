@@ -26,13 +26,18 @@ for _ in range(2):
 
 def fitted(name, X, y, seed):
     """Each model with the rows that it rejects. Those that it was not fitted to come first."""
-    from sklearn.ensemble import RandomForestClassifier
+    from lightgbm import LGBMClassifier
+    from sklearn import ensemble
     from xgboost import XGBClassifier
 
     X, count = X[:, X.std(axis=0) > 0], min(TRAINING, 7 * len(X) // 10)
     for kind, model in (
-        ("forest", RandomForestClassifier(random_state=seed)),
+        ("forest", ensemble.RandomForestClassifier(random_state=seed)),
+        ("extra trees", ensemble.ExtraTreesClassifier(random_state=seed)),
         ("XGBoost", XGBClassifier(n_jobs=1)),
+        ("LightGBM", LGBMClassifier(n_jobs=1, verbose=-1)),
+        ("histogram boosting", ensemble.HistGradientBoostingClassifier(random_state=seed)),
+        ("gradient boosting", ensemble.GradientBoostingClassifier(random_state=seed)),
     ):
         model.fit(X[:count], y[:count])
         yield name, kind, model, X, X[model.predict(X) == 0][::-1].copy()
@@ -47,17 +52,20 @@ def first_calls():
 
 
 def tables(seed):
+    from sklearn.datasets import load_breast_cancer
+
     given = [
         generated_counts(np.random.default_rng(seed)),
+        ("breast-cancer", *load_breast_cancer(return_X_y=True)),
         *[(Path(path).stem, X, y) for path, X, y in given_tables()],
     ]
     cases = [case for table in given for case in fitted(*table, seed)]
     yield Table(
-        "table | model | radius | rows | ours | open | Veritas | its open | speed-up | with set-up",
+        "table | model | rows | ours, ms | open | Veritas, ms | its open | speed-up | with set-up",
         chain.from_iterable(boxes.rows(*case) for case in cases),
     )
     yield Table(
         "table | model | cost | rows | ours | open | MILP | its open | speed-up",
-        chain.from_iterable(cheapest.rows(*case) for case in cases),
+        chain.from_iterable(cheapest.rows(*case) for case in cases if case[1] in ("forest", "XGBoost")),
     )
     yield Table("the first call ever | the first in a later process | any other", first_calls())

@@ -1,13 +1,41 @@
 """Labels under boxes of moves, beside Veritas."""
 
+import gc
+
 import numpy as np
 import veritas
+from sklearn import ensemble
 
 import definable
-from benchmarks.measure import cpu_timed, duration, ratio
+from benchmarks.measure import cpu_timed, ratio, rounded
+from definable.analysis.form import class_form
 
 RADII = 0.05, 0.2, 0.5  # in standard deviations
 SECONDS_A_ROW, SECONDS, MOST_ROWS = 0.5, 1.0, 5_000
+_QUICK = 0.3  # seconds; what takes less is timed three times
+
+
+def converted(model):
+    """Veritas has no converter for two of the models."""
+    if isinstance(model, ensemble.ExtraTreesClassifier):
+        fitted, model = vars(model), ensemble.RandomForestClassifier()
+        vars(model).update(fitted)
+    if not isinstance(model, ensemble.HistGradientBoostingClassifier):
+        return veritas.get_addtree(model, silent=True)
+    trees = veritas.AddTree(1, veritas.AddTreeType.CLF_SOFTMAX)
+    trees.set_base_score(0, model._baseline_prediction.item())
+    for (predictor,) in model._predictors:
+        tree = trees.add_tree()
+        places = {0: tree.root()}
+        for number, node in enumerate(predictor.nodes):
+            if node["is_leaf"]:
+                tree.set_leaf_value(places[number], 0, node["value"])
+            else:
+                tree.split(
+                    place := places[number], node["feature_idx"], np.nextafter(node["num_threshold"], np.inf)
+                )
+                places |= {node["left"]: tree.left(place), node["right"]: tree.right(place)}
+    return trees
 
 
 def pruned(trees, lower, upper):
@@ -36,27 +64,46 @@ def veritas_labels(trees, X, reach):
     return np.array(labels), seconds
 
 
-def _compared(make, moves, X, theirs):
+def _least(run):
+    """`run` gives a result and its seconds. No run pays for the garbage of an earlier one."""
+    gc.collect()
+    runs = [run()]
+    runs += [run() for _ in range(2 * (runs[0][1] < _QUICK))]
+    return min(runs, key=lambda pair: pair[1])
+
+
+def _compared(make, radius, weights, X, theirs):
     """Our seconds with and without the set-up, and our open rows."""
-    h, making = cpu_timed(lambda: make().under(moves))
-    _, first = cpu_timed(h.verdicts, X)
-    ours, seconds = cpu_timed(h.verdicts, X, repeats=3 if first < 0.3 else 1)
+
+    def from_the_start():
+        class_form.cache_clear()
+        h = make().under(definable.ball(radius, "inf", weights=weights))
+        h.verdicts(X)
+        return h
+
+    h, whole = _least(lambda: cpu_timed(from_the_start))
+    ours, seconds = _least(lambda: cpu_timed(h.verdicts, X))
     assert (ours == theirs)[(ours >= 0) & (theirs >= 0)].all()
-    return making + first, seconds, int(np.sum(ours < 0))
+    return whole, seconds, int(np.sum(ours < 0))
 
 
 def rows(table, kind, model, X, rejected):
-    trees, converting = cpu_timed(veritas.get_addtree, model, silent=True)
+    """A row for each way to give us the model. Each cell has a figure for each radius."""
+    trees, converting = _least(lambda: cpu_timed(converted, model))
     makers, spread = {kind: lambda: definable.from_sklearn(model)}, X.std(axis=0)
     if kind == "XGBoost":
         written = definable.parse(str(definable.from_sklearn(model)))
         makers["XGBoost as a formula"] = written.at
     definable.from_sklearn(model).under(definable.ball(0, "inf")).verdicts(X[:1000])  # numba is loaded
+    figures = {name: [] for name in makers}
     for radius in RADII:
-        theirs, its_seconds = veritas_labels(trees, rejected[:MOST_ROWS], radius * spread)
-        moves = definable.ball(radius, "inf", weights=(1 / spread).tolist())
+        theirs, its_seconds = _least(lambda r=radius: veritas_labels(trees, rejected[:MOST_ROWS], r * spread))
         for name, make in makers.items():
-            whole, seconds, left = _compared(make, moves, rejected[: len(theirs)], theirs)
-            times = duration(seconds), left, duration(its_seconds), int(np.sum(theirs < 0))
+            whole, seconds, left = _compared(
+                make, radius, (1 / spread).tolist(), rejected[: len(theirs)], theirs
+            )
+            times = rounded(1000 * seconds), left, rounded(1000 * its_seconds), np.sum(theirs < 0)
             speed_ups = ratio(its_seconds, seconds), ratio(converting + its_seconds, whole)
-            yield table, name, radius, len(theirs), *times, *speed_ups
+            figures[name].append((f"{len(theirs):,}", *times, *speed_ups))
+    for name, by_radius in figures.items():
+        yield table, name, *[" / ".join(map(str, column)) for column in zip(*by_radius)]

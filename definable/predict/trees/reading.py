@@ -61,7 +61,9 @@ def split_off_forest(formula: Node, variables: Sequence[Node]) -> tuple[Forest |
 def _as_array(numbers: list[Fraction]) -> Array:
     """Of floats if that is exact, since those are much quicker to sort and to scale."""
     floats = list(map(nearest, numbers))
-    is_exact = all(isfinite(f) and f.as_integer_ratio() == n.as_integer_ratio() for f, n in zip(floats, numbers))
+    is_exact = all(
+        isfinite(f) and f.as_integer_ratio() == n.as_integer_ratio() for f, n in zip(floats, numbers)
+    )
     return np.array(floats) if is_exact else objects(numbers)
 
 

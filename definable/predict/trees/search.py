@@ -23,6 +23,7 @@ from definable.predict.trees.batch import BatchOutcome, CandidateCells, ForestBa
 from definable.predict.trees.edges import Edges
 from definable.predict.trees.forest import Forest
 from definable.predict.trees.launch import LEAST_EFFORT, effort_for
+from definable.predict.trees.projected import ProjectedForest
 from definable.predict.trees.reach import ReachableSides
 from definable.runtime.budget import Budget
 from definable.runtime.parallel import map_jobs
@@ -37,8 +38,9 @@ _NUDGE = Fraction(1, 2**200)  # into a cell whose edge is not its own
 
 
 def is_box_game(game: Game) -> bool:
-    """Whether it is just a forest, under bounds on single columns."""
-    return game.is_forest and game.moves.has_only(ColumnBound, FixedColumn, RowCondition)
+    """Whether it is just a forest on single columns, under bounds on those."""
+    is_plain = game.is_forest and not isinstance(game.forest, ProjectedForest)
+    return is_plain and game.moves.has_only(ColumnBound, FixedColumn, RowCondition)
 
 
 class TreeSearch:
