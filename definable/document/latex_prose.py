@@ -16,12 +16,13 @@ _NUMBER = re.compile(r"[0-9][0-9,./]*")
 _STATEMENT = re.compile(r"[A-Z][0-9]+")
 _PIECE = re.compile(rf"\w{HAT}|[A-Za-z]+|[0-9]+(?:,[0-9]{{3}})*(?:\.[0-9]+)?(?:e[0-9]+)?|.", re.DOTALL)
 _INDEX = re.compile(r"(?<=[A-Za-z])\[([0-9, ]+)\]")
+_QUOTED = re.compile(r'"([^"]+)"')
 _CLOSING = {"(": ")", "{": "}"}
 _LONGEST_WORD = 60
 
 
 def with_mathematics(text: str) -> str:
-    words = [_without_punctuation(word) for word in text.split(" ")]
+    words = [_without_punctuation(word) for word in _QUOTED.sub(r"“\1”", text).split(" ")]
     cores = [core for _, core, _ in words]
     out: list[str] = []
     run: list[str] = []
@@ -44,8 +45,8 @@ def with_mathematics(text: str) -> str:
 
 def _without_punctuation(word: str) -> tuple[str, str, str]:
     """What stands before the word, the word, and what ends it."""
-    start = len(word) - len(word.lstrip('"‘'))
-    core = word[start:].rstrip('.,;:"’')
+    start = len(word) - len(word.lstrip('"‘“'))
+    core = word[start:].rstrip('.,;:"’”')
     if suffixed := _SUFFIXED.fullmatch(core):
         core = suffixed[1]
     return word[:start], core, word[start + len(core) :]

@@ -169,6 +169,9 @@ def _row(tree: Notation) -> Row:
             return _name(words[0], _joined(map(_row, parts)))
         case "group" | "list":
             return _bracketed("()" if tree.kind == "group" else "[]", _joined(map(_row, parts)))
+        case "call" if words[0] == "sum" and len(parts) == 1 and _is_square(parts[0]):
+            two = _row(parts[0].parts[1])
+            return _scripted(_call("norm", [_bare(parts[0].parts[0]), two]), above=two)
         case "call":
             return _call(words[0], [_row(part) for part in parts])
         case "applied":
@@ -193,6 +196,10 @@ def _row(tree: Notation) -> Row:
         box for word, part in zip(words, parts[1:]) for box in (*space, _infix(word), *space, *_row(part))
     )
     return (*_row(parts[0]), *rest)
+
+
+def _is_square(tree: Notation) -> bool:
+    return tree.kind == "power" and tree.parts[1] == Notation("number", ("2",))
 
 
 def _name(text: str, index: Row = ()) -> Row:

@@ -14,7 +14,7 @@ from definable.runtime.methods import DEBUG, Declined, Method
 from definable.syntax.nodes import QUANTIFIER, postorder
 
 MOST_ROWS = 64  # of one table
-_MOST_NODES = 400  # of a formula that anyone would put numbers into
+_MOST_NODES = 400  # of the formulas that a reader is asked to follow
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,8 @@ def _eliminated(report: Report, budget: Budget) -> Reason | None:
         from definable.crosscheck.elimination import checked_elimination
 
         reason = checked_elimination(report.definition, budget).reason
-    formula = reason.formula
-    return (
-        reason
-        if formula and not formula.flags & QUANTIFIER and len(postorder(formula)) <= _MOST_NODES
-        else None
+    formulas = [step.formula for step in (reason, *reason.steps) if step.formula is not None]
+    is_short = (
+        len(formulas) > len(reason.steps) and sum(len(postorder(each)) for each in formulas) <= _MOST_NODES
     )
+    return reason if is_short and not formulas[0].flags & QUANTIFIER else None

@@ -32,6 +32,7 @@ from definable.teach.steps import Argument
 from definable.teach.theory import definitions_for, numbers_in, quoted, references
 
 _LARGEST_SPELLED = 40  # up to this m, 2^m is also written out
+_LETTERS = "Unless a statement says otherwise, x stands for all inputs of a point, and a for all parameters."
 _ARRAYS = (
     "Operations on arrays act entry by entry, and a comparison of arrays says that it holds in each entry. "
     "Sums, norms, maxima and minima of one array run over its entries."
@@ -100,7 +101,7 @@ class Derivation:
         self._argument.states = False
         theorem: list[Block] = [
             Assertion("Theorem", "", "", [Paragraph(self._claim())]),
-            Proof([*self._lower(), *self._upper()]),
+            Proof([Heading("Lower bound", 4), *self._lower(), Heading("Upper bound", 4), *self._upper()]),
         ]
         used = _with_proofs(self._argument.cited)
         samples = list(self._samples())
@@ -131,7 +132,9 @@ class Derivation:
         return blocks
 
     def _words(self, text: str) -> list[str]:
-        words = list(map(self._argument.prose, definitions_for(text)))
+        words = list(
+            map(self._argument.prose, [*definitions_for(text), *[_LETTERS] * bool(self._argument.cited)])
+        )
         if entry := re.search(r"\b(\w+)_([0-9]+)'", text):
             words.append(f"A quantifier over the one entry `{entry[1]}'[{entry[2]}]` writes it `{entry[0]}`.")
         if HAT not in (text := text + "".join(words)):

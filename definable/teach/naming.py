@@ -91,6 +91,8 @@ class Namer:
         return blocks
 
     def _inline(self, node: Node, longest: int = _LONGEST_INLINE) -> str:
+        if node.op is Op.VAR and node.value[0] in self._declared and not node.value[3]:
+            return f"`{node.name}`"  # most entries of long lists, for which the printer is slow
         is_small = self._full or len(postorder(node)) <= _MOST_NODES
         text = formula_block(self._renamed(node), self._definition, whole=True).text if is_small else ""
         if not text or (len(text) > _LONGEST_FORMULA and not self._full):

@@ -16,7 +16,7 @@ from definable.bounds.rounding import decimal_above
 from definable.certificates.boxes import BoxProgram
 from definable.certificates.format import Certificate, Labeling, PointBlock, Row
 from definable.certificates.inversion import right_inverse
-from definable.certificates.labels import Claim
+from definable.certificates.labels import Claim, LabelCheck
 from definable.certificates.local import krawczyk, linearised
 from definable.certificates.ranges import enclose_rows, stacked
 from definable.certificates.reach import existential_claim, reach, required_claim
@@ -29,7 +29,7 @@ from definable.logic.evaluate import Evaluator, bind
 from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.methods import NO_LIMIT
 from definable.shatter.result import Shattering
-from definable.syntax.nodes import Node
+from definable.syntax.nodes import PARAM, Node, Op, postorder
 from definable.syntax.walk import substitute
 from definable.teach.aids import MOST_ROWS
 from definable.teach.steps import Argument
@@ -109,7 +109,8 @@ class ShatteredSet:
         proof, claim = self._proof, required_claim(self._definition)
         assert proof.base is not None
         fixed, free = bind(self._definition.parameters, proof.base.parameters), set(self._free)
-        score = linear_score(substitute(claim.split()[1], {a: v for a, v in fixed.items() if a not in free}))
+        formula = substitute(claim.split()[1], {a: v for a, v in fixed.items() if a not in free})
+        score = linear_score(formula)
         assert score is not None
         features = [score.features[a] for a in self._free]
         shown = [
@@ -123,6 +124,8 @@ class ShatteredSet:
             *[Phrase("the rest of the score reads no input, and a free constant term cancels it")]
             * score.is_curved,
         ]
+        if _has_root(formula) and not _has_root(score.term, score.test):
+            shown.append(Phrase("the root is left out, as the theorem allows"))
         if proof.kind == "translates":
             shown.append(
                 phrase("at each of the points, the moves with {} are the same steps K", claim.split()[0])
@@ -228,8 +231,18 @@ class ShatteredSet:
             if witness != claim.witness(self._proof.points[place])
         ]
         default = "the point itself" + ", with 0 for any further variable" * (not claim.can_stay)
-        yield Paragraph(f"A witness is {default}{', unless this table gives another' * bool(rows)}.")
+        other = ", unless this table gives another" * bool(rows)
+        solver = " Where that fails, the checker proved that one exists." * self._lacks_witnesses(claim)
+        yield Paragraph(f"A witness is {default}{other}.{solver}")
         yield from self._first_rows(["labeling", "point", "witness"], rows) if rows else ()
+
+    def _lacks_witnesses(self, claim: Claim) -> bool:
+        """Only a list of labelings can be valid without them."""
+        if self._proof.kind != "labelings":
+            return False
+        check = LabelCheck(self._definition, self._proof.points, self._proof.labelings)
+        check.try_witnesses(NO_LIMIT)
+        return bool(len(check.open_cases(claim.label)))
 
     def _table(self, name: str, variables: Sequence[Node], rows: Iterable[tuple[object, Row]]) -> list[Block]:
         """A column for each variable. If those are too wide, each row lists its values."""
@@ -285,6 +298,10 @@ class ShatteredSet:
 
     def _paragraph(self, text: str) -> Paragraph:
         return Paragraph(self._argument.prose(text))
+
+
+def _has_root(*nodes: Node) -> bool:
+    return any(node.op is Op.SQRT and node.flags & PARAM for node in postorder(*nodes))
 
 
 def _shared(texts: list[str]) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 import tomllib
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -234,6 +235,28 @@ def test_a_strategic_table_is_checked_by_putting_numbers_into_a_printed_formula(
         for label, (_, *point) in zip(labels, found["point"].rows, strict=True):
             numbers = dict(zip(printed.inputs + printed.parameters, map(Fraction, point + values)))
             assert Evaluator(printed.hypothesis).holds(numbers) is (label == "1")
+
+
+def test_without_an_elimination_the_printed_witnesses_are_accepted_moves():
+    report = definable.load("halfspace-l2").bound(time=120)
+    report = replace(report, routes=tuple(route for route in report.routes if route.name != "elimination"))
+    blocks = definable.explain(report, time=0).blocks()
+    points, labelings, *others = (block for block in blocks if isinstance(block, Table) and block.header[0])
+    moves = {
+        (labels, place): text
+        for table in others
+        if "witness" in table.header
+        for labels, place, text in table.rows
+    }
+    for labels, *values in labelings.rows:
+        *w, b = map(Fraction, values)
+        for place, *point in (row for row, label in zip(points.rows, labels) if label == "1"):
+            x = list(map(Fraction, point))
+            y = list(map(Fraction, re.findall(r"= ([^,]+)", moves.get((labels, place), "")))) or x
+            assert (y[0] - x[0]) ** 2 + (y[1] - x[1]) ** 2 <= Fraction(1, 4) and w[0] * y[0] + w[1] * y[
+                1
+            ] + b >= 0
+    assert "A witness is the point itself" in flat(to_text(blocks))
 
 
 def test_a_long_table_gives_way_to_a_rule_or_is_printed_whole(capsys):

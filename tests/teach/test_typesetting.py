@@ -79,6 +79,7 @@ def test_typeset_terms_keep_their_value(seed):
     ("text", "latex"),
     [
         ("norm(x' - x, inf) <= 1/2", r"\mathopen\Vert x^{\prime }-x\mathclose\Vert _{\infty}"),
+        ("sum((x - c)^2)", r"\mathopen\Vert x-c\mathclose\Vert _{2}^{2}"),
         ("W[1, 2]^2", "W_{1,2}^{2}"),
         ("x'^2", r"{\mathopen(x^{\prime }\mathclose)}^{2}"),
         ("u2 + u_3", "u_{2}+u_{3}"),

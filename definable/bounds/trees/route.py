@@ -19,7 +19,7 @@ from definable.bounds.trees import moved, still
 from definable.bounds.trees.recursion import shape_count
 from definable.document.wording import counted
 from definable.logic.normal import negation_normal_form
-from definable.reason import Phrase, Reason, phrase
+from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.methods import Declined, Method, untimed
 from definable.syntax import build
 from definable.syntax.definition import Definition
@@ -28,6 +28,7 @@ from definable.syntax.walk import conjuncts, free_variables, substitute
 
 # With this many splits that choose a feature, and chains in them, no other route comes near.
 _MANY_SPLITS, _MANY_CHAINS = 7, 200
+_FEW_SPLITS = 4  # a proof shows them all
 
 
 def trees(prepared: Prepared) -> Outcome:
@@ -152,8 +153,10 @@ def _reading(ensemble: Ensemble, has_own_moves: bool) -> Reason:
     shapes = math.prod(map(shape_count, ensemble.trees))
     shown = (
         *[Phrase("its quantifier is read as the moves, and a ∀ by its complement")] * has_own_moves,
-        phrase("the split at the root is {}", ensemble.trees[0].forks[-1].split.test),
-        Phrase(f"the splits are {', '.join(kinds)}"),
+        phrase("the splits are {}", listing(split.test for split in splits))
+        if len(splits) <= _FEW_SPLITS
+        else phrase("the split at the root is {}", ensemble.trees[0].forks[-1].split.test),
+        Phrase(f"there are {', '.join(kinds)}"),
         *[Phrase(f"the parameters choose among {show_count(shapes)} shapes")] * (shapes > 1),
     )
     return Reason(claim, by=theorems.READING_TREES, objects=shown, leads=True)
