@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from definable.bounds.prepared import Prepared
 
 _LARGEST_SPELLED = 40  # up to this m, 2^m is also written out
-_LARGEST_IN_BITS, _MOST_PLACES = 10**9, 9
+_LARGEST_IN_BITS, _MOST_PLACES, _MOST_FACTORS = 10**9, 9, 8
 
 
 @dataclass(frozen=True)
@@ -102,11 +102,8 @@ def _below_all(growth: Growth, m: int) -> str:
     logs = [times * factor.log(m) / arb.const_log2() for factor, times in factors]
     for places in range(2, _MOST_PLACES if m < _LARGEST_IN_BITS else 0):
         if sum(bits := [decimal_above(log, places) for log in logs]) < m:
-            each = " · ".join(f"2^{bit}" for bit in bits)
-            return (
-                "is at most "
-                f"{f'{each} = ' * (1 < len(bits) < _MOST_PLACES)}2^{sum(bits)}, which is below 2^{m}"
-            )
+            each = " · ".join(f"2^{bit}" for bit in bits) + " = " if 1 < len(bits) <= _MOST_FACTORS else ""
+            return f"is at most {each}2^{sum(bits)}, which is below 2^{m}"
     return "is below 2^m, by a computation in interval arithmetic"
 
 

@@ -3,28 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from decimal import Decimal
 
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
-from definable.algebra.reals import is_rational_text
 from definable.bounds.rounding import decimal_above
 from definable.certificates.boxes import BoxProgram
-from definable.certificates.format import Certificate, Labeling, PointBlock, Row
+from definable.certificates.format import Certificate, Labeling, PointBlock
 from definable.certificates.inversion import right_inverse
 from definable.certificates.labels import Claim, LabelCheck
 from definable.certificates.local import krawczyk, linearised
 from definable.certificates.ranges import enclose_rows, stacked
 from definable.certificates.reach import existential_claim, reach, required_claim
 from definable.certificates.scores import linear_score
-from definable.document.blocks import Block, Paragraph, Table
-from definable.document.text import WIDTH
-from definable.document.wording import counted
-from definable.language.values import value_text
+from definable.document.blocks import Block, Paragraph
 from definable.logic.evaluate import Evaluator, bind
 from definable.reason import Phrase, Reason, listing, phrase
 from definable.runtime.methods import NO_LIMIT
@@ -33,8 +27,8 @@ from definable.syntax.nodes import PARAM, Node, Op, postorder
 from definable.syntax.walk import substitute
 from definable.teach.aids import MOST_ROWS
 from definable.teach.steps import Argument
+from definable.teach.value_tables import ValueTables
 
-_FIRST_ROWS, _MOST_COLUMNS, _MOST_NAMED, _LONGEST_NUMBER = 16, 12, 24, 24
 _PRECISION = 64
 _COMPUTED = "this is a computation in interval arithmetic, which the page does not repeat"
 
@@ -46,16 +40,17 @@ class ShatteredSet:
         self._proof, self._argument, self._definition = proof, argument, proof.definition
         self._free = [proof.definition.parameters[place] for place in proof.free]
         self._elimination = elimination if proof.kind in ("labelings", "blocks", "switches") else None
+        self._tables = ValueTables(argument)
         self.reason = self._reason()
 
     def blocks(self) -> Iterator[Block]:
         yield from self._argument.steps(self.reason)
         proof = self._proof
-        yield from self._table("point", self._definition.inputs, enumerate(proof.points, 1))
+        yield from self._tables.table("point", self._definition.inputs, enumerate(proof.points, 1))
         if proof.kind == "labelings":
             yield self._paragraph("Digit i of a labeling is the label of point i. These parameters give it:")
             rows = [(item.labels, item.parameters) for item in proof.labelings]
-            yield from self._table("labeling", self._definition.parameters, rows)
+            yield from self._tables.table("labeling", self._definition.parameters, rows)
             yield from self._witnesses(proof.labelings)
         elif proof.kind == "local":
             yield from self._centres()
@@ -95,11 +90,10 @@ class ShatteredSet:
             )
         elif claim is not None:
             check = Phrase(
-                f"a label {int(claim.label)} is checked by putting its witness into the "
-                "formula of the class. "
-                f"A label {int(not claim.label)} says that there is no witness. That is a "
-                "computation, in interval "
-                "arithmetic or by the solver z3, which the page does not repeat"
+                f"a label {int(claim.label)} is checked by putting its witness into the formula of the "
+                f"class. A label {int(not claim.label)} says that there is no witness. "
+                "That is a computation, "
+                "in interval arithmetic or by the solver z3, which the page does not repeat"
             )
         else:
             check = Phrase("each label was decided by a computation, which the page does not repeat")
@@ -149,7 +143,8 @@ class ShatteredSet:
         lead = "the matrix whose row i holds the g_j at point i" + ", staying put," * bool(claim.variables)
         if evaluators and all(type(entry) is fmpq for row in rows for entry in row):
             return Phrase(
-                f"{lead} has the determinant {self._rounded(str(fmpq_mat(rows).det()))}, which is not 0"
+                f"{lead} has the determinant "
+                f"{self._tables.rounded(str(fmpq_mat(rows).det()))}, which is not 0"
             )
         return Phrase(f"{lead} has a determinant that is not 0")
 
@@ -189,8 +184,8 @@ class ShatteredSet:
             "A centre is named by the labels that it gives to the points after the first n."
         )
         centres = [(item.labels or "–", item.parameters) for item in proof.centres]
-        yield from self._table("centre", self._definition.parameters, centres)
-        yield from self._table("", self._free, [("radius", proof.radii)])
+        yield from self._tables.table("centre", self._definition.parameters, centres)
+        yield from self._tables.table("", self._free, [("radius", proof.radii)])
         yield from self._witnesses(proof.centres)
 
     def _settings(self) -> Iterator[Block]:
@@ -207,16 +202,18 @@ class ShatteredSet:
             [
                 f"{end - group.size + 1} to {end}" if group.size > 1 else str(end),
                 item.labels,
-                self._named(own, item.parameters),
+                self._tables.named(own, item.parameters),
             ]
             for group, end in zip(groups, ends)
             for own in [[parameters[j] for j in group.free]]
             for item in group.settings
         ]
-        yield from self._first_rows(["points", "labels", "setting"], rows) if rows else ()
+        yield from self._tables.first_rows(["points", "labels", "setting"], rows) if rows else ()
         owned = {*proof.free, *(j for group in groups for j in group.free)}
         if others := [j for j in range(len(parameters)) if j not in owned]:
-            values = self._named([parameters[j] for j in others], tuple(base.parameters[j] for j in others))
+            values = self._tables.named(
+                [parameters[j] for j in others], tuple(base.parameters[j] for j in others)
+            )
             yield Paragraph(f"The other parameters are fixed: {values}.")
         yield from self._witnesses([replace(base, labels="")] if groups else [])
 
@@ -225,7 +222,7 @@ class ShatteredSet:
         if self._elimination is not None or claim is None or not claim.variables or not labelings:
             return
         rows = [
-            [item.labels or "–", str(place + 1), self._named(claim.variables, witness)]
+            [item.labels or "–", str(place + 1), self._tables.named(claim.variables, witness)]
             for item in labelings
             for place, witness in sorted(item.witnesses.items())
             if witness != claim.witness(self._proof.points[place])
@@ -234,7 +231,7 @@ class ShatteredSet:
         other = ", unless this table gives another" * bool(rows)
         solver = " Where that fails, the checker proved that one exists." * self._lacks_witnesses(claim)
         yield Paragraph(f"A witness is {default}{other}.{solver}")
-        yield from self._first_rows(["labeling", "point", "witness"], rows) if rows else ()
+        yield from self._tables.first_rows(["labeling", "point", "witness"], rows) if rows else ()
 
     def _lacks_witnesses(self, claim: Claim) -> bool:
         """Only a list of labelings can be valid without them."""
@@ -244,70 +241,12 @@ class ShatteredSet:
         check.try_witnesses(NO_LIMIT)
         return bool(len(check.open_cases(claim.label)))
 
-    def _table(self, name: str, variables: Sequence[Node], rows: Iterable[tuple[object, Row]]) -> list[Block]:
-        """A column for each variable. If those are too wide, each row lists its values."""
-        rows = list(rows)
-        shown = rows[: self._row_limit(len(rows))]
-        keys, values = [str(key) for key, _ in shown], [[*map(value_text, row)] for _, row in shown]
-        if len(variables) > _MOST_COLUMNS and (len(variables) > MOST_ROWS or all(map(_shared, values))):
-            cells = [[key, self._named(variables, row)] for key, (_, row) in zip(keys, shown)]
-            return self._first_rows([name, "values"], cells, len(rows))
-        values = [[*map(self._rounded, row)] for row in values]
-        if len(variables) <= _MOST_COLUMNS and sum(max(map(len, each)) + 2 for each in zip(*values)) <= WIDTH:
-            cells = [[key, *row] for key, row in zip(keys, values)]
-            return self._first_rows([name, *(v.name for v in variables)], cells, len(rows))
-        order = Paragraph(
-            f"The values are those of {self._argument.namer.text(listing(variables))}, in that order."
-        )
-        cells = [[key, ", ".join(row)] for key, row in zip(keys, values)]
-        return [order, *self._first_rows([name, "values"], cells, len(rows))]
-
-    def _row_limit(self, total: int) -> int:
-        return total if self._argument.full or total <= MOST_ROWS else _FIRST_ROWS
-
-    def _first_rows(self, header: list[str], rows: list[list[str]], total: int = 0) -> list[Block]:
-        total = total or len(rows)
-        table = Table(header, rows[: self._row_limit(total)])
-        if len(table.rows) == total:
-            return [table]
-        self._argument.namer.is_shortened = True
-        return [
-            table,
-            Paragraph(f"With `--full`, the table has {counted(total - len(table.rows), 'more row')}."),
-        ]
-
-    def _named(self, variables: Sequence[Node], row: Row) -> str:
-        """Each variable with its value, but for a value that most of them share."""
-        texts = [value_text(value) for value in row]
-        common = _shared(texts)
-        pairs = [(v, text) for v, text in zip(variables, texts) if text != common]
-        shown = pairs if self._argument.full else pairs[:_MOST_NAMED]
-        self._argument.namer.is_shortened |= len(shown) < len(pairs)
-        parts = [f"`{v.name}` = {self._rounded(text)}".replace("= ≈", "≈ ") for v, text in shown]
-        parts += [f"{len(pairs) - len(shown):,} more"] * (len(shown) < len(pairs))
-        return ", ".join(
-            parts + [f"{'the others' if pairs else 'all'} {self._rounded(common)}"] * bool(common)
-        )
-
-    def _rounded(self, text: str) -> str:
-        if self._argument.full or len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
-            return text
-        self._argument.namer.is_shortened = True
-        top, _, bottom = text.partition("/")
-        return f"≈{Decimal(top) / Decimal(bottom or 1):.5g}"
-
     def _paragraph(self, text: str) -> Paragraph:
         return Paragraph(self._argument.prose(text))
 
 
 def _has_root(*nodes: Node) -> bool:
     return any(node.op is Op.SQRT and node.flags & PARAM for node in postorder(*nodes))
-
-
-def _shared(texts: list[str]) -> str:
-    """The value that most of several have, or no text."""
-    ((common, times),) = Counter(texts).most_common(1)
-    return common if times > max(3, len(texts) // 2) else ""
 
 
 def _above(value: float) -> str:

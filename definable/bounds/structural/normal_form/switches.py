@@ -145,10 +145,8 @@ def cases_step(union: Union, *earlier: Reason) -> Reason:
             )
         )
     counts = [(len(union.cases), "case"), (len(union.trivial), "constant labeling")]
-    claim = (
-        "the labelings fall into "
-        f"{' and '.join(counted(*count) for count in counts if count[0]) or 'no case'}"
-    )
+    parts = " and ".join(counted(*count) for count in counts if count[0])
+    claim = f"the labelings fall into {parts or 'no case'}"
     about = None if earlier or union.origin is None else phrase("the part {}", union.origin)
     return Reason(claim, steps=earlier, by=theorems.CASES, objects=tuple(shown), about=about, leads=True)
 

@@ -75,8 +75,8 @@ def _dependences_in_words(cuts: tuple[Poly, ...]) -> Phrase:
     )
     return phrase(
         f"the cuts are on p_1, p_2, … = {{}}. Their dependences are {{}}. That leaves "
-        f"{len(_possible_states(cuts))} "
-        "possible vectors. All their sequences were tried, with each outcome of the switches",
+        f"{len(_possible_states(cuts))} possible vectors. All their sequences were tried, with each outcome "
+        "of the switches",
         listing(cuts),
         listing(map(Phrase, dict.fromkeys(sums))),
     )
