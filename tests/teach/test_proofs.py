@@ -1,8 +1,10 @@
 """What a reader needs of every printed proof, checked from its text alone."""
 
 import math
+import random
 import re
 import tomllib
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -22,6 +24,7 @@ from definable.syntax.keywords import KEYWORDS
 from definable.teach.steps import Argument
 from definable.teach.theory import page_text
 from definable.theorems import PAGES
+from tests.generated.drawing import random_class, random_file
 
 CLASSES = {
     name: entry
@@ -143,11 +146,9 @@ def check_crossing(steps):
     return True
 
 
-@pytest.mark.parametrize("name", [*CLASSES, *BUILT])
-def test_every_route_prints_a_proof_that_can_be_followed(name):
-    family = family_of(name)
+def check_routes(family, least=0):
+    """How many routes were read. No step may put the whole class below `least`."""
     routes = [route.outcome for route in family.bound(time=0).routes if isinstance(route.outcome, Bound)]
-    assert routes
     for bound in routes:
         blocks = Argument(family.definition).steps(bound.derivation)
         check_names(blocks, str(family) + " level" * (family.definition.statement == "value"))
@@ -155,9 +156,23 @@ def test_every_route_prints_a_proof_that_can_be_followed(name):
         check_letters(blocks, family.definition)
         steps = [block for block in blocks if isinstance(block, Step)]
         check_crossing(steps)
-        for step in steps if name in CLASSES else ():
+        for step in steps:
             if bounded := re.match(r"VC ≤ (?:.* = )?(\d+)\.$", step.claim):
-                assert int(bounded[1]) >= CLASSES[name]["vc"][0], step
+                assert int(bounded[1]) >= least, step
+    return len(routes)
+
+
+@pytest.mark.parametrize("name", [*CLASSES, *BUILT])
+def test_every_route_prints_a_proof_that_can_be_followed(name):
+    assert check_routes(family_of(name), CLASSES[name]["vc"][0] if name in CLASSES else 0)
+
+
+def test_so_do_the_routes_on_random_classes():
+    proofs = 0
+    for seed in range(15):
+        with suppress(definable.InputError):
+            proofs += check_routes(random_class(*random_file(random.Random(seed))))
+    assert proofs >= 20
 
 
 @pytest.mark.parametrize(
