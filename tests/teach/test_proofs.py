@@ -21,6 +21,7 @@ from definable.document.letters import HAT, with_hats
 from definable.document.text import to_text
 from definable.logic.evaluate import Evaluator
 from definable.syntax.keywords import KEYWORDS
+from definable.teach.aids import NO_AIDS
 from definable.teach.steps import Argument
 from definable.teach.theory import page_text
 from definable.theorems import PAGES
@@ -253,9 +254,7 @@ def test_a_strategic_table_is_checked_by_putting_numbers_into_a_printed_formula(
 
 
 def test_without_an_elimination_the_printed_witnesses_are_accepted_moves():
-    report = definable.load("halfspace-l2").bound(time=120)
-    report = replace(report, routes=tuple(route for route in report.routes if route.name != "elimination"))
-    blocks = definable.explain(report, time=0).blocks()
+    blocks = replace(definable.load("halfspace-l2").explain(time=120), aids=NO_AIDS).blocks()
     points, labelings, *others = (block for block in blocks if isinstance(block, Table) and block.header[0])
     moves = {
         (labels, place): text
