@@ -99,9 +99,10 @@ class Derivation:
     def paper(self) -> list[Block]:
         """For a manuscript: definitions, the statements with their proofs, and then one theorem."""
         self._argument.states = False
+        lower = [Heading("Lower bound", 4), *self._lower()] if self._report.lower else []
         theorem: list[Block] = [
             Assertion("Theorem", "", "", [Paragraph(self._claim())]),
-            Proof([Heading("Lower bound", 4), *self._lower(), Heading("Upper bound", 4), *self._upper()]),
+            Proof([*lower, Heading("Upper bound", 4), *self._upper()]),
         ]
         used = _with_proofs(self._argument.cited)
         samples = list(self._samples())

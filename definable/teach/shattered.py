@@ -158,7 +158,7 @@ class ShatteredSet:
             f"the moves of each point lie in a box whose sides are at most {_above(side)} "
             "long. Let M be the inverse "
             "of the matrix of the g_j, each at the middle of its range on a box. Then "
-            f"‖G·M − I‖∞ ≤ {_above(error)}"
+            f"‖G·M − I‖_∞ ≤ {_above(error)}"
         )
 
     def _by_boundary(self) -> list[Phrase]:
