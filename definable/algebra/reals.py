@@ -58,6 +58,8 @@ def is_rational_text(text: str) -> bool:
 
 def parse_rational(text: str) -> Fraction:
     """An exact decimal or fraction, such as `-0.1`, `1e-3` or `3/7`."""
+    if len(text) < 20 and text.isascii() and text.isdigit():
+        return Fraction(int(text))
     text = text.strip().replace("−", "-")
     if not (match := _RATIONAL.fullmatch(text)):
         raise InputError(
@@ -75,6 +77,8 @@ def exact_number(value: Any) -> Fraction:
     """A user's number. A float means its exact binary value."""
     if type(value) is Fraction:
         return value
+    if isinstance(value, float) and math.isfinite(value):
+        return Fraction(*value.as_integer_ratio())
     if isinstance(value, str | Decimal):
         return parse_rational(str(value))
     if isinstance(value, numbers.Rational):

@@ -27,6 +27,8 @@ def size(array: Array) -> int:
 
 
 def flat(array: Array) -> list[Node]:
+    if not isinstance(array, tuple):
+        return [array]
     items = [array]
     for _ in shape(array):
         items = [item for row in items for item in row]
@@ -56,8 +58,9 @@ def check_size(count: int) -> None:
 
 
 def stack(items: Sequence[Array]) -> Array:
-    for item in items[1:]:
-        if shape(item) != shape(items[0]) or is_formula(item) != is_formula(items[0]):
+    kinds = [(shape(item), is_formula(item)) for item in items]
+    for item, kind in zip(items, kinds):
+        if kind != kinds[0]:
             raise UnplacedError(
                 f"the entries of an array must be alike, not {describe(items[0])} and {describe(item)}"
             )
@@ -77,6 +80,8 @@ def by_element(function: Callable[..., Node], *arrays: Array) -> Array:
                 "match their sizes, index one, or use `@` for a matrix product"
             )
     columns = [array if isinstance(array, tuple) else (array,) * len(shaped[0]) for array in arrays]
+    if len(shape(shaped[0])) == 1:
+        return tuple(map(function, *columns))
     return tuple([by_element(function, *entries) for entries in zip(*columns)])
 
 

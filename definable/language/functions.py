@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
-from fractions import Fraction
 from functools import partial
 
 from flint import fmpq_poly
@@ -35,7 +35,7 @@ BY_ELEMENT: dict[str, Callable[[Node], Node]] = {
 
 
 def check_digits(term: Node) -> Node:
-    for part in (term, *term.args[:1], *term.args[-1:]):
+    for part in (term.args[0], term.args[-1]) if term.args else (term,):
         if part.op is Op.NUM and build.bits(part.value) > _BITS:
             raise too_many_digits()
     return term
@@ -53,11 +53,10 @@ def product(*factors: Node) -> Node:
 
 
 def total(*terms: Node) -> Node:
-    constant = Fraction(0)
-    for term in terms:
-        if term.op is Op.NUM and build.bits(constant := constant + term.value) > _BITS:
+    for constant in itertools.accumulate(t.value for t in terms if t.op is Op.NUM and t is not build.ZERO):
+        if build.bits(constant) > _BITS:
             raise too_many_digits()
-    return build.add(*[term for term in terms if term.op is not Op.NUM], build.num(constant))
+    return build.add(*[term for term in terms if term is not build.ZERO])
 
 
 REDUCTIONS: dict[str, tuple[Op, Callable[..., Node]]] = {

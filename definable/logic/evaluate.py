@@ -78,6 +78,8 @@ class Evaluator:
 
 
 def holds(formula: Node, point: Point | None = None) -> bool | None:
+    if formula is build.TRUE or formula is build.FALSE:
+        return formula is build.TRUE
     return Evaluator(formula).holds(point or {})
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from definable.algebra.reals import to_node
@@ -41,8 +42,8 @@ class PerRow:
 
 def read_features(given: Any) -> Features:
     """Names and positions, alone or in lists."""
-    if given is None:
-        return None
+    if given is None or type(given) is int:
+        return None if given is None else (given,)
     if isinstance(given, str):
         return (str(given),)
     if isinstance(given, numbers.Integral) and not isinstance(given, bool):
@@ -59,7 +60,6 @@ class MoveDraft:
         self.definition = _with_columns(definition, budgets)
         self.old, self.new = self.definition.inputs, self.definition.moved
         self.at = Coordinates(self.old, self.new)
-        self._names = InputNames(self.definition)
         self.budget_places = list(dict.fromkeys(self._find(name)[0] for name in budgets))
         self.columns = [*columns, *[RawColumn()] * (len(self.old) - len(columns))]
         # These stay unless a rule names them: text, and the columns that an imported model drops.
@@ -70,6 +70,10 @@ class MoveDraft:
         self.lows: dict[int, list[Fraction]] = {}
         self.highs: dict[int, list[Fraction]] = {}
         self.reaches: dict[int, list[Fraction]] = {}  # the longest steps that balls allow
+
+    @cached_property
+    def _names(self) -> InputNames:
+        return InputNames(self.definition)
 
     def quantities(self, features: Features, rule: str) -> list[int]:
         """The places of features that a rule measures or compares, which text does not allow."""
@@ -83,9 +87,8 @@ class MoveDraft:
 
     def places(self, features: Features) -> list[int]:
         if features is None:
-            return [
-                place for place in range(len(self.old)) if place not in self.budget_places + self.set_aside
-            ]
+            skipped = {*self.budget_places, *self.set_aside}
+            return [place for place in range(len(self.old)) if place not in skipped]
         places = [place for feature in features for place in self._find(feature)]
         if len(set(places)) < len(places):
             raise InputError(f"a feature occurs twice in {list(features)!r:.80}: name each once")

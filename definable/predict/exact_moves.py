@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import UserDict
 from collections.abc import Iterable, Iterator
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from definable.algebra.reals import Value
@@ -14,28 +15,42 @@ from definable.predict.arrays.rows import ExactTable
 Move = tuple[Value, ...]
 
 
+@dataclass(eq=False)
+class _Batch:
+    rows: Array
+    moves: ExactTable
+
+    @cached_property
+    def places(self) -> dict[int, int]:
+        return dict(zip(self.rows.tolist(), range(len(self.rows))))
+
+
 class ExactMoves(UserDict[int, Move]):
     """A dictionary in the order of the rows. A move's fractions are slow to make, so they wait to be read.
 
     It pickles as a plain dictionary.
     """
 
-    data: dict[int, Any]  # a move, or a function that gives it
+    data: dict[int, Any]  # a move, or the batch that holds it
 
     def hold(self, rows: Array, moves: ExactTable) -> None:
-        self.data.update((row, partial(moves.point, place)) for place, row in enumerate(rows.tolist()))
+        self.data.update(dict.fromkeys(rows.tolist(), _Batch(rows, moves)))
 
     def include(self, other: ExactMoves, rows: Array) -> None:
         """Take over the moves of a part of the table, which has these rows."""
-        self.data.update(zip(rows[list(other.data)].tolist(), other.data.values()))
+        held = {id(item): item for item in other.data.values()}
+        held |= {key: _Batch(rows[b.rows], b.moves) for key, b in held.items() if isinstance(b, _Batch)}
+        self.data.update(
+            zip(rows[list(other.data)].tolist(), [held[id(item)] for item in other.data.values()])
+        )
 
     def discard(self, rows: Array) -> None:
         for row in self.data.keys() & rows.tolist() if self.data else ():
             del self.data[row]
 
     def __getitem__(self, row: int) -> Move:
-        if callable(self.data[row]):
-            self.data[row] = self.data[row]()
+        if isinstance(batch := self.data[row], _Batch):
+            self.data[row] = batch.moves.point(batch.places[row])
         move: Move = self.data[row]
         return move
 

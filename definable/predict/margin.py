@@ -5,14 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from definable.analysis.neighborhood.parts import LinearRow
-from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
 from definable.predict.arrays.truth import YES
 from definable.predict.findings import Findings
-from definable.predict.region import Region
+from definable.predict.game import Game
 from definable.predict.response import MARGIN_SHARE, TOLERANCE, tolerance
-from definable.syntax import build
 from definable.syntax.nodes import Op
 
 FLOAT32_ERROR = 2.0**-23  # of the sizes in the score: twice what a cast of the point and the model can lose
@@ -35,27 +33,28 @@ def add_margins(findings: Findings) -> None:
             return
         rows, points = findings.rows[index], findings.points[index]
         steps = points - rows.floats
-        steps *= (steps * test.weights > 0) & _has_room(game.region, rows, points)
+        steps *= (steps * test.weights > 0) & _has_room(game, rows, points)
         stretches = missing[index] / (steps @ test.weights)
-        left = np.flatnonzero((stretches > 0) & np.isfinite(stretches))
+        is_left, tried = (stretches > 0) & np.isfinite(stretches), np.zeros(len(index))
         for longest in _LONGEST_STRETCHES:
-            further = points[left] + np.minimum(stretches[left], longest)[:, None] * steps[left]
-            left = left[~_replaced(findings, index[left], further)]
-            if not len(left):
-                return
+            shares = np.minimum(stretches, longest)
+            if len(left := np.flatnonzero(is_left & (shares != tried))):
+                is_left[left] = ~_replaced(
+                    findings, index[left], points[left] + shares[left, None] * steps[left]
+                )
+            tried = shares
 
 
-def _has_room(region: Region, rows: ExactTable, points: Array) -> Array:
+def _has_room(game: Game, rows: ExactTable, points: Array) -> Array:
     """The coordinates that can go a little further: they are at no bound, in no equation, and not whole."""
     room = np.ones(points.shape, bool)
-    room[:, region.integers] = False
-    for link in region.moves.of(LinearRow):
+    room[:, game.region.integers] = False
+    for link in game.moves.of(LinearRow):
         room[:, list(link.columns)] &= link.relation is not Op.EQ
-    for side, tightest in ((region.lower, build.max_), (region.upper, build.min_)):
-        columns = [column for column, ends in enumerate(side) if ends]
-        ends = Terms([tightest(*side[column]) for column in columns], region.inputs).estimates(rows).T
-        size = np.abs(ends) + np.abs(rows.floats[:, columns])
-        room[:, columns] &= np.abs(points[:, columns] - ends) > _AT_A_BOUND * size
+    x = rows.bounds()
+    for ends in (ends for side in game.region.ends for ends in side.at(rows, x)):
+        size = np.abs(ends.low) + np.abs(x[0][ends.columns])
+        room.T[ends.columns] &= np.abs(points.T[ends.columns] - ends.low) > _AT_A_BOUND * size
     return room
 
 

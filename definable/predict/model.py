@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from definable.analysis.form import class_form
-from definable.crosscheck.elimination import checked_formula_elimination
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
 from definable.predict.arrays.truth import YES, BulkTruth, both
@@ -75,6 +74,8 @@ class Model:
             return formula
         if formula.op is Op.AND:  # the other conjuncts, such as a cost, stay as they were written
             return build.and_(*[self._simplified(part, budget) for part in formula.args])
+        from definable.crosscheck.elimination import checked_formula_elimination  # it is slow to load
+
         result = checked_formula_elimination(formula, budget)
         self.is_final &= result.complete
         return result.formula if result.complete else formula

@@ -6,7 +6,7 @@ Only a move that they leave in doubt, and a part of another kind, needs a formul
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -137,7 +137,7 @@ class _ValuesTest(_Test):
             np.array([p.columns[0] for p in parts]),
             _options(parts[0], at),
         )
-        self._floats = None if numbers is None else np.array(sorted(enclose(n)[0] for n in numbers))
+        self._floats = None if numbers is None else _floats(numbers)
 
     def quickly(self, moves: _Moves) -> Bounds:
         y, slack = Operands.of(moves.points, self._columns)
@@ -242,7 +242,7 @@ def _kind(part: Part, at: Coordinates) -> tuple[type[_Test], object]:
             return _BoundsTest, part.is_lower
     elif isinstance(part, FixedColumn | ListedValues | WholeNumber):
         numbers, _ = options = _options(part, at)
-        if all(number.op is Op.NUM and len(set(enclose(number))) == 1 for number in numbers or ()):
+        if _floats(numbers or ()) is not None:
             return _ValuesTest, options
     elif isinstance(part, LinearRow):
         if not part.level.flags & _NEEDS_GUARDS:
@@ -253,6 +253,14 @@ def _kind(part: Part, at: Coordinates) -> tuple[type[_Test], object]:
         if is_rational and norm.p in (build.ONE, build.num(2)):
             return _BallTest, part
     return _Test, None
+
+
+@lru_cache(maxsize=64)
+def _floats(numbers: tuple[Node, ...]) -> Array | None:
+    """In increasing order, if they all are floats. Many columns have the same list."""
+    ends = [enclose(number) for number in numbers if number.op is Op.NUM]
+    floats = sorted(low for low, high in ends if low == high)
+    return np.array(floats) if len(floats) == len(numbers) else None
 
 
 def _options(

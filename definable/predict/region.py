@@ -22,6 +22,7 @@ from definable.analysis.neighborhood.parts import (
 )
 from definable.logic.normal import requirements
 from definable.predict.arrays.affine import Form
+from definable.predict.arrays.column_ends import ColumnEnds
 from definable.predict.float_norm import FloatNorm
 from definable.predict.tidy import tidy
 from definable.syntax import build
@@ -75,6 +76,14 @@ class Region:
         self.is_sorted = not self._unsorted  # every part has a field of its own
         if cost and self.cost and self.cost.norm is None and self.is_sorted:
             self._unsorted.append(lambda: cost.test)  # the search must treat a lower cap on it as a test
+
+    @cached_property
+    def ends(self) -> list[ColumnEnds]:
+        """The lower bounds and the upper ones, for arrays."""
+        sides = self.lower, self.upper
+        return [
+            ColumnEnds([(j, e) for j, ends in enumerate(side) for e in ends], self.inputs) for side in sides
+        ]
 
     @property
     def has_rest(self) -> bool:

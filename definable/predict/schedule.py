@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from definable.analysis.neighborhood.parts import LinearRow
-from definable.crosscheck.elimination import checked_elimination
 from definable.logic.strategic import staying_put
 from definable.numeric.floats import batches
 from definable.predict.arrays.rounding import Array
@@ -38,9 +38,13 @@ from definable.predict.trees.search import TreeSearch
 from definable.reason import Reason
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined, Dropped, Method
+from definable.syntax.definition import Definition
 from definable.syntax.nodes import QUANTIFIER, Node
 from definable.syntax.scope import check_variables
 from definable.syntax.walk import atoms, disjuncts, free_variables
+
+if TYPE_CHECKING:
+    from definable.eliminate.result import ClassElimination
 
 _MOST_ALTERNATIVES = 16
 _FIRST_EFFORT, _EFFORT_GROWTH = 64, 8  # boxes a row
@@ -134,10 +138,9 @@ class Schedule:
     @property
     def _has_own_moves(self) -> bool:
         """Whether a method has already looked for floats, so that the solver would only spend time on it."""
-        has_links = bool(self.game.moves.of(LinearRow))
-        return bool(self.trees or self.convex or self.listing or (has_links and self.network)) or any(
-            map(self.recognised, _RECOGNISERS)
-        )
+        if self.trees or self.listing or any(map(self.recognised, _RECOGNISERS)):
+            return True
+        return bool(self.convex or (self.game.moves.of(LinearRow) and self.network))
 
     @cached_property
     def convex(self) -> ConvexDuality | None:
@@ -311,6 +314,12 @@ def _closed_form(game: Game, _: Budget) -> Node | None:
     return formula
 
 
+def _eliminated(definition: Definition, budget: Budget) -> ClassElimination:
+    from definable.crosscheck.elimination import checked_elimination  # a sixth of a small command's start
+
+    return checked_elimination(definition, budget)
+
+
 def _straight(task: tuple[Schedule, ExactTable, bool], _: Budget) -> tuple[Array, Array, Array] | None:
     schedule, rows, margin = task
     return schedule.straight.respond(rows, margin) if schedule.straight and rows.is_rational else None
@@ -326,7 +335,7 @@ CLOSED_FORM: Method[Game, Node] = Method(
     "dual norm", _closed_form, "it is not a linear score under balls and bounds on separate columns"
 )
 STRAIGHT = Method("dual norm of the moves", _straight, "it is not a linear score under one norm")
-_ELIMINATING = Method("the formula", checked_elimination, share=0.15, at_most=1.5)
+_ELIMINATING = Method("the formula", _eliminated, share=0.15, at_most=1.5)
 
 # Each method, with the reason that it gives for the rows that it decides.
 METHODS: dict[Method[_Rounds, bool], Reason] = {

@@ -28,7 +28,8 @@ def parts_of_norm(norm: Norm, budget: Node, strict: bool, at: Coordinates) -> li
         return list(_box(norm, budget, strict, at))
     first = next(weight for weight in (*norm.weights, *(norm.downs or ())) if weight is not ZERO)
     level = quotient(raised(budget, quotient(norm.p, norm.degree)), first)
-    ups = tuple(quotient(weight, first) for weight in norm.weights)
+    scaled = {weight: quotient(weight, first) for weight in dict.fromkeys(norm.weights)}
+    ups = tuple(scaled[weight] for weight in norm.weights)
     if norm.downs is None:
         return [NormBall(norm.columns, level, strict, ups, norm.p)]
     return [Prices(norm.columns, level, strict, ups, tuple(quotient(down, first) for down in norm.downs))]

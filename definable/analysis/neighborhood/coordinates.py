@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from definable.syntax import build
-from definable.syntax.nodes import BOUND, Node
+from definable.syntax.nodes import BOUND, QUANTIFIER, Node, postorder
 from definable.syntax.walk import free_variables, substitute
+
+_difference = lru_cache(maxsize=2_048)(build.sub)  # each reading of a ball writes its steps again
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,18 @@ class Coordinates:
 
     def columns_in(self, node: Node) -> tuple[int, ...]:
         """The columns whose moved values a term or formula reads, in order."""
-        return tuple(sorted(self.column_of[y] for y in free_variables(node, BOUND) if y in self.column_of))
+        variables = free_variables(node, BOUND) if node.flags & QUANTIFIER else postorder(node, within=BOUND)
+        return tuple(sorted([self.column_of[y] for y in variables if y in self.column_of]))
 
     def staying(self, node: Node, columns: Iterable[int]) -> Node:
         """A term or formula for the moves that leave these columns as they are."""
         return substitute(node, {self.moved[j]: self.inputs[j] for j in columns})
 
     def step(self, column: int) -> Node:
-        return build.sub(self.moved[column], self.inputs[column])
+        return _difference(self.moved[column], self.inputs[column])
 
     def size(self, column: int) -> Node:
         """The size of a column's step, without abs if the column moves only one way."""
         if column in self.falling:
-            return build.sub(self.inputs[column], self.moved[column])
+            return _difference(self.inputs[column], self.moved[column])
         return self.step(column) if column in self.rising else build.abs_(self.step(column))

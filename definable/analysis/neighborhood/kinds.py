@@ -14,7 +14,7 @@ from definable.analysis.neighborhood.coordinates import Coordinates
 from definable.analysis.neighborhood.cost import SPENT, Cost
 from definable.analysis.neighborhood.divergence import read_divergence
 from definable.analysis.neighborhood.merging import listed
-from definable.analysis.neighborhood.norms import quotient
+from definable.analysis.neighborhood.norms import Norm, quotient, written_norm
 from definable.analysis.neighborhood.parts import (
     ColumnBound,
     LinearRow,
@@ -94,6 +94,10 @@ class KindReader:
 
     def in_steps(self, atom: Node, is_linear: bool = False) -> PartsRead | None:
         """The kinds that show once x + u stands for x′ and the test is multiplied out."""
+        limit, term = atom.args
+        is_limit = atom.op is not Op.EQ and not limit.args and not limit.flags & BOUND
+        if is_limit and (norm := written_norm(term, self._at)) is not None:
+            return self._within_norm(norm, limit, atom.op is Op.GT)
         groups = (-self.steps.poly(build.gap(atom))).collect(lambda generator: generator.flags & BOUND)
         level = -groups.pop((), expand.ZERO)
         factor = self._row.common_factor(list(groups.values()))
@@ -138,27 +142,32 @@ class KindReader:
 
     def _within(self, moving: Poly, budget: Node, strict: bool) -> PartsRead | None:
         """A polynomial in the steps that is within a budget."""
-        at, steps = self._at, self.steps
+        steps = self.steps
         if not moving or moving.flags & INPUT:
             return None
-        affordable = self._row.conditions(build.atom(Op.GT if strict else Op.GE, budget))
         if (moving.degree() > 1 or len(moving.terms) > 1 or moving.generators[0].op is not Op.VAR) and (
             norm := steps.norm(moving)
         ):
-            parts = [self._row.with_plain_terms(part) for part in parts_of_norm(norm, budget, strict, at)]
-            cost = Cost(norm.term(at), budget, strict, norm.columns, tuple(parts), norm)
-            return PartsRead([*affordable, *parts], [cost], excess=build.sub(SPENT, budget))
+            return self._within_norm(norm, budget, strict)
         if form := steps.quadratic_form(moving):
             columns, matrix = form
             unit = tuple(tuple(entry / matrix[0][0] for entry in row) for row in matrix)
             level = self._row.plain(quotient(budget, build.num(matrix[0][0])))
             found = measured(self._at, QuadraticCost(columns, level, strict, unit), matrix[0][0])
-            return replace(found, parts=[*affordable, *found.parts])
+            return replace(found, parts=[*self._affordable(budget, strict), *found.parts])
         if budget.op is Op.NUM and (count := steps.count_of_changes(moving)):
             return PartsRead(
                 limited_changes(count.columns, (budget.value - count.start) / count.price, strict)
             )
         return None
+
+    def _within_norm(self, norm: Norm, budget: Node, strict: bool) -> PartsRead:
+        parts = [self._row.with_plain_terms(part) for part in parts_of_norm(norm, budget, strict, self._at)]
+        cost = Cost(norm.term(self._at), budget, strict, norm.columns, tuple(parts), norm)
+        return PartsRead([*self._affordable(budget, strict), *parts], [cost], excess=build.sub(SPENT, budget))
+
+    def _affordable(self, budget: Node, strict: bool) -> list[Part]:
+        return self._row.conditions(build.atom(Op.GT if strict else Op.GE, budget))
 
 
 def _whole_column(relation: Op, excess: dict[Node, Fraction], at: Coordinates) -> int | None:

@@ -64,7 +64,7 @@ class Norm:
         terms = []
         for j, up, down in zip(self.columns, self.weights, self.downs or self.weights):
             if up is down:
-                terms.append(build.mul(up, build.real_power(at.step(j) if is_even else at.size(j), self.p)))
+                terms.append(product(up, build.real_power(at.step(j) if is_even else at.size(j), self.p)))
             else:
                 ways = (up, at.step(j)), (down, build.sub(at.inputs[j], at.moved[j]))
                 terms += [build.mul(w, build.real_power(build.relu(step), self.p)) for w, step in ways]
@@ -72,8 +72,33 @@ class Norm:
 
     def as_written(self, at: Coordinates) -> Node:
         """The term of a norm without `downs` as a file spells it, `norm(scales*(x' - x), p)`."""
-        steps = [build.mul(scale, at.step(j)) for j, scale in zip(self.columns, self.scales)]
+        steps = [product(scale, at.step(j)) for j, scale in zip(self.columns, self.scales)]
         return build.real_power(build.norm(steps or [ZERO], self.p), self.degree)
+
+
+def written_norm(term: Node, at: Coordinates) -> Norm | None:
+    """An ℓ_1, ℓ_2 or ℓ_∞ norm with rational scales, as `as_written` spells it, read quickly."""
+    p, body = (
+        (build.num(2), term.args[0]) if term.op is Op.SQRT else (None if term.op is Op.MAX else ONE, term)
+    )
+    if body.op is not (Op.MAX if p is None else Op.ADD):
+        return None
+    is_square, weights, column_of = body is not term, {}, dict(zip(at.inputs, range(len(at.inputs))))
+    for size in body.args:
+        if (size.op, size.value) != ((Op.POW, 2) if is_square else (Op.ABS, None)):
+            return None
+        scale, step = ONE, size.args[0]
+        if step.op is Op.MUL and len(step.args) == 2 and step.args[0].op is Op.NUM:
+            scale, step = step.args
+        first = step.args[0] if step.op is Op.ADD else step
+        if first in column_of and step is build.sub(first, first):  # that of a fixed column
+            continue
+        if (column := at.column_of.get(first)) is None or column in weights or step is not at.step(column):
+            return None
+        weights[column] = scale if scale is ONE else build.power(scale, 2) if is_square else build.abs_(scale)
+    if len(columns := tuple(sorted(weights))) < 2:
+        return None
+    return Norm(columns, tuple(weights[column] for column in columns), p)
 
 
 def folded(term: Node) -> Node:
@@ -88,7 +113,7 @@ def product(left: Node, right: Node) -> Node:
 
 def quotient(top: Node, bottom: Node) -> Node:
     """top/bottom, for a bottom that is not 0."""
-    return ONE if top is bottom else product(top, raised(bottom, build.MINUS_ONE))
+    return ONE if top is bottom else top if bottom is ONE else product(top, raised(bottom, build.MINUS_ONE))
 
 
 def raised(base: Node, exponent: Node) -> Node:

@@ -39,7 +39,10 @@ def without_implied(parts: Sequence[Part], at: Coordinates, row: RowFacts) -> li
         if _follows(part, [other for other in kept if other is not part], at, row):
             del kept[part]
     balls = [part for part in joint if part in kept and isinstance(part, NormBall)]
-    return [p for p in kept if not (balls and isinstance(p, ColumnBound) and _follows(p, balls, at, row))]
+    limits = [p for p in kept if balls and isinstance(p, ColumnBound) and p.end.op is Op.ADD]  # on a step
+    for limit in (limit for limit in limits if _follows(limit, balls, at, row)):
+        del kept[limit]
+    return list(kept)
 
 
 def without_covered(options: list[list[Part]], at: Coordinates, row: RowFacts) -> list[list[Part]]:

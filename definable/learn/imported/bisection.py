@@ -55,10 +55,11 @@ def last_float_of_one(holds: Callable[[Array], Array], kind: Any) -> float:
     with np.errstate(all="ignore"):
         if (ends := holds(_at(np.append(top, -top), kind)))[0] or not ends[1]:
             return np.inf if ends[0] else -np.inf
+        ranks = [low, -1, 0, 1, high]  # most tests change beside 0
         while high - low > 1:
-            ranks = [*range(low, high, (high - low) // _WAYS or 1), high]
             first = int(holds(_at(np.array(ranks, top.dtype), kind)).argmin())
             low, high = ranks[first - 1], ranks[first]
+            ranks = [*range(low, high, (high - low) // _WAYS or 1), high]
     return float(_at(np.array([low], top.dtype), kind)[0])
 
 

@@ -118,10 +118,10 @@ class RawColumns:
 
     def need_values(self, features: Sequence[Feature]) -> None:
         """The next step refuses nan."""
-        self.read(features)
         for feature in features:
-            if isinstance(feature, Quantity) and is_gap(feature.fill):
-                self.note(feature.column, takes_gaps=False)
+            if isinstance(feature, Quantity):
+                takes_gaps = self.columns[feature.column].takes_gaps and not is_gap(feature.fill)
+                self.note(feature.column, is_read=True, takes_gaps=takes_gaps)
             elif isinstance(feature, Lookup):
                 self._refuse(feature.column, np.isnan(feature.values))
 

@@ -71,7 +71,7 @@ def folded(features: Sequence[Feature], weights: Array, biases: Sequence[Any], r
             slopes, shifts = _through_scalers(part, own, raw)
             result[:, places[ColumnUnit(part.column, VALUE)]] += slopes
             at_gap = gap_value(part) if column.takes_gaps else 0.0
-        offsets = [offset + shift for offset, shift in zip(offsets, shifts)]
+        offsets = [offset + shift if shift else offset for offset, shift in zip(offsets, shifts)]
         if column.takes_gaps:
             flag = ColumnUnit(part.column, len(column.levels) + GAP if column.levels else IS_GAP)
             result[:, places[flag]] += own * at_gap - np.array(

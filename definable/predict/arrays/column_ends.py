@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ class EndShape(Enum):
 
 
 _AROUND_INPUT = {Op.ADD: EndShape.SHIFTED, Op.MIN: EndShape.LEAST, Op.MAX: EndShape.MOST}
+
+_enclosed = lru_cache(maxsize=1_024)(enclose)  # a search and several checks read the same bounds
 
 
 class Ends(NamedTuple):
@@ -85,9 +88,9 @@ def _values(shape: EndShape, terms: list[Node], inputs: Sequence[Node]) -> Terms
         return Terms(terms, inputs)
     if shape is EndShape.INPUT:
         return np.zeros(0), np.zeros(0)
-    known = {term: enclose(term) for term in dict.fromkeys(terms)}
-    low, high = np.array([known[term] for term in terms]).T[:, :, None]
-    return (low, low) if all(a == b for a, b in known.values()) else (low, high)
+    ends = list(map(_enclosed, terms))
+    low, high = (np.array(side)[:, None] for side in zip(*ends))
+    return (low, low) if (low == high).all() else (low, high)
 
 
 def _around(shape: EndShape, x: Bounds, constant: Bounds) -> Bounds:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from definable.predict.arrays.column_ends import ColumnEnds, Ends, EndShape
+from definable.predict.arrays.column_ends import Ends, EndShape
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array, Selection, down, scalar_bounds, up
 from definable.predict.arrays.rows import ExactTable
@@ -92,10 +92,6 @@ class Geometry:
         self._possible = BulkTruth(build.and_(*region.conditions), region.inputs)
         limits = [*region.balls, *([region.cost] if region.cost else [])]
         self._budgets = Terms([limit.budget for limit in limits], region.inputs)
-        self._ends = [
-            ColumnEnds([(j, end) for j, ends in enumerate(side) for end in ends], region.inputs)
-            for side in (region.lower, region.upper)
-        ]
         self.cost_norm = region.cost.norm.convex() if region.cost and region.cost.norm else None
 
     def start(self, rows: ExactTable, index: Array) -> tuple[Frame, Boxes]:
@@ -124,7 +120,7 @@ class Geometry:
         with np.errstate(all="ignore"):
             (lower, inner_lower), (upper, inner_upper) = (
                 self._side(list(side.at(rows, ends)), sign, x, slack)
-                for side, sign in zip(self._ends, (1, -1))
+                for side, sign in zip(self.region.ends, (1, -1))
             )
         budgets = np.fmin(self._budgets.bounds(rows)[1], np.inf)
         return Frame(index, x, slack, inner_lower, inner_upper, budgets), lower, upper
