@@ -62,10 +62,10 @@ def read_text(path: PathLike, most_bytes: int = limits.TABLE_BYTES) -> str:
     return text
 
 
-def read_lines(path: PathLike, size: int) -> Generator[tuple[str, bool], None, None]:
-    """Whole lines, about `size` characters at a time, and whether they are the last."""
+def read_lines(path: PathLike, first: int, size: int) -> Generator[tuple[str, bool], None, None]:
+    """Whole lines, about `first` characters and then `size` at a time, and whether they are the last."""
     with _reading(path) as file:
-        text = file.read(size)
+        text = file.read(first)
         while True:
             end = file.readline(limits.LINE_BYTES)
             if len(end) == limits.LINE_BYTES:

@@ -28,6 +28,7 @@ from definable.tables.numerals import SHORT_DECIMAL, Numerals, is_number
 from definable.tables.points import exact_rows, gap_error
 
 _BLOCK = 2**19  # characters
+_FIRST_PART = 8  # the first block is so many times shorter, since it is read cell by cell
 _FIRST_ROWS = 100  # at least, where the file has them, so that a title does not settle the layout
 _ROW_START = re.compile(r"\n[^#\n]")
 _WORD = r"[\w.+:/@-]++"
@@ -47,7 +48,7 @@ def spare_file() -> IO[bytes]:
 
 @contextmanager
 def point_blocks(definition: Definition, path: PathLike, most_cells: float = np.inf) -> Iterator[PointBlocks]:
-    with spare_file() as spare, closing(read_lines(path, _BLOCK)) as texts:
+    with spare_file() as spare, closing(read_lines(path, _BLOCK // _FIRST_PART, _BLOCK)) as texts:
         yield PointBlocks(definition, str(path), texts, spare, most_cells)
 
 
