@@ -29,7 +29,7 @@ def size(array: Array) -> int:
 def flat(array: Array) -> list[Node]:
     if not isinstance(array, tuple):
         return [array]
-    items = [array]
+    items: list[Array] = [array]
     for _ in shape(array):
         items = [item for row in items for item in row]
     return items

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq_mat
 
-from definable.algebra.reals import to_fmpq, to_fraction
 from definable.analysis.neighborhood.move_set import MoveSet
 from definable.analysis.neighborhood.parts import LinearRow, OneHot
 from definable.predict.arrays.affine import Form
 from definable.predict.arrays.linear_limits import LinearLimits, Operands
-from definable.predict.arrays.linear_systems import distinct, inverses
+from definable.predict.arrays.linear_systems import newton_step
 from definable.predict.arrays.program import Terms
-from definable.predict.arrays.rational import rational_values
 from definable.predict.arrays.rounding import Array, Bounds, coefficient
-from definable.predict.arrays.rows import ExactTable, NotRational, SolvedTable, objects, rounding_slack
+from definable.predict.arrays.rows import ExactTable, NotRational, SolvedTable
+from definable.predict.rational_links import RationalLinks
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
@@ -32,9 +30,14 @@ class Links:
 
     @staticmethod
     def of(moves: MoveSet) -> Links:
+        return Links(Links.parts_of(moves), moves.at.inputs)
+
+    @staticmethod
+    def parts_of(moves: MoveSet) -> list[LinearRow]:
+        """With the total of each one-hot group."""
         groups = [part.columns for part in moves.of(OneHot) if not part.or_stays]
         totals = [LinearRow(group, (Fraction(1),) * len(group), build.ONE, Op.EQ) for group in groups]
-        return Links([*moves.of(LinearRow), *totals], moves.at.inputs)
+        return [*moves.of(LinearRow), *totals]
 
     def __init__(self, parts: Sequence[LinearRow], inputs: Sequence[Node]) -> None:
         self.parts, self._inputs = parts, inputs
@@ -95,8 +98,7 @@ class Links:
 
         The arrays have one row a point. The moves must still be checked, against these same rows.
         """
-        links = tuple(np.flatnonzero(is_tight.any(axis=0)).tolist())
-        if not links:
+        if not (links := tuple(np.flatnonzero(is_tight.any(axis=0)).tolist())):
             return rows.moved_to(points)
         limits, points = self.limits(links), points.copy()
         x, y = rows.floats.T[limits.amounts], points.T[limits.amounts]
@@ -104,106 +106,57 @@ class Links:
         grid = np.ldexp(1.0, np.frexp(np.maximum(np.abs(x), np.abs(y)).max(axis=0))[1] - _STEP_BITS)
         snapped = x + np.rint((y - x) / grid) * grid
         points.T[limits.amounts] = np.where(is_movable & np.isfinite(snapped), snapped, y)
-        moves = rows.moved_to(points)
-        if rows.slack is None and limits.is_affine and np.isfinite(y).all():
-            return self._solved_in_floats(rows, points, links, is_tight, is_movable)
+        if not np.isfinite(y).all():
+            return rows.moved_to(points)
+        if rows.slack is None and limits.is_affine:
+            return self._in_floats(rows, points, links, is_tight, is_movable)
         with suppress(NotRational):
-            return self.solved(rows, moves, is_tight, is_free) if is_movable.any() else moves
-        return moves
+            return self.solved(rows, rows.moved_to(points), is_tight, is_free)
+        return rows.moved_to(points)
 
-    def _solved_in_floats(
+    def solved(self, rows: ExactTable, moves: ExactTable, is_tight: Array, is_free: Array) -> SolvedTable:
+        """The moves, with the tight links solved for independent free columns. Raises `NotRational`."""
+        places, exact, is_met = self._equations.solve(rows, moves, is_tight, is_free)
+        found = moves.with_cells(places, exact) if len(places) else moves
+        values = np.empty(0) if found.values is None else found.values
+        return self._table(found.floats, found.slack, values.__getitem__, is_tight & is_met[:, None])
+
+    @cached_property
+    def _equations(self) -> RationalLinks:
+        return RationalLinks(self.parts, self._inputs)
+
+    def _table(
+        self, floats: Array, slack: Array | None, solve: Callable[[Array], Array], is_met: Array
+    ) -> SolvedTable:
+        return SolvedTable(floats, slack, solve, dict(zip(self.parts, is_met.T)), np.arange(len(floats)))
+
+    def _in_floats(
         self, rows: ExactTable, points: Array, links: tuple[int, ...], is_tight: Array, is_movable: Array
     ) -> SolvedTable:
-        """A step of Newton's method finds the nearest floats, and the shortfalls then bound their errors.
-
-        `is_movable` has one row for each column of these links. The points are changed in place.
-        """
-        limits, is_met = self.limits(links), is_tight.T[list(links)]
-        columns, is_free, slack = limits.amounts, np.zeros(points.shape, bool), None
-        values = limits.operands(Operands(points.T[columns], None), rows).values
-        shortfalls = np.where(is_met, limits.exact_rooms.of(values), 0.0)
-        if len(short := np.flatnonzero(shortfalls.any(axis=0))):
-            values, is_due = values[:, short], is_met[:, short]
-            systems = inverses(limits.weights, is_due, is_movable[:, short])
-            has_pivot = systems.pivots >= 0
-            lines, places = np.nonzero(
-                has_pivot & np.isfinite(changes := systems.changes(shortfalls[:, short]))
-            )
-            pivots = systems.pivots[lines, places]
-            values[pivots, places] -= changes[lines, places]
-            cells = short[places], columns[pivots]
-            points[cells] = 0.0 - values[pivots, places]
-            shortfalls = np.where(is_due, limits.exact_rooms.of(values), 0.0)
-            reach, is_off = systems.reach(shortfalls), shortfalls.any(axis=0)
-            is_bounded = (np.isfinite(reach + changes) & (has_pivot | (shortfalls == 0))).all(axis=0)
-            if is_off.any():
-                slack = np.zeros(points.shape)
-                is_free[cells] = is_solved = (is_off & is_bounded)[places]
-                slack[cells] = np.where(is_solved, reach[lines, places] + rounding_slack(points[cells]), 0.0)
-            if len(hard := short[is_off & ~is_bounded]):
-                assert slack is not None
-                is_met[:, hard], is_free[np.ix_(hard, columns)] = False, is_movable.T[hard]
-                moves = self.solved(rows[hard], ExactTable(points[hard]), is_tight[hard], is_free[hard])
-                points[hard], slack[hard] = moves.floats, 0.0 if moves.slack is None else moves.slack
+        """The same without fractions, until they are read. The points are changed in place."""
+        limits, is_met = self.limits(links), is_tight.copy()
+        values = limits.operands(Operands(points.T[limits.amounts], None), rows).values
+        found = newton_step(limits, values, is_tight.T[list(links)], is_movable)
+        cells, is_free, slack = (
+            (found.cases, limits.amounts[found.amounts]),
+            np.zeros(points.shape, bool),
+            None,
+        )
+        points[cells] = found.floats
+        if found.slack.any() or len(found.unsolved):
+            slack = np.zeros(points.shape)
+            slack[cells], is_free[cells] = found.slack, found.slack != 0
+        if slack is not None and len(hard := found.unsolved):
+            is_free[np.ix_(hard, limits.amounts)] = is_movable.T[hard]
+            moves = self.solved(rows[hard], ExactTable(points[hard]), is_tight[hard], is_free[hard])
+            points[hard], slack[hard] = moves.floats, 0.0 if moves.slack is None else moves.slack
+            is_met[hard] = np.column_stack([moves.is_tight(part) for part in self.parts])
 
         def solve(chosen: Array) -> Array:
             exact = np.empty((len(chosen), points.shape[1]), object)
-            found = self._solutions(
-                rows[chosen], ExactTable(points[chosen]), is_tight[chosen], is_free[chosen]
-            )
-            exact.flat[found[0]] = found[1]
+            given = rows[chosen], ExactTable(points[chosen]), is_tight[chosen], is_free[chosen]
+            places, exact_values, _ = self._equations.solve(*given)
+            exact.flat[places] = exact_values
             return exact
 
-        tight: dict[object, Array] = {self.parts[link]: own for link, own in zip(links, is_met)}
-        return SolvedTable(points, slack, solve, tight, np.arange(len(points)))
-
-    def solved(self, rows: ExactTable, moves: ExactTable, is_tight: Array, is_free: Array) -> ExactTable:
-        """The moves, with the tight links solved for independent free columns. Raises `NotRational`."""
-        places, exact = self._solutions(rows, moves, is_tight, is_free)
-        return moves.with_cells(places, exact) if len(places) else moves
-
-    def _solutions(
-        self, rows: ExactTable, moves: ExactTable, is_tight: Array, is_free: Array
-    ) -> tuple[Array, Array]:
-        """The places in the flattened table that are solved for, and their values."""
-        everyone = np.arange(len(rows))
-        columns = {
-            j for link in np.flatnonzero(is_tight.any(axis=0)).tolist() for j in self.parts[link].columns
-        }
-        values = {column: moves.rationals(column, everyone) for column in columns}
-        shortfalls = np.empty(is_tight.shape, dtype=object)
-        for link, part in enumerate(self.parts):
-            if len(chosen := np.flatnonzero(is_tight[:, link])):
-                total = sum(values[j][chosen] * to_fmpq(w) for j, w in zip(part.columns, part.weights))
-                shortfalls[chosen, link] = rational_values(part.level, self._inputs, rows[chosen]) - total
-        places, exact = [everyone[:0]], list[Fraction]()
-        is_free = is_free & np.isin(np.arange(len(self._inputs)), list(columns))
-        for chosen in _alike(np.hstack([is_tight, is_free])):
-            links = np.flatnonzero(is_tight[chosen[0]])
-            for column, rates in self._pivots(links, np.flatnonzero(is_free[chosen[0]])):
-                change = sum(shortfalls[chosen, link] * rate for link, rate in zip(links, rates) if rate)
-                places.append(chosen * len(self._inputs) + column)
-                exact += map(to_fraction, values[column][chosen] + change)
-        return np.concatenate(places), objects(exact)
-
-    def _pivots(self, links: Array, columns: Array) -> Iterator[tuple[int, list]]:
-        """Independent ones of these columns, each with its change for a shortfall of 1 in each link."""
-        if not len(links) or not len(columns):
-            return
-        weights = [dict(zip(self.parts[link].columns, self.parts[link].weights)) for link in links]
-        table = [
-            [
-                *[to_fmpq(row[j]) if j in row else 0 for j in columns],
-                *[int(row is other) for other in weights],
-            ]
-            for row in weights
-        ]
-        for row in fmpq_mat(table).rref()[0].tolist():
-            if (first := next(place for place, entry in enumerate(row) if entry)) < len(columns):
-                yield int(columns[first]), row[len(columns) :]
-
-
-def _alike(patterns: Array) -> list[Array]:
-    """The places of equal rows of booleans, in groups."""
-    kinds = distinct(patterns)[1]
-    return np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds)))[:-1]
+        return self._table(points, slack, solve, is_met)

@@ -174,7 +174,7 @@ class _SumsTest(_Test):
         is_vague = ~(np.abs(rooms) > error)
         if isinstance(moves.points, SolvedTable):
             for line, part in enumerate(self._parts):
-                if (is_tight := moves.points.is_tight(part)) is not None:
+                if (is_tight := moves.points.is_tight(part)).any():
                     rooms[line, is_tight], is_vague[line, is_tight] = 0.0, False
         if len(ties := np.flatnonzero(is_vague.any(axis=0))):
             if operands.slack is not None:

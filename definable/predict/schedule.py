@@ -22,12 +22,12 @@ from definable.predict.branch_and_bound.thresholds import threshold
 from definable.predict.convex.method import ConvexDuality
 from definable.predict.findings import Findings
 from definable.predict.game import Game
+from definable.predict.linked.search import LinkedSearch
 from definable.predict.listing.search import Listing
 from definable.predict.methods.dual_norm import closed_form
 from definable.predict.methods.earth_mover import EarthMover
 from definable.predict.methods.ellipsoid import Ellipsoid
 from definable.predict.methods.kl_ball import Tilting
-from definable.predict.methods.linear_program import LinearProgram
 from definable.predict.methods.solver import Solver
 from definable.predict.methods.straight import StraightMoves
 from definable.predict.methods.ties import Ties
@@ -73,6 +73,7 @@ _LEAVES = Reason(
     "A checked move proves yes; refuted boxes of cells that cover all moves, no.",
 )
 _TIES = Reason("in rational arithmetic", "If the cheapest accepted point is not allowed, none is.")
+_IRRATIONAL_ROW = Declined("a row is not rational")
 _SEARCH_GOES_ON = Declined("branch and bound is still making progress")
 _BOXES_GO_FIRST = Declined("on a tiny network and many rows, branch and bound goes first")
 
@@ -138,9 +139,13 @@ class Schedule:
     @property
     def _has_own_moves(self) -> bool:
         """Whether a method has already looked for floats, so that the solver would only spend time on it."""
-        if self.trees or self.listing or any(map(self.recognised, _RECOGNISERS)):
+        if self.trees or self.listing or self.linked or any(map(self.recognised, _RECOGNISERS)):
             return True
         return bool(self.convex or (self.game.moves.of(LinearRow) and self.network))
+
+    @cached_property
+    def linked(self) -> LinkedSearch | None:
+        return LinkedSearch.of(self.game)
 
     @cached_property
     def convex(self) -> ConvexDuality | None:
@@ -215,7 +220,15 @@ class _Rounds:
         with suppress(NotRational):
             if self._findings.rows.is_rational:
                 return self.exactly(recogniser)
-        return Declined("a row is not rational")
+        return _IRRATIONAL_ROW
+
+    def by_linear_program(self, budget: Budget) -> bool | Declined | None:
+        if not self._findings.rows.is_rational:
+            return _IRRATIONAL_ROW
+        if (search := self._schedule.linked) is None:
+            return None
+        search.run(self._findings, budget)
+        return True
 
     def by_convex_program(self, budget: Budget) -> bool | None:
         if (method := self._schedule.convex) is None:
@@ -303,9 +316,9 @@ class _Rounds:
         return True
 
 
-_Exact = Tilting | EarthMover | Ellipsoid | LinearProgram | Ties
+_Exact = Tilting | EarthMover | Ellipsoid | Ties
 _Recogniser = Callable[[Game], _Exact | None]
-_RECOGNISERS: tuple[_Recogniser, ...] = (Tilting.of, EarthMover.of, Ellipsoid.of, LinearProgram.of, Ties.of)
+_RECOGNISERS: tuple[_Recogniser, ...] = (Tilting.of, EarthMover.of, Ellipsoid.of, Ties.of)
 
 
 def _closed_form(game: Game, _: Budget) -> Node | None:
@@ -344,7 +357,12 @@ METHODS: dict[Method[_Rounds, bool], Reason] = {
     _dual("KL dual", Tilting.of, "a KL ball"): _DUALITY,
     _dual("earth mover", EarthMover.of, "an earth mover ball"): _DUALITY,
     _dual("ellipsoid", Ellipsoid.of, "a positive definite quadratic cost"): _DUALITY,
-    _dual("linear program", LinearProgram.of, "linked columns and prices"): _DUALITY,
+    Method(
+        "linear program",
+        _Rounds.by_linear_program,
+        "it is not a linear score under linked columns and prices",
+        share=0.8,
+    ): _DUALITY,
     Method(
         "convex program", _Rounds.by_convex_program, "it is not a linear score under convex limits", share=0.9
     ): _DUALITY,

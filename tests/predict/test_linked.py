@@ -1,12 +1,15 @@
 """A linear model under links between columns: the linear program, alone, against z3 and scipy."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy.optimize import linprog
+from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
 import definable as df
+from definable.predict.linked import simplex
+from definable.predict.linked.floors import Floors
 from tests.predict import cases
 
 COSTS = [
@@ -75,3 +78,94 @@ def test_a_euclidean_ball_with_an_equation(only_methods):
     assert all(
         cases.wins(model.definition, X[row], response.point(row)) for row in np.flatnonzero(least <= 1)
     )
+
+
+def random_program(rng, width=4):
+    """Small whole numbers make ties and degenerate bases. Some columns are free, and some links repeat."""
+    unit = Fraction(10) ** int(rng.choice([0, 0, 0, -12, 12, -40, 40]))
+    prices, whole = rng.integers(0, 3, (2, width)), int(rng.choice([0, 0, 1, 3])) * (unit == 1)
+    prices[:, :2] += 1
+    cost = rng.choice(
+        [
+            f"norm({(prices[0] + 1).tolist()}*(x' - x), {rng.choice(['1', 'inf'])})",
+            f"dot({prices[0].tolist()}, relu(x' - x)) + dot({prices[1].tolist()}, relu(x - x'))",
+        ]
+    )
+    rules = [f"{cost} <= {rng.integers(2, 9) * unit}", *[f"x'[{j + 1}] in {{-3..4}}" for j in range(whole)]]
+    for link in (
+        rng.integers(-1, 3, (2, width))[rng.integers(0, 2, rng.integers(1, 4))]
+        + np.eye(width, dtype=int)[0] * 2
+    ):
+        link[1] = link[1] or 1
+        start, level = (
+            rng.choice(["x' - x", "x' - x", "x'"]),
+            Fraction(int(rng.choice([0, 0, 1, 3])), 3) * unit,
+        )
+        rules.append(f"dot({link.tolist()}, {start}) {rng.choice(['=', '<=', '>='])} {level}")
+    rules.append(rng.choice(["true", f"{-2 * unit} <= x' <= {3 * unit}", "x'[4] = x[4]", "x'[3] >= x[3]"]))
+    score = f"dot({rng.choice([-2, -1, 1, 1, 3], width).tolist()}, x) >= {4 * unit}"
+    X = rng.integers(-2, 4, (6, width)).astype(float)
+    X[:2, whole:] += rng.normal(size=(2, width - whole))
+    rows = (
+        [[Fraction(f"{v:.1f}") * unit for v in row] for row in X] if rng.random() < 0.3 else X * float(unit)
+    )
+    return cases.predictor(score, " and ".join(rules), f"x[{width}]"), rows
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_programs_agree_with_z3(seed, monkeypatch):
+    if seed % 2:  # all start from a typical row's basis
+        monkeypatch.setattr(simplex, "_MANY_LINES", 1)
+        monkeypatch.setattr(simplex, "_MANY_PROGRAMS", 1)
+    cases.assert_agrees_with_z3(*random_program(np.random.default_rng(seed)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_columns_and_a_category_agree_with_a_milp(seed, only_methods):
+    only_methods("linear program")
+    rng = np.random.default_rng(seed)
+    X = np.hstack([rng.integers(0, 5, (12, 4)), np.eye(3)[rng.integers(0, 3, 12)], 4 * rng.random((12, 3))])
+    w, prices, link = rng.normal(size=10), 1 + rng.random(10), np.array([2, -3, 0, 1, 0, 0, 0, 1, 0, 0])
+    level, groups = (X @ w).max() + 1, np.array([link, [0] * 4 + [1] * 3 + [0] * 3, w])
+    moves = df.ball(9, 1, weights=prices) & df.bounded(0, 4) & df.integer(0, 1, 2, 3) & df.one_hot(4, 5, 6)
+    h = df.halfspaces(10).at(w=w, b=-level).under(moves & f"dot({link.tolist()}, x' - x) = 0")
+    response = h.best_response(X, time=cases.PATIENCE)
+    for row, x in enumerate(X):
+        limits = LinearConstraint(np.hstack([groups, -groups]), [0, 0, level - x @ w], [0, 0, np.inf])
+        bounds, whole = Bounds(0, np.append(4 - x, x)), np.tile(np.arange(10) < 7, 2)
+        least = milp(np.tile(prices, 2), constraints=limits, bounds=bounds, integrality=whole).fun or np.inf
+        assert (
+            response.status[row] == "impossible"
+            if least > 9
+            else response.cost[row] == pytest.approx(least, 2e-3)
+        )
+        assert least > 9 or cases.wins(h._filled_in, x, response.point(row))
+    assert response.counts["moved"] > 3 and not response.unproved
+    assert h.predict(X, time=cases.PATIENCE).tolist() == (response.status == "moved").tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_floors_hold_for_any_multipliers(seed):
+    """At the cheapest point of Σ c·v with one line, against multipliers that are wrong or of extreme size."""
+    rng = np.random.default_rng(seed)
+    costs, gains = ([Fraction(int(v), 7) for v in rng.integers(1, 9, 4)] for _ in range(2))
+    lines, prices = [{j: -gain for j, gain in enumerate(gains)}], dict(enumerate(costs))
+    needs = rng.random(50) * 10.0 ** rng.choice([-300, -20, 0, 0, 20, 300], 50)
+    lower, upper = np.zeros((5, 50)), np.full((5, 50), np.inf)
+    lower[4], upper[4] = -np.inf, -needs
+    program = simplex.Simplex(lines, prices, 4)
+    floors, least = (
+        Floors(program, lines, prices),
+        [Fraction(n) * min(np.divide(costs, gains)) for n in needs],
+    )
+    with np.errstate(all="ignore"):
+        vertices = program.solve(lower, upper, np.full(50, np.inf))
+        found = [
+            floors.in_floats(vertices, lower, upper),
+            floors.exactly(vertices, np.arange(50), lower, upper),
+        ]
+        assert all((each >= 0.999999 * np.array(least, float) - 1e-290).all() for each in found)
+        for factor in (1 + 2.0**-30, 1 + 2.0**-29, -1, 1e300, 1e-320, np.nan):
+            wrong = replace(vertices.bases, multipliers=vertices.bases.multipliers * factor)
+            found.append(floors.in_floats(replace(vertices, bases=wrong), lower, upper))
+    assert not any(floor > cost for each in found for floor, cost in zip(each.tolist(), least))

@@ -1,12 +1,13 @@
 """Listing finite neighborhoods, alone, against z3 and against every move written out."""
 
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import definable as df
-from definable.predict.listing import choices, menus, search
+from definable.predict.listing import choices, groups, menus, search
 from tests.predict import cases
 
 FINITE = [
@@ -63,3 +64,50 @@ def test_few_changes_among_many_features_are_listed(only_methods):
     moves = df.bounded(0, 1) & df.integer(*range(70)) & df.at_most_changes(2)
     h = df.parse("input x[70]\nhypothesis: (sum(x) - 35)^2 >= 25").at().under(moves)
     assert h.predict(X, time=cases.PATIENCE).tolist() == (np.abs(X.sum(axis=1) - 35) >= 3).tolist()
+
+
+WIDE_RULES = [
+    "true",
+    "sum(x') <= sum(x)",
+    "dot([1, 2, 0, 1, 1, 3, 1, 1, 1, 1], x' - x) = 1",
+    "sum(x')/3 > 1",
+]
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_linear_score_agrees_with_every_move(seed, only_methods, monkeypatch):
+    """Fronts, and the meters of wide links, with ties in the score and with numbers of extreme size."""
+    only_methods("listing")
+    monkeypatch.setattr(groups, "_FEW_CHOICES", [1, 2**10][seed // 8])
+    rng, wide, unit = np.random.default_rng(seed), seed % 4, Fraction(10) ** [0, 0, -150, 150, 0][seed % 5]
+    X, w = rng.integers(0, 2, (30, 10)), rng.integers(-3, 4, 10) * [1, 101][seed % 3 == 0] + (seed % 3 == 0)
+    prices, level, is_strict = (
+        rng.integers(1, [4, 200][seed % 2], 10),
+        int(np.quantile(X @ w, 0.9)),
+        seed % 3 == 1,
+    )
+    budget, score = (
+        int(prices.sum()) // 3,
+        f"({unit})*dot({w.tolist()}, x) {'>' if is_strict else '>='} {level * unit}",
+    )
+    moves = f"x'[i] in {{0, 1}} for i in 1..10) and {RULES} and {WIDE_RULES[wide]}"
+    model = cases.predictor(
+        score, f"all({moves} and norm({prices.tolist()}*(x' - x), 1) <= {budget}", "x[10]"
+    )
+    response, Y = cases.respond(model, X), np.array(list(itertools.product([0, 1], repeat=10)))
+    Y = Y[
+        (Y[:, 0] >= Y[:, 1]) & (Y[:, 1] >= Y[:, 2]) & (Y[:, 3] + Y[:, 4] <= 1) & (Y @ w >= level + is_strict)
+    ]
+    least = []
+    for x in X:
+        links = (
+            True,
+            Y.sum(axis=1) <= x.sum(),
+            (Y - x) @ [1, 2, 0, 1, 1, 3, 1, 1, 1, 1] == 1,
+            Y.sum(axis=1) > 3,
+        )
+        allowed = Y[((Y[:, 5] == x[5]) | (Y[:, 6] == 1)) & (Y[:, 7] >= x[7]) & links[wide]]
+        least.append((np.abs(allowed - x) @ prices).min(initial=budget + 1))
+    assert np.nan_to_num(response.cost, nan=budget + 1).tolist() == least and not response.unproved
+    assert cases.verdicts(model, X) == [int(cost <= budget) for cost in least]
+    assert "unknown" not in response.status and "moved" in response.status

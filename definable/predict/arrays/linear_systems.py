@@ -1,4 +1,4 @@
-"""Many small linear systems that are cut from one matrix, with inverses in floats that are proved good."""
+"""Many small linear systems that are cut from one matrix, solved in floats with proved errors."""
 
 from __future__ import annotations
 
@@ -6,13 +6,49 @@ from typing import NamedTuple
 
 import numpy as np
 
+from definable.predict.arrays.linear_limits import LinearLimits
 from definable.predict.arrays.rounding import ROUNDING, TINY, Array
+from definable.predict.arrays.rows import rounding_slack
 
 _PIVOT = 1e-9  # a share of the largest entry of its equation
 _WORST_DEFECT = 2.0**-10
+_NEAREST = 0.5 + 2.0**-20  # of the spacing of floats
 
 
-class Inverses(NamedTuple):
+class Pivots(NamedTuple):
+    """The amounts that were solved for. The first four arrays have an entry for each."""
+
+    cases: Array
+    amounts: Array
+    floats: Array
+    slack: Array  # an exact solution for these amounts alone is so near
+    unsolved: Array  # the cases for which nothing is proved
+
+
+def newton_step(limits: LinearLimits, values: Array, is_tight: Array, is_free: Array) -> Pivots:
+    """Change some free amounts so that the tight limits leave no room. The arrays have one column a case.
+
+    The exact rooms give the nearest floats in one step, and the rooms that are then left bound their errors.
+    """
+    rooms = np.where(is_tight, limits.exact_rooms.of(values), 0.0)
+    if not len(short := np.flatnonzero(rooms.any(axis=0))):
+        return Pivots(short, short, np.zeros(0), np.zeros(0), short)
+    values, is_tight = values[:, short], is_tight[:, short]
+    systems = _inverses(limits.weights, is_tight, is_free[:, short])
+    has_pivot, changes = systems.pivots >= 0, systems.changes(rooms[:, short])
+    lines, cases = np.nonzero(has_pivot & np.isfinite(changes))
+    amounts = systems.pivots[lines, cases]
+    values[amounts, cases] -= changes[lines, cases]  # the operands are minus the amounts
+    rooms = np.where(is_tight, limits.exact_rooms.of(values), 0.0)
+    floats, reach, is_off = 0.0 - values[amounts, cases], systems.reach(rooms), rooms.any(axis=0)
+    is_bounded = (np.isfinite(reach + changes) & (has_pivot | (rooms == 0))).all(axis=0)
+    is_far = np.abs(systems.changes(rooms)[lines, cases]) > _NEAREST * np.spacing(np.abs(floats))
+    is_bounded[cases[is_far]] = False  # as where terms cancel; fractions then find the nearest floats
+    slack = np.where((is_off & is_bounded)[cases], reach[lines, cases] + rounding_slack(floats), 0.0)
+    return Pivots(short[cases], amounts, floats, slack, short[is_off & ~is_bounded])
+
+
+class _Inverses(NamedTuple):
     """The last axis runs over the systems. Each equation is solved for one unknown, or for none."""
 
     pivots: Array  # for each equation its unknown, or −1
@@ -32,7 +68,7 @@ class Inverses(NamedTuple):
         return 2 * (sizes + self.defects * sizes.max(axis=0)) + TINY
 
 
-def inverses(matrix: Array, is_tight: Array, is_free: Array) -> Inverses:
+def _inverses(matrix: Array, is_tight: Array, is_free: Array) -> _Inverses:
     """For each system, its tight equations in its free unknowns. The two masks have one column a system.
 
     The matrix may be rounded. An equation gets no pivot if it reads none of the others' pivots, and a
@@ -59,7 +95,7 @@ def inverses(matrix: Array, is_tight: Array, is_free: Array) -> Inverses:
     )
     defects = errors.sum(axis=2).max(axis=1) + ROUNDING
     defects[~(is_apart & (defects < _WORST_DEFECT))] = np.nan
-    return Inverses(pivots.T[:, places], inverse.transpose(1, 2, 0)[:, :, places], defects[places])
+    return _Inverses(pivots.T[:, places], inverse.transpose(1, 2, 0)[:, :, places], defects[places])
 
 
 def distinct(patterns: Array) -> tuple[Array, Array]:

@@ -175,9 +175,9 @@ class SolvedTable(ExactTable):
     def values(self) -> Array | None:
         return None if self.slack is None else self._solve(self._places)
 
-    def is_tight(self, limit: object) -> Array | None:
+    def is_tight(self, limit: object) -> Array:
         """The moves that are proved to meet this limit with equality."""
-        return self._tight[limit][self._places] if limit in self._tight else None
+        return self._tight[limit][self._places] if limit in self._tight else np.zeros(len(self), bool)
 
     def __getitem__(self, chosen: Selection | tuple[Array, Array]) -> ExactTable:
         if isinstance(chosen, tuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -34,6 +34,12 @@ class Columnar:
     def view(self, part: slice) -> Self:
         return type(self)(*[array[..., part] for array in vars(self).values()])
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*[np.concatenate(arrays, -1) for arrays in zip(*[vars(part).values() for part in parts])])
+
 
 @dataclass
 class Boxes(Columnar):
@@ -47,12 +53,6 @@ class Boxes(Columnar):
 
     def __len__(self) -> int:
         return len(self.owner)
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) == 1:
-            return parts[0]
-        return cls(*[np.concatenate([getattr(part, f.name) for part in parts], -1) for f in fields(cls)])
 
     @classmethod
     def popped(cls, stack: list[Self], room: int) -> Self:

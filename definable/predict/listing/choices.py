@@ -40,7 +40,7 @@ class ListedChoices(Columnar):
         mine = np.repeat(np.arange(len(self)), repeats)
         return mine, np.arange(len(mine)) + (np.cumsum(counts)[self.owner] - ends)[mine]
 
-    def joined(self, other: ListedChoices, mine: Array, theirs: Array, spent: Array) -> ListedChoices:
+    def extended(self, other: ListedChoices, mine: Array, theirs: Array, spent: Array) -> ListedChoices:
         cells = np.concatenate([self.cells.take(mine, axis=1), other.cells.take(theirs, axis=1)])
         return ListedChoices(self.owner[mine], cells, spent)
 

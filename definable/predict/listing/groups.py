@@ -35,7 +35,7 @@ class GroupLister:
         slack = 0.0 if values.slack is None else 2 * values.slack
         self._is_ruled_out = values.floats + slack < boxes.lower.T[:, columns]
         self._is_ruled_out |= (values.floats - slack > boxes.upper.T[:, columns]) | self.is_unsure[:, None]
-        self._spent = meters.of_values(columns, values, frame)
+        self._spent = meters.of_values(columns, values, frame, boxes)
 
     def lists(
         self, groups: Sequence[Group], limits: Array, check: Callable[[tuple[Part, ...]], MoveCheck]
@@ -49,7 +49,7 @@ class GroupLister:
             for run in self._runs([[menu] for menu in menus]):
                 offered = self._offered(menus[run], limits)
                 if choices is not None:
-                    offered = choices.joined(offered, *self.paired(choices, offered))
+                    offered = choices.extended(offered, *self.paired(choices, offered))
                     offered = offered.take(
                         np.flatnonzero(~(offered.spent > limits[:, offered.owner]).any(axis=0))
                     )

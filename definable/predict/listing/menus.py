@@ -34,6 +34,7 @@ from definable.syntax import build
 from definable.syntax.nodes import QUANTIFIER, Node, Op
 
 MOST_VALUES = 4_096  # on one menu
+_WIDEST_LINK = 6  # menus
 _WHOLE_FLOATS = 2.0**52
 
 
@@ -115,6 +116,11 @@ class ListingPlan:
             if _is_rule(part, moves) and set(part.columns).isdisjoint(followers)
             if (read := {places[column] for column in part.columns if column in places})
         }
+        # A wide link would tie many menus into one group, with a long list. A meter serves it better.
+        self.metered = [
+            p for p, read in rules.items() if len(read) > _WIDEST_LINK and isinstance(p, LinearRow)
+        ]
+        rules = {part: read for part, read in rules.items() if part not in self.metered}
         # What a listed move must still be checked for, besides any rule that was left in doubt.
         self.rules, self.unmet = tuple(rules), tuple(part for part in others if part not in rules)
         # The menus of small rules come first, so that those rules cut the list while it is short.

@@ -41,7 +41,7 @@ class Listing:
 
     def __init__(self, game: Game, plan: ListingPlan) -> None:
         self.game, self.plan, self.geometry = game, plan, Geometry(game.region)
-        self.meters = Meters(game, self.geometry)
+        self.meters = Meters(game, self.geometry, plan.metered)
         self._checks: dict[tuple[Part, ...], MoveCheck] = {}
 
     def check(self, parts: tuple[Part, ...]) -> MoveCheck:
@@ -94,7 +94,7 @@ class _Block:
         self._pairs = 0  # that this round has looked at
         is_unlisted = np.zeros(len(frame.x), bool)
         is_unlisted[[*plan.followers, *game.moves.at.fixed]] = True
-        self._limits = self._meters.limits(frame, boxes, is_unlisted)
+        self._limits = self._meters.limits(rows, frame, boxes, is_unlisted)
 
     def run(self, budget: Budget) -> None:
         findings, listing, index, limits = self._findings, self._listing, self._index, self._limits.copy()
@@ -169,7 +169,7 @@ class _Block:
             kept = np.flatnonzero(is_near)
             if only_fronts:
                 kept = kept[undominated(owner[kept], spent.take(kept, axis=1))]
-            moves = moves.joined(choices, mine[kept], theirs[kept], spent.take(kept, axis=1))
+            moves = moves.extended(choices, mine[kept], theirs[kept], spent.take(kept, axis=1))
         return moves, beyond
 
     def _evaluate(self, moves: ListedChoices, budget: Budget) -> None:

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from definable.predict.arrays.rounding import Array, coefficient
 
 Line = Mapping[int, Fraction]  # by variable, without zeros
 
-_FEASIBLE, _PIVOT = 2.0**-44, 1e-9  # of a program's largest gap at the start, and of the tableau's unit
+_FEASIBLE, _PIVOT = 2.0**-44, 1e-9  # of a program's largest value at the start, and of the tableau's unit
 _PIVOTS_A_VARIABLE = 4
+_MANY_LINES, _MANY_PROGRAMS = 12, 256
 _GOING = -1
 
 
@@ -64,30 +66,60 @@ class Simplex:
 
     def solve(self, lower: Array, upper: Array, limits: Array) -> Vertices:
         """The lower bounds of v are finite. A program is given up once its cost is above its limit."""
-        return _Walk(self._tableau, self._units, lower, upper, limits).run()
+        height, can_move = len(self.matrix), np.asarray((upper > lower).any(axis=1), float)
+        basis = np.arange(len(can_move) - height, len(can_move))
+        start = _Start(self._tableau, basis, np.zeros(len(can_move), bool))
+        if height >= _MANY_LINES and len(limits) >= _MANY_PROGRAMS:  # most end near a typical one's basis
+            middle = upper[-1].argsort()[[len(limits) // 2]]
+            walk = _Walk(start, self._units, can_move, lower[:, middle], upper[:, middle], np.array([np.inf]))
+            if walk.run().is_feasible[0] and np.isfinite(upper[(last := walk.last).is_high]).all():
+                start = last
+        return _Walk(start, self._units, can_move, lower, upper, limits).run()
+
+
+class _Start(NamedTuple):
+    """A basis whose dual solution is feasible, which does not depend on the bounds."""
+
+    tableau: Array
+    basis: Array
+    is_high: Array
 
 
 class _Walk:
     """The programs that are still going, and their tableaus. Values are in the tableau's units."""
 
-    def __init__(self, tableau: Array, units: Array, lower: Array, upper: Array, limits: Array) -> None:
-        (width, count), height = lower.shape, len(tableau) - 1
+    def __init__(
+        self, start: _Start, units: Array, can_move: Array, lower: Array, upper: Array, limits: Array
+    ) -> None:
+        (tableau, basis, is_high), count = start, len(limits)
         self._lower, self._upper, self._units, self._scales = lower, upper, units, 1 / units
-        self._tableaus, self._basis = tableau[None], np.arange(width - height, width)[None]
+        height, self._tableaus, self._basis, self._can_move = len(basis), tableau[None], basis[None], can_move
         # A variable may enter by rising from its lower bound, 1, or by falling from its upper one, −1.
-        self._can_move = np.asarray((upper > lower).any(axis=1), float)
-        self._ways = (self._can_move * (np.arange(width) < width - height))[None]
+        self._ways = np.where(is_high, -can_move, can_move)[None]
+        self._ways[0, basis] = 0.0
         self._stuck, self._multipliers = np.array([_GOING]), tableau[None, -1, -height:]
         self._index, self._places = np.arange(count), np.zeros(count, int)
         # For each program its basic values, minus its cost, their bounds, its limit and its tolerance.
         self._state = state = np.empty((3 * height + 3, count))
-        scales = self._scales[:, None]
-        state[: height + 1] = -(tableau[:, :-height] * scales[:-height].T) @ lower[:-height]
-        state[height + 1 : -2] = np.vstack([end[-height:] * scales[-height:] for end in (lower, upper)])
-        state[-2], state[-1] = -limits, _FEASIBLE * np.abs(self._gaps()).max(axis=0)
+        counts = is_high | lower.any(axis=1)
+        counts[basis] = False
+        values = np.where(is_high[counts, None], upper[counts], lower[counts])
+        state[: height + 1] = -(tableau * self._scales)[:, counts] @ values
+        state[height + 1 : -2] = np.concatenate(
+            [end[basis] * self._scales[basis, None] for end in (lower, upper)]
+        )
+        state[-2], state[-1] = (
+            -limits,
+            _FEASIBLE * (np.abs(self._gaps()) + np.abs(state[:height])).max(axis=0),
+        )
         self._ends: list[tuple[Array, ...]] = []
         self._known = 0  # bases in `_ends`
         self._found = np.empty(count, int), np.empty((height + 1, count)), np.empty(count, bool)
+
+    @property
+    def last(self) -> _Start:
+        """Where the only program has ended."""
+        return _Start(self._tableaus[0], self._basis[0], self._ways[0] < 0)
 
     def _gaps(self) -> Array:
         """From each basic value to its range."""

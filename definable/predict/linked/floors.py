@@ -16,7 +16,7 @@ from flint import fmpq_mat
 
 from definable.algebra.reals import to_fmpq
 from definable.predict.arrays.rounding import ROUNDING, TINY, Array
-from definable.predict.methods.simplex import Line, Simplex, Vertices
+from definable.predict.linked.simplex import Line, Simplex, Vertices
 
 # Smaller multipliers keep a basic variable's weight above its rounding error, so it needs no upper bound.
 _SHRINK = 1 - 2.0**-30

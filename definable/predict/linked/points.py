@@ -1,0 +1,76 @@
+"""The linear programs of some rows, and the moves at their vertices."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from definable.predict.arrays.rounding import ROUNDING, Array, Bounds
+from definable.predict.arrays.rows import ExactTable
+from definable.predict.linked.simplex import Vertices
+
+_NEARLY = 1 - 16 * ROUNDING  # of the way to a bound; a step that goes so far ends on it
+
+
+class Instances(NamedTuple):
+    """Arrays have one column a row of the table, or just one if all rows share it."""
+
+    rows: ExactTable
+    x: Array
+    columns: Array  # those that have steps
+    outer: Bounds  # on the moved values
+    inner: Bounds  # floats between these are within the bounds, or very likely so
+    lower: Array  # outer bounds on the variables
+    upper: Array
+    budgets: Array  # at least that of the cost
+    errors: Array  # by which the bounds of the links were widened
+    sizes: Array  # of the terms of each score
+
+
+class VertexMoves(NamedTuple):
+    """Arrays have one row a move."""
+
+    points: Array
+    is_tight: Array  # for each line of the program, whether it holds with equality
+    is_free: Array  # for each column, whether it sees to that
+
+
+def moves_at(vertices: Vertices, instances: Instances, chosen: Array, is_exact: bool) -> VertexMoves:
+    """For some of the programs. An exact move may end on a bound that no float is known to meet."""
+    bases, places, count = vertices.bases, vertices.places[chosen], len(instances.columns)
+    is_basic = np.zeros(bases.is_high.shape, bool)
+    is_basic[np.arange(len(is_basic))[:, None], bases.variables] = True
+    is_free = np.zeros((len(is_basic), len(instances.x)), bool)
+    is_free[:, instances.columns] = is_basic[:, :count] | is_basic[:, count : 2 * count]
+    ends = instances.outer if is_exact else instances.inner
+    # Most columns stay in every row.
+    is_used = (is_basic | bases.is_high)[:, : 2 * count].reshape(len(is_basic), 2, count).any(axis=(0, 1))
+    is_outside = np.asarray(((instances.x < ends[0]) | (instances.x > ends[1])).any(axis=1))
+    used = np.flatnonzero(is_used | is_outside[instances.columns])
+    ups, downs = _values(vertices, instances, chosen, np.append(used, used + count)).reshape(
+        2, -1, len(chosen)
+    )
+    steps, columns = ups - downs, instances.columns[used]
+    x, bottom, top, *outer = (
+        array[columns] if array.shape[1] == 1 else array[columns].take(chosen, axis=1)
+        for array in (instances.x, *ends, *instances.outer)
+    )
+    moved = np.where((steps > 0) & (steps >= _NEARLY * (top - x)), top, np.minimum(x + steps, top))
+    moved = np.where((steps < 0) & (steps <= _NEARLY * (bottom - x)), bottom, np.maximum(moved, bottom))
+    is_staying = (steps == 0) & (outer[0] <= x) & (x <= outer[1]) & (is_exact | (bottom >= top))
+    points = instances.rows.floats.take(chosen, axis=0)
+    points[:, columns] = np.where(is_staying, x, moved).T
+    is_tight = ~is_basic[:, -bases.variables.shape[1] :]
+    return VertexMoves(points, is_tight.take(places, axis=0), is_free.take(places, axis=0))
+
+
+def _values(vertices: Vertices, instances: Instances, chosen: Array, variables: Array) -> Array:
+    bases, places = vertices.bases, vertices.places[chosen]
+    low, high = (end[variables].take(chosen, axis=1) for end in (instances.lower, instances.upper))
+    values = np.empty((len(variables) + 1, len(chosen)))  # the last line takes the other basic variables
+    values[:-1] = np.where(bases.is_high.T[variables].take(places, axis=1), high, low)
+    lines = np.full(len(instances.lower), -1)
+    lines[variables] = np.arange(len(variables))
+    values[lines[bases.variables].T.take(places, axis=1), np.arange(len(chosen))] = vertices.values[:, chosen]
+    return values[:-1]
