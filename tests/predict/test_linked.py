@@ -126,7 +126,7 @@ def test_whole_columns_and_a_category_agree_with_a_milp(seed, only_methods):
     rng = np.random.default_rng(seed)
     X = np.hstack([rng.integers(0, 5, (12, 4)), np.eye(3)[rng.integers(0, 3, 12)], 4 * rng.random((12, 3))])
     w, prices, link = rng.normal(size=10), 1 + rng.random(10), np.array([2, -3, 0, 1, 0, 0, 0, 1, 0, 0])
-    level, groups = (X @ w).max() + 1, np.array([link, [0] * 4 + [1] * 3 + [0] * 3, w])
+    level, groups = np.quantile(X @ w, 0.8), np.array([link, [0] * 4 + [1] * 3 + [0] * 3, w])
     moves = df.ball(9, 1, weights=prices) & df.bounded(0, 4) & df.integer(0, 1, 2, 3) & df.one_hot(4, 5, 6)
     h = df.halfspaces(10).at(w=w, b=-level).under(moves & f"dot({link.tolist()}, x' - x) = 0")
     response = h.best_response(X, time=cases.PATIENCE)

@@ -87,7 +87,7 @@ def test_a_linear_score_agrees_with_every_move(seed, only_methods, monkeypatch):
         seed % 3 == 1,
     )
     budget, score = (
-        int(prices.sum()) // 3,
+        int(prices.sum()) // 2,
         f"({unit})*dot({w.tolist()}, x) {'>' if is_strict else '>='} {level * unit}",
     )
     moves = f"x'[i] in {{0, 1}} for i in 1..10) and {RULES} and {WIDE_RULES[wide]}"

@@ -95,9 +95,8 @@ def _row_terms_then_length(values: Sequence[Node]) -> tuple[int, int]:
 
 def listed(column: int, values: Iterable[Node], x: Node) -> Part:
     """The part that gives a column these values. Its input is x."""
-    ordered = sorted(
-        dict.fromkeys(values), key=lambda v: (0, v.value) if v.op is Op.NUM else (1 + (v is x), 0)
-    )
+    if len(ordered := list(dict.fromkeys(values))) > 1:
+        ordered.sort(key=lambda v: (0, v.value) if v.op is Op.NUM else (1 + (v is x), 0))
     if ordered in ([], [x]):
         return FixedColumn((column,)) if ordered else IMPOSSIBLE
     return ListedValues((column,), tuple(ordered))

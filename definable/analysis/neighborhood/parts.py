@@ -71,7 +71,7 @@ class FixedColumn(ColumnPart):
     """The column keeps its value. No other part of the same neighborhood reads its moved value."""
 
     def formula(self, at: Coordinates) -> Node:
-        return _stays(self.columns, at)
+        return build.eq(at.moved[self.column], at.inputs[self.column])
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,8 @@ def recognise(neighborhood: Node, domain: Node, inputs: tuple[Node, ...], moved:
     single = reader.conjunction(lone)
     linear = reader.conjunction(filter(_is_linear_equation, joint)).parts
     if fixed := known_from(all_of(single.parts, at), at).fixed:
+        fixing = {FixedColumn((j,)).formula(at) for j in fixed}
+        lone = [test for test in lone if test not in fixing]
         lone = [test if fixed.isdisjoint(columns[test]) else at.staying(test, columns[test]) for test in lone]
         single = reader.conjunction(requirements(build.and_(*lone)))
         single = replace(single, parts=[*single.parts, *[FixedColumn((j,)) for j in sorted(fixed)]])
