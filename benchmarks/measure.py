@@ -27,15 +27,21 @@ class Run(NamedTuple):
     output: str
 
 
+_reading_the_clock = 0.0  # seconds; looking for child processes takes a millisecond, which must not count
+
+
 def clock():
+    global _reading_the_clock
     if CPU_CLOCK not in os.environ:
         return time.perf_counter()
     import psutil
 
-    total = time.process_time() + sum(os.times()[2:4])
+    started = time.process_time()
+    total = started - _reading_the_clock + sum(os.times()[2:4])
     for worker in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.NoSuchProcess):
             total += sum(worker.cpu_times()[:4])
+    _reading_the_clock += time.process_time() - started
     return total
 
 

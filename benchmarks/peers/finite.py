@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import definable
 from benchmarks.measure import timed
-from benchmarks.peers.samples import Sample, assert_same_costs, compared, unsettled
+from benchmarks.peers.samples import REPEATS, Sample, assert_same_costs, compared, timed_afresh, unsettled
 
 MUTABLE, TRAINING = 14, 1_000
 # A thermometer of three, a pair that excludes itself, a feature that needs another, and one that only rises.
@@ -56,8 +56,8 @@ def rows(sample, rng):
         ours(model, sample.rejected(model, 300), prices, 8)  # a forest loads numba, once for the process
         for count, budget in ((40, 4), (40, 30), (300, 8)):
             X = sample.rejected(model, count)
-            costs, theirs = timed(by_numpy, model, X, prices, budget, repeats=2)
-            response, seconds = timed(ours, model, X, prices, budget, repeats=2)
+            costs, theirs = timed(by_numpy, model, X, prices, budget, repeats=REPEATS)
+            response, seconds = timed_afresh(ours, model, X, prices, budget)
             assert_same_costs(response, costs)
             job = f"{name}, {MUTABLE} binary features with rules, cost ≤ {budget}"
             yield compared(sample.name, job, len(X), seconds, unsettled(response), "listing in numpy", theirs)

@@ -1,14 +1,16 @@
 """The tables that models are fitted to, and the row that reports one comparison."""
 
+import sys
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.measure import duration, given_tables, ratio
+from benchmarks.measure import duration, given_tables, ratio, timed
+from definable.language.grammar import formula_parser
 
-TRAINING = 5_000
+TRAINING, REPEATS = 5_000, 3
 
 
 class Sample(NamedTuple):
@@ -39,6 +41,20 @@ def generated(rng):
 def from_files():
     for path, X, y in given_tables():
         yield _standardised(Path(path).stem, X, y)
+
+
+def timed_afresh(function, *args):
+    """The best of a few runs. Before each, the library forgets every formula that it has analysed."""
+    spans = []
+    for _ in range(REPEATS):
+        result = None  # it would keep its formulas alive
+        for name, module in list(sys.modules.items()):
+            for value in list(vars(module).values()) if name.startswith("definable.") else ():
+                if hasattr(value, "cache_clear") and value is not formula_parser:
+                    value.cache_clear()
+        result, seconds = timed(function, *args)
+        spans.append(seconds)
+    return result, min(spans)
 
 
 def compared(table, job, rows, seconds, left, peer, its_seconds):

@@ -133,7 +133,8 @@ def test_whole_columns_and_a_category_agree_with_a_milp(seed, only_methods):
     for row, x in enumerate(X):
         limits = LinearConstraint(np.hstack([groups, -groups]), [0, 0, level - x @ w], [0, 0, np.inf])
         bounds, whole = Bounds(0, np.append(4 - x, x)), np.tile(np.arange(10) < 7, 2)
-        least = milp(np.tile(prices, 2), constraints=limits, bounds=bounds, integrality=whole).fun or np.inf
+        best = milp(np.tile(prices, 2), constraints=limits, bounds=bounds, integrality=whole)
+        least = best.fun if best.success else np.inf
         assert (
             response.status[row] == "impossible"
             if least > 9

@@ -83,7 +83,7 @@ def test_a_linear_score_agrees_with_every_move(seed, only_methods, monkeypatch):
     X, w = rng.integers(0, 2, (30, 10)), rng.integers(-3, 4, 10) * [1, 101][seed % 3 == 0] + (seed % 3 == 0)
     prices, level, is_strict = (
         rng.integers(1, [4, 200][seed % 2], 10),
-        int(np.quantile(X @ w, 0.9)),
+        int(np.quantile(X @ w, 0.7)),
         seed % 3 == 1,
     )
     budget, score = (
