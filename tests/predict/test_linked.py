@@ -142,7 +142,7 @@ def test_whole_columns_and_a_category_agree_with_a_milp(seed, only_methods):
         )
         assert least > 9 or cases.wins(h._filled_in, x, response.point(row))
     assert response.counts["moved"] > 3 and not response.unproved
-    assert h.predict(X, time=cases.PATIENCE).tolist() == (response.status == "moved").tolist()
+    assert h.predict(X, time=cases.PATIENCE).tolist() == (response.status != "impossible").tolist()
 
 
 @pytest.mark.parametrize("seed", range(4))
