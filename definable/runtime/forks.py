@@ -64,7 +64,7 @@ class SpareCores:
         self._parent: Connection | None = None
         self._copies: dict[int, Connection] = {}
         self._reapers: list[threading.Thread] = []
-        self._next_fork = 0.0
+        self._next_fork = time.monotonic() + ALONE_SECONDS
 
     def close(self) -> None:
         for process in list(self._copies):

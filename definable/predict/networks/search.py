@@ -129,7 +129,7 @@ class _Search:
             budget,
             cores,
         )
-        self._batch, self._started = max(16, _CELLS // method.width), time.monotonic()
+        self._batch = max(16, _CELLS // method.width)
         self._seen, self._stuck = np.zeros((2, len(index)), int)
         self._frame, self._roots = self._geometry.start(findings.rows[index], index)
         self._board: MoveBoard | None = None
@@ -149,6 +149,7 @@ class _Search:
         A free core takes every other branch. The `parked` ones wait for a higher `limit` on a row's passes.
         """
         findings, index, cores, helpers = self._findings, self._index, self._cores, []
+        since = time.monotonic() if effort < np.inf else 0.0  # one of many blocks must itself prove long
         while not self._budget.expired:
             if not stack and parked and limit < effort:
                 stack, parked, limit = self._affordable(parked), [], 2 * limit
@@ -157,7 +158,7 @@ class _Search:
             if (
                 cores
                 and _fill(stack + parked, _BATCHES_A_FORK * self._batch)
-                and cores.is_free(self._started)
+                and cores.is_free(since)
             ):
                 self._board = self._board or MoveBoard(findings, index)
                 (stack, others), (parked, later) = _dealt(stack), _dealt(parked)
