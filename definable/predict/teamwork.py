@@ -19,7 +19,7 @@ from definable.runtime.parallel import is_local, job_count
 
 Result = TypeVar("Result")
 
-_BATCHES_A_JOB, _TRIAL_SECONDS = 16, 0.03
+_BATCHES_A_JOB, _TRIAL_SECONDS = 16, 0.015
 
 
 class Excerpt(NamedTuple):
@@ -79,13 +79,16 @@ def spread_rows(
 ) -> Array:
     """The outcome of each row, by a search that takes batches of up to that size and a number of jobs.
 
-    A few rows may be hard, and then need small batches. That would slow easy ones, so one job tries first.
+    A few rows may be hard, and then need small batches. That would slow easy ones, so one job tries first,
+    and a batch gets at least the rows that it did in that time.
     """
     jobs, outcomes = job_count(n_jobs), np.full(len(index), unfinished)
     small = size if jobs == 1 else min(size, 1 + len(index) // (jobs * _BATCHES_A_JOB))
-    if small < size and is_local():
+    if small < size and len(index) > jobs and is_local():
         parts = [index[batch] for batch in batches(len(index), size)]
         outcomes = search(parts, budget.part(at_most=_TRIAL_SECONDS), 1)
+        done = int(np.count_nonzero(outcomes != unfinished))
+        small = max(small, min(done, size, 1 + (len(index) - done) // jobs))
     if len(left := np.flatnonzero(outcomes == unfinished)):
         outcomes[left] = search([index[left[batch]] for batch in batches(len(left), small)], budget, n_jobs)
     return outcomes
