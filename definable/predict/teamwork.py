@@ -19,7 +19,8 @@ from definable.runtime.parallel import is_local, job_count
 
 Result = TypeVar("Result")
 
-_BATCHES_A_JOB, _TRIAL_SECONDS = 16, 0.015
+_LARGEST_SHARE, _SMALLEST_SHARE = 3, 16  # a batch is one in so many of a job's rows
+_TRIAL_SECONDS, _FEW_TRIALS = 0.015, 3
 
 
 class Excerpt(NamedTuple):
@@ -79,18 +80,23 @@ def spread_rows(
 ) -> Array:
     """The outcome of each row, by a search that takes batches of up to that size and a number of jobs.
 
-    A few rows may be hard, and then need small batches. That would slow easy ones, so one job tries first,
-    and a batch gets at least the rows that it did in that time.
+    Batches shrink toward the end, so that the jobs finish together. Each batch has a cost of its own, so one
+    job tries first, and no batch is smaller than what that got done.
     """
     jobs, outcomes = job_count(n_jobs), np.full(len(index), unfinished)
-    small = size if jobs == 1 else min(size, 1 + len(index) // (jobs * _BATCHES_A_JOB))
-    if small < size and len(index) > jobs and is_local():
+    least = size if jobs == 1 else 1 + len(index) // (jobs * _SMALLEST_SHARE)
+    if least < size and len(index) > 2 * jobs and is_local():
         parts = [index[batch] for batch in batches(len(index), size)]
         outcomes = search(parts, budget.part(at_most=_TRIAL_SECONDS), 1)
         done = int(np.count_nonzero(outcomes != unfinished))
-        small = max(small, min(done, size, 1 + (len(index) - done) // jobs))
-    if len(left := np.flatnonzero(outcomes == unfinished)):
-        outcomes[left] = search([index[left[batch]] for batch in batches(len(left), small)], budget, n_jobs)
+        least = size if done * _FEW_TRIALS >= len(index) else max(least, done)
+    left, parts = index[is_left := outcomes == unfinished], []
+    while len(left):
+        count = min(size, max(least, len(left) // (jobs * _LARGEST_SHARE)))
+        parts.append(left[:count])
+        left = left[count:]
+    if parts:
+        outcomes[is_left] = search(parts, budget, n_jobs)
     return outcomes
 
 

@@ -155,11 +155,7 @@ class _Search:
                 stack, parked, limit = self._affordable(parked), [], 2 * limit
             if not stack:
                 break
-            if (
-                cores
-                and _fill(stack + parked, _BATCHES_A_FORK * self._batch)
-                and cores.is_free(since)
-            ):
+            if cores and _fill(stack + parked, _BATCHES_A_FORK * self._batch) and cores.is_free(since):
                 self._board = self._board or MoveBoard(findings, index)
                 (stack, others), (parked, later) = _dealt(stack), _dealt(parked)
                 work = partial(self._explore, others, later, limit, effort)
