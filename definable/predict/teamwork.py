@@ -75,17 +75,18 @@ def spread_rows(
     index: Array,
     size: int,
     unfinished: int,
+    may_be_easy: bool,
     budget: Budget,
     n_jobs: int | None,
 ) -> Array:
     """The outcome of each row, by a search that takes batches of up to that size and a number of jobs.
 
-    Batches shrink toward the end, so that the jobs finish together. Each batch has a cost of its own, so one
-    job tries first, and no batch is smaller than what that got done.
+    Batches shrink toward the end, so that the jobs finish together. Each batch has a cost of its own, so on
+    rows that may be easy one job tries first, and no batch is smaller than what that got done.
     """
     jobs, outcomes = job_count(n_jobs), np.full(len(index), unfinished)
     least = size if jobs == 1 else 1 + len(index) // (jobs * _SMALLEST_SHARE)
-    if least < size and len(index) > 2 * jobs and is_local():
+    if least < size and may_be_easy and is_local():
         parts = [index[batch] for batch in batches(len(index), size)]
         outcomes = search(parts, budget.part(at_most=_TRIAL_SECONDS), 1)
         done = int(np.count_nonzero(outcomes != unfinished))

@@ -55,10 +55,10 @@ def run_kernel(
     # Most batches are done before a thread would start, and before much memory would be mapped.
     first = _room(tables, grid, min(links, _FIRST_LINKS)), image, goal, effort, np.array([_FIRST_STEPS])
     search = rows_kernel.chosen(count * 10 * (len(tables.splits) + 10 * width), *given, *first)
-    if rows_kernel.is_compiled:
-        search(*given, *first)
-    else:  # a hard row goes on in a later round, and then compiled
+    if not rows_kernel.is_compiled:  # a hard row goes on in a later round, and then compiled
         effort = min(effort, _PLAIN_EFFORT)
+    elif growth == 1:
+        search(*given, *first)
     if (results.outcomes < records.FINISHED).any():
         room = _room(tables, grid, min(links * growth, _MOST_LINKS))
         _watched(partial(search, *given, room, image, goal, effort), budget)

@@ -81,7 +81,7 @@ class TreeSearch:
             search = partial(self._in_batches, findings, pricing, is_box, effort, _GROWTHS[cramped])
             size = max(1, _BATCH_CELLS // max(len(self._game.inputs), len(self._forest) // 4))
             outcomes = spread_rows(
-                search, index, size, records.TIRED, Budget() if is_free else budget, n_jobs
+                search, index, size, records.TIRED, not turn, Budget() if is_free else budget, n_jobs
             )
             again = outcomes == records.TIRED
             if (outcomes == records.CRAMPED).any() and cramped + 1 < len(_GROWTHS):
