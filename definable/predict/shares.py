@@ -62,21 +62,22 @@ def in_shares(
     def settle(part: Array) -> _Found:
         return _found(schedule.settled(rows[part], margin, budget, 1))
 
-    own, *others = parts = [np.arange(start, len(rows), jobs) for start in range(min(jobs, len(rows)))]
     with spare_cores(n_jobs) as cores:
-        network = schedule.network if cores and not schedule.listing else None
         # The search of a network's units hands over branches by itself, once it has run for a while.
-        is_lazy = network is not None and not network.is_tiny
+        network = schedule.network if cores and not schedule.listing else None
         cells = (_CELLS_A_FORK if margin is None else _CELLS_A_FORK // 4) // network.width if network else 0
-        if cores and len(own) >= max(cells, _ROWS_A_FORK):
-            waits = [cores.start(partial(settle, part), budget) for part in others]
-            shares = [settle(own), *[wait() for wait in waits]]
-        elif is_lazy or not others or budget.left < _SHORTEST_BUDGET:
+        if cores and (count := min(jobs, len(rows) // max(cells, _ROWS_A_FORK))) > 1:
+            parts = _dealt(len(rows), count)
+            waits = [cores.start(partial(settle, part), budget) for part in parts[1:]]
+            shares = [settle(parts[0]), *[wait() for wait in waits]]
+        elif (network and not network.is_tiny) or len(rows) < 2 or budget.left < _SHORTEST_BUDGET:
             return schedule.settled(rows, margin, budget, n_jobs)
         else:
+            own, *others = parts = _dealt(len(rows), min(jobs, len(rows)))
             tasks = [_Share(model, rows[part], margin) for part in others]
             with handed_out(_settle, tasks, budget, n_jobs, delay=_QUICK) as results, one_blas_thread():
-                started, shares = time.monotonic(), [settle(own)]
+                started = time.monotonic()
+                shares = [settle(own)]
                 is_quick = (time.monotonic() - started) * len(others) < 2 * _QUICK
                 arrived = [None] * len(others) if is_quick else list(results)
             shares += [found or settle(part) for part, found in zip(others, arrived)]
@@ -85,6 +86,10 @@ def in_shares(
         excerpt.add_to(findings, part)
         findings.settled.update(settled)
     return findings
+
+
+def _dealt(count: int, jobs: int) -> list[Array]:
+    return [np.arange(start, count, jobs) for start in range(jobs)]
 
 
 def _settle(share: _Share, budget: Budget) -> _Found:

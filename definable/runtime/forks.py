@@ -32,6 +32,8 @@ ALONE_SECONDS = 0.06  # work that has taken less, or will, is not worth a fork a
 _FORKS_IN_A_PAUSE = 8  # a large process forks slowly, and so less often
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 0.3  # past the deadline, for a copy's partial result
+# The threads of a notebook and of a progress bar use neither numpy nor this package.
+_SERVICES = {"ipykernel", "IPython", "tqdm"}
 
 _current: ContextVar[SpareCores | None] = ContextVar("cores", default=None)
 
@@ -39,8 +41,13 @@ _current: ContextVar[SpareCores | None] = ContextVar("cores", default=None)
 def can_fork() -> bool:
     """A copy would inherit the locks of the program's other threads, and on macOS those of the system."""
     this = threading.current_thread()
-    is_alone = all(thread is this or thread.name == OWN_THREAD for thread in threading.enumerate())
+    is_alone = all(thread is this or _is_harmless(thread) for thread in threading.enumerate())
     return hasattr(os, "eventfd") and is_alone and is_local()
+
+
+def _is_harmless(thread: threading.Thread) -> bool:
+    module = getattr(getattr(thread, "_target", None) or thread, "__module__", None)
+    return thread.name == OWN_THREAD or str(module).partition(".")[0] in _SERVICES
 
 
 @contextlib.contextmanager

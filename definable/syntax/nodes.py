@@ -7,6 +7,7 @@ lists and dicts instead. Make nodes with the functions of `definable.syntax.buil
 from __future__ import annotations
 
 import itertools
+import os
 import threading
 import weakref
 from enum import IntEnum, auto
@@ -145,6 +146,8 @@ class _Entry(weakref.ref[Node]):
 
 _interned: dict[Any, _Entry] = {}
 _lock = threading.RLock()
+if hasattr(os, "register_at_fork"):  # or a forked search could wait for a thread that it does not have
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 _orders = itertools.count()
 _VAR, _RPOW = Op.VAR, Op.RPOW  # an enum's attributes are slow to read
 

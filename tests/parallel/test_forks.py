@@ -101,6 +101,14 @@ def test_a_program_with_other_threads_is_not_forked():
         done.set()
 
 
+@pytest.mark.parametrize(("module", "is_harmless"), [("ipykernel.heartbeat", True), ("__main__", False)])
+def test_the_threads_of_a_notebook_do_not_count(module, is_harmless):
+    service = type("Service", (threading.Thread,), {"__module__": module, "serve": lambda self: None})
+    service.serve.__module__ = module
+    assert forks._is_harmless(service()) == is_harmless
+    assert forks._is_harmless(threading.Thread(target=service().serve)) == is_harmless
+
+
 def test_another_back_end_is_not_bypassed():
     with joblib.parallel_config(backend="sequential"):
         assert not forks.can_fork()

@@ -122,7 +122,7 @@ class _ProjectedRows:
             return outcomes[np.concatenate(parts)]
 
         for group in filter(len, [left[self._is_narrowed[left]], left[~self._is_narrowed[left]]]):
-            spread_rows(in_batches, group, _BATCH, records.TIRED, budget, n_jobs)
+            spread_rows(in_batches, group, _BATCH, records.TIRED, growth == 1, budget, n_jobs)
         return outcomes[left]
 
     def _batch(self, part: Array, radii: Array, effort: int, growth: int) -> _ProjectedBatch:
