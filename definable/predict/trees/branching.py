@@ -10,6 +10,7 @@ from definable.predict.trees.records import (
     ALIVE,
     BEST,
     BINS,
+    CHARGED,
     FLOOR,
     LEAST,
     LOW_HALF,
@@ -44,7 +45,8 @@ def weigh(tables: Tables, room: Room, depth: int, mirror: int, spare: float) -> 
     for test in range(len(tables.ends)):
         slack = room.highest[test] - room.needs[test]
         for tree in range(np.uint32(start), np.uint32(tables.ends[test])):
-            floor[tree] = best[tree] - slack
+            # The other trees lose what was charged, but for the charges that this one shares.
+            floor[tree] = best[tree] - slack - room.trees[CHARGED, tree]
             least[tree] = max(min(least[tree], best[tree]), floor[tree] - 1) - 1
         start = tables.ends[test]
     for tree in range(len(best)):

@@ -7,6 +7,7 @@ import numpy as np
 from definable.predict.arrays.rounding import Array
 from definable.predict.trees.branching import best_cut, weigh
 from definable.predict.trees.compiled import Kernel, subroutine
+from definable.predict.trees.conflicts import charge_opposites, charge_prices, list_claims
 from definable.predict.trees.descent import Tables, descend, surely_hold
 from definable.predict.trees.image import (
     OUT_OF_REACH,
@@ -38,6 +39,15 @@ from definable.predict.trees.shrinking import price_at, price_of_step, settle_gr
 _CHEAPER = 1 - 2.0**-20  # after a win, only moves within this share of its price are looked for
 _SCREEN_STEPS = 8  # for each tree
 _RUNGS, _RUNG = 3, 0.5  # the smaller caps that are tried first, and the ratio of their radii
+
+
+@subroutine
+def _is_enough(tables: Tables, room: Room) -> bool:
+    """Whether the highest sums may win. The needs are raised by what a blend asks."""
+    is_enough = True
+    for test in range(len(room.needs)):
+        is_enough &= room.highest[test] >= room.needs[test]
+    return is_enough and raise_needs(tables.links, room.highest, room.needs)
 
 
 @subroutine
@@ -84,12 +94,11 @@ def _explore(
             results.counts[1] += work
         results.counts[1] += spans[origin + 1, 0] - spans[origin, 0] + spans[origin + 1, 1] - spans[origin, 1]
         is_constant = not filter_leaves(tables, grid, room, origin, depth, cap - spent, changes)
-        may_hold, may_win = True, spare_height(tables.links, room.nearest) >= 0
+        may_win = spare_height(tables.links, room.nearest) >= 0
         for test in range(len(tables.needs)):
             room.needs[test] = tables.needs[test]
-            may_hold &= room.highest[test] >= tables.needs[test]
             may_win &= room.nearest[test] >= tables.needs[test]
-        if not (may_hold and raise_needs(tables.links, room.highest, room.needs)):
+        if not _is_enough(tables, room):
             depth -= 1
             continue
         wins = False
@@ -118,10 +127,18 @@ def _explore(
             continue
         if undecided >= 0 and (wins or is_constant):
             side, position = grid.members[undecided, 0], grid.members[undecided, 2]
-        elif weigh(tables, room, depth, mirror, cap - spent if grid.is_summed and cap < np.inf else 0.0):
-            source = depth
-            continue
         else:
+            claims = list_claims(tables, room, depth)
+            spare = cap - spent if grid.is_summed and cap < np.inf else 0.0
+            charge_opposites(tables, room, claims, mirror)
+            if spare > 0:
+                charge_prices(tables, room, claims, spare)
+            if not _is_enough(tables, room):
+                depth -= 1
+                continue
+            if weigh(tables, room, depth, mirror, spare):
+                source = depth
+                continue
             side, position = best_cut(grid, room, cap - spent, goal == ANY_POINT)
             if side < 0:  # every open test was on the way to leaves that are too low
                 source = depth

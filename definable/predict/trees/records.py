@@ -18,13 +18,14 @@ TIRED, CRAMPED, FINISHED, WON = range(4)
 # What is wanted: any point of the box, any move without needless steps, or the cheapest move.
 ANY_POINT, ANY_MOVE, CHEAPEST = range(3)
 BINS = 16  # of a column's range, among which a cut is chosen
+COINS = 64  # into which the price that a box leaves is cut
 
 DEAD, ROOT = 0, 1  # the links above the leaves that miss the box, and above those that fill it
 LOW_HALF = 2**32 - 1
 
 # The rows of the tables by tree, which are no records so that their loops run on vectors.
-BEST, LEAST, HERE, FLOOR, ALIVE = range(5)
-SCALE, TOTAL, UNIT = range(3)
+BEST, LEAST, HERE, FLOOR, CHARGED, CHOSEN, ALIVE = range(7)
+WORTH, SCALE, TOTAL, UNIT = range(4)
 
 # A link is a test that the box leaves open, below its parent. `before` is the same side's position above it.
 LINK = np.dtype([(name, np.uint32) for name in ("parent", "side", "position", "before")], align=True)
@@ -32,9 +33,19 @@ LEAF = np.dtype([("value", np.int64), ("link", np.uint32), ("tree", np.uint32)],
 PATH = np.dtype(
     [("amount", float), ("weight", float), ("changes", np.int32), ("is_away", np.int32)], align=True
 )
+# The best value below a link or in a whole tree, and the best below any other of its children.
+BRANCH = np.dtype([("top", np.int64), ("second", np.int64), ("tree", np.uint32), ("parent", np.uint32)])
+CLAIM = np.dtype(
+    [
+        ("loss", np.int64),
+        *[(name, np.uint32) for name in ("tree", "side")],
+        *[(name, np.int32) for name in ("position", "coins", "next")],  # the last chains those of a side
+    ],
+    align=True,
+)
 SIDE = np.dtype(
     [
-        *[(name, np.int64) for name in ("home", "aim", "low", "far", "near", "unchanged", "shift")],
+        *[(name, np.int64) for name in ("home", "aim", "low", "far", "near", "unchanged", "shift", "claim")],
         *[(name, float) for name in ("origin", "least", "paid")],
     ],
     align=True,
@@ -108,7 +119,10 @@ class Room(NamedTuple):
     queues: Array  # three lists of a node in the high half, and a link in the low half
     trees: Array  # whole numbers
     shares: Array  # and floats
-    highest: Array  # by test
+    branches: Array
+    claims: Array
+    savings: Array  # two lists by coins
+    highest: Array  # by test, at least the sum at each point of the box that wins
     needs: Array  # by test, the least sum that can win in the box
     nearest: Array  # by test, the sum at the box's point `near`, or less if that point loses
     sides: Array
