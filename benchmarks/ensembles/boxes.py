@@ -12,7 +12,7 @@ from definable.analysis.form import class_form
 
 RADII = 0.05, 0.2, 0.5  # in standard deviations
 SECONDS_A_ROW, SECONDS, MOST_ROWS = 0.5, 1.0, 5_000
-_QUICK = 0.3  # seconds; what takes less is timed three times
+_MOST_RUNS, _REPEATED_SECONDS = 10, 0.5
 
 
 def converted(model):
@@ -68,7 +68,8 @@ def _least(run):
     """`run` gives a result and its seconds. No run pays for the garbage of an earlier one."""
     gc.collect()
     runs = [run()]
-    runs += [run() for _ in range(2 * (runs[0][1] < _QUICK))]
+    while len(runs) < _MOST_RUNS and sum(seconds for _, seconds in runs) < _REPEATED_SECONDS:
+        runs.append(run())
     return min(runs, key=lambda pair: pair[1])
 
 
