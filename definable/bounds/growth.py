@@ -37,10 +37,9 @@ class Growth(ABC):
     def __str__(self) -> str: ...
 
     def as_factor(self, raised: bool) -> str:
-        bare = isinstance(self, Regions | Constant | Minimum) or (
-            isinstance(self, BinomialSum) and self.top == 1
-        )
-        return f"({self})" if isinstance(self, Sum) or (raised and not bare) else str(self)
+        is_sum = isinstance(self, Sum) or (isinstance(self, BinomialSum) and self.top == 1)
+        bare = isinstance(self, Regions | Constant | Minimum)
+        return f"({self})" if is_sum or (raised and not bare) else str(self)
 
     def log(self, m: int) -> arb:
         """An exact number that is at least ln Π(m), for m ≥ 1."""
@@ -136,7 +135,7 @@ class BinomialSum(Growth):
 
     def __str__(self) -> str:
         if self.top == 1:
-            return f"({linear_text(self.per_point, self.once + 1)})"
+            return linear_text(self.per_point, self.once + 1)
         return f"Σ_{{i≤{show_count(self.top)}}} C({linear_text(self.per_point, self.once)}, i)"
 
 

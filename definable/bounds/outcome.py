@@ -6,6 +6,7 @@ docs/architecture.md says how to add one.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from flint import arb
 
 from definable import theorems
-from definable.bounds.growth import Growth, Product, minimum, options_of, sauer, vc_from_growth
+from definable.bounds.growth import Growth, Product, cover, minimum, options_of, sauer, vc_from_growth
 from definable.bounds.rounding import decimal_above, show_upper
 from definable.errors import TooLarge
 from definable.reason import Phrase, Reason
@@ -53,8 +54,8 @@ class Bound:
         enough = [each for each in options_of(self.growth) if each.rules_out(vc + 1)]
         if not enough:
             return self.reason
-        growth = next((each for each in enough if str(each) in claim), enough[0])
-        count = self.reason if str(growth) in claim else self.count_reason(growth)
+        growth = next((each for each in enough if _states(claim, each)), enough[0])
+        count = self.reason if _states(claim, growth) else self.count_reason(growth)
         conditions = [f"of those bounds, take {growth}"] * (f"Π(m) ≤ {growth}" not in count.claim)
         conditions.append(f"at m = {show_upper(vc + 1)} the bound on Π(m) {_below_all(growth, vc + 1)}")
         last = Reason(f"VC ≤ {show_upper(vc)}", "", tuple(conditions), steps=(count,), by=theorems.SAUER)
@@ -71,8 +72,17 @@ class Bound:
 
     @property
     def premises(self) -> tuple[Reason, ...]:
-        """The steps from which `best_growth` follows, with Sauer's lemma."""
+        """The steps from which `best_growth` follows, with Sauer's lemma if it `uses_sauer`."""
+        if not self.uses_sauer:
+            return tuple(map(self.count_reason, options_of(self.growth)))
         return (self.derivation, *(reason for _, reason in self.counts))
+
+    @property
+    def uses_sauer(self) -> bool:
+        """Cover's count is never above Sauer's for the same dimension, and so makes that one idle."""
+        return self.dimension == 0 or (
+            self.dimension is not None and cover(self.dimension) not in options_of(self.growth)
+        )
 
     def with_reasons(self, change: Callable[[Reason], Reason]) -> Bound:
         reason = change(self.reason)
@@ -91,7 +101,12 @@ class Bound:
     def best_growth(self) -> Growth:
         """The best growth bound that follows, Sauer's included."""
         options = [] if self.growth is None else [self.growth]
-        return minimum(options if self.dimension is None else [sauer(self.dimension), *options])
+        return minimum([sauer(self.dimension or 0), *options] if self.uses_sauer else options)
+
+
+def _states(claim: str, growth: Growth) -> bool:
+    """Whether the claim holds this bound whole, and not as a piece of a longer term."""
+    return bool(re.search(rf"(?:≤ |min\(|, ){re.escape(str(growth))}(?:$|[,)])", claim))
 
 
 def _below_all(growth: Growth, m: int) -> str:

@@ -108,12 +108,11 @@ def _routes_after(elimination: ClassElimination, report: Report, budget: Budget)
     if not elimination.complete and report.winner and (report.winner.vc or 0) <= (after.winner.vc or 0):
         return Declined("some variables could not be eliminated, and the rest gave no better bound")
 
-    def carried_over(inner: Reason, lead: str = "") -> Reason:
-        return Reason(lead + inner.claim, steps=(elimination.reason, inner), by=theorems.EQUIVALENT)
+    def carried_over(inner: Reason, source: str = "") -> Reason:
+        claim = f"{inner.claim}, for the original class too{source}"
+        return Reason(claim, steps=(elimination.reason, inner), by=theorems.EQUIVALENT)
 
-    reason = carried_over(
-        after.winner.outcome.reason, f"The route '{after.winner.name}' on the eliminated formula: "
-    )
+    reason = carried_over(after.winner.outcome.reason, f", by the route ‘{after.winner.name}’")
     counts = [(each, carried_over(count_reason(after, each))) for each in options_of(after.growth_bound)]
     return Bound(reason, after.winner.vc, after.growth_bound, counts=tuple(counts))
 

@@ -111,6 +111,7 @@ class Inspection(Shown):
         degree = f"Degree {form.degree:,} = the total degree of {counted(count, 'polynomial')}"
         if graphs := len(form.graphs):
             size += f" + {form.format - form.free - bound:,} for {counted(graphs, 'atom')} z = g(w)"
+            size += ", where g is no polynomial"
             degree += f" ({polynomial:,}) + {form.degree - polynomial:,} for those atoms"
         negation = " Negating every hypothesis leaves all bounds as they are." * self.complemented
         return [formula_block(form.formula, self.definition), Paragraph(f"{size}. {degree}.{negation}")]

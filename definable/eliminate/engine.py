@@ -39,6 +39,7 @@ _SEARCH_SHARE = 0.85  # the rest is for writing the result
 _GRACE_SECONDS = 0.3  # how long writing may go on after the deadline, so that Ctrl-C keeps what is done
 _MOST_SHOWN = 12  # steps in a reason
 _LARGEST_SHOWN = 400  # tests in the formula of a step
+_WITHIN_DOMAINS = "From here on, tests that follow from the declared domains are left out."
 _SIMPLIFIED = Reason(
     "The formula is equivalent to one without quantifiers.",
     "Each bound variable names a term, is slack in a bound, or ranges over a fixed ball or box.",
@@ -63,7 +64,10 @@ def eliminate_formula(
         else f"The quantifier over {variable_names(outcome.remaining)} stays, because {obstacle}."
     )
     conditions = ("The declared domains are assumed.",) * (given is not build.TRUE)
-    reason = Reason(claim, "", conditions, result, run.steps(), by=theorems.ELIMINATION, leads=True)
+    steps = run.steps()
+    if steps and conditions:
+        steps = (replace(steps[0], conditions=(_WITHIN_DOMAINS,)), *steps[1:])
+    reason = Reason(claim, "", conditions, result, steps, by=theorems.ELIMINATION, leads=True)
     return replace(outcome, reason=reason)
 
 
@@ -186,7 +190,9 @@ class _Run:
         action = (
             f"Remove {counted(len(taken.gone), 'variable')}" if taken.gone else "Rewrite a quantified part"
         )
-        return Reason(f"{action} by {step.method}.", step.theorem, formula=after, objects=shown)
+        return Reason(
+            f"{action} by {step.method}.", step.theorem, formula=after, objects=(*step.shown, *shown)
+        )
 
     def _shown(self, formula: Formula, facts: Facts) -> Node | None:
         with suppress(GaveUp):

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from definable.analysis.facts import Facts
 from definable.eliminate.formulas import Formula, Test, both
+from definable.reason import Phrase
 from definable.runtime.budget import Budget
 from definable.syntax.nodes import Node
 
@@ -71,6 +72,7 @@ class Rewrite:
     formula: Formula
     inner: tuple[Node, ...] = ()
     outer: tuple[Node, ...] = ()  # new variables that must wait until the others are gone
+    shown: tuple[Phrase, ...] = ()  # what the letters of `theorem` stand for
 
 
 Rule = Callable[[Problem], Rewrite | None]

@@ -1,4 +1,4 @@
-"""Two short searches that make a shattered set easier to check by hand. The bounds do not rest on them."""
+"""Short searches that make a shattered set easier to check by hand. The bounds do not rest on them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from definable.logic.strategic import label_formula
 from definable.reason import Reason
 from definable.runtime.budget import Budget
 from definable.runtime.methods import DEBUG, Declined, Method
-from definable.syntax.nodes import QUANTIFIER, postorder
+from definable.syntax.nodes import QUANTIFIER, Node, postorder
 
 MOST_ROWS = 64  # of one table
 _MOST_NODES = 400  # of the formulas that a reader is asked to follow
@@ -19,7 +19,9 @@ _MOST_NODES = 400  # of the formulas that a reader is asked to follow
 
 @dataclass(frozen=True)
 class Aids:
-    certificate: Certificate | None = None  # as many points, with a rule in place of a long table
+    certificate: Certificate | None = (
+        None  # as many points, with a rule in place of a long table, or smaller numbers
+    )
     elimination: Reason | None = None  # it arrives at the label without quantifiers
 
 
@@ -31,9 +33,13 @@ def find_aids(report: Report, budget: Budget) -> Aids:
         return NO_AIDS
     rule = Method("a rule for the labelings", _with_a_rule, level=DEBUG).run(report, budget.part(0.5))
     formula = Method("labels without quantifiers", _eliminated, level=DEBUG).run(report, budget)
-    return Aids(
-        None if isinstance(rule, Declined) else rule, None if isinstance(formula, Declined) else formula
-    )
+    elimination = None if isinstance(formula, Declined) else formula
+    if isinstance(rule, Declined):
+        label = label_formula(report.definition) if elimination is None else elimination.formula
+        rule = Method("small parameters", _with_small_numbers, level=DEBUG).run(
+            (report.certificate.proof, label), budget
+        )
+    return Aids(None if isinstance(rule, Declined) else rule, elimination)
 
 
 def elimination_of(report: Report) -> Reason | None:
@@ -48,6 +54,16 @@ def _with_a_rule(report: Report, budget: Budget) -> Certificate | None:
     if report.certificate is None or len(report.certificate.proof.labelings) <= MOST_ROWS:
         return None
     return with_a_rule(report.certificate.proof, budget)
+
+
+def _with_small_numbers(subject: tuple[Certificate, Node | None], budget: Budget) -> Certificate | None:
+    from definable.teach.small_numbers import with_small_numbers
+
+    proof, label = subject
+    domain = proof.definition.parameter_domain
+    if proof.kind != "labelings" or label is None or domain.flags & QUANTIFIER:
+        return None
+    return with_small_numbers(proof, label, budget) if len(postorder(label, domain)) <= _MOST_NODES else None
 
 
 def _eliminated(report: Report, budget: Budget) -> Reason | None:

@@ -25,6 +25,7 @@ from definable.document.letters import HAT
 from definable.document.text import to_text
 from definable.logic.structure import Structure
 from definable.reason import Reason
+from definable.syntax.definition import Definition
 from definable.teach.aids import Aids, elimination_of
 from definable.teach.sample_steps import sample_reasons
 from definable.teach.shattered import ShatteredSet
@@ -37,6 +38,13 @@ _ARRAYS = (
     "Operations on arrays act entry by entry, and a comparison of arrays says that it holds in each entry. "
     "Sums, norms, maxima and minima of one array run over its entries."
 )
+_CONSTANTS = "The constants that the title names are written out as numbers."
+_MISTAKES = (
+    "Below, a hypothesis accepts a point if it makes a mistake there. So its errors are the examples that "
+    "it accepts."
+)
+_DRAWN = "The examples are drawn independently from one distribution. We take all events to be measurable."
+_COMPARED = "The published bound in this table is there for comparison, and is not derived on this page."
 _SHORTENED = (
     "Long formulas, lists, tables and numbers are shortened here. With `--full`, they are printed whole."
 )
@@ -69,7 +77,7 @@ class Derivation:
             self._set = ShatteredSet(
                 aids.certificate or report.certificate.proof, self._argument, aids.elimination
             )
-        self._shows_own_set = aids.certificate is None
+        self._shows_own_set = aids.certificate is None or aids.certificate.kind == "labelings"
 
     def blocks(self) -> list[Block]:
         """For reading from the top: each statement stands where it is first used, and its proof later."""
@@ -164,6 +172,10 @@ class Derivation:
         yield from definition_blocks(definition, self._argument.full)
         if any(each.shape for each in (*definition.input_declarations, *definition.parameter_declarations)):
             yield Paragraph(_ARRAYS)
+        if _names_constants(definition):
+            yield Paragraph(_CONSTANTS)
+        if definition.statement == "loss":
+            yield Paragraph(_MISTAKES)
         if self._report.is_real_valued:
             level = definition.inputs[-1].name
             yield Paragraph(
@@ -245,8 +257,9 @@ class Derivation:
 
     def _routes(self) -> Iterator[Block]:
         yield Paragraph(
-            "Each route is a separate proof, so the least bound holds. Where a formula has parts, their "
-            "numbers of labelings multiply. Their dimensions do not simply add."
+            "Each route is a separate proof, so the least bound holds. This page proves only what the steps "
+            "above use. Where a formula has parts, their numbers of labelings multiply. "
+            "Their dimensions do not simply add."
         )
         yield from self._picture("growth")
         routes = self._argument.quote(route_blocks(self._report))
@@ -266,20 +279,32 @@ class Derivation:
             )
         if report.definition.statement == "hypothesis":
             text += " Sizes that every learner needs follow from the shattered set."
-        yield Paragraph(
-            self._argument.prose(f"{text} The examples are drawn independently from one distribution.")
-        )
+        yield Paragraph(self._argument.prose(f"{text} {_DRAWN}"))
         for reason in sample_reasons(report, self._lower_reason):
             yield from self._argument.steps(reason)
         if report.samples.realizable is None:
-            yield Paragraph("No size is proved to suffice.")
+            lacks_range = report.is_real_valued and report.winner is not None and not report.value_range
+            yield Paragraph(
+                f"No size is proved to suffice{', as the values have no given range' * lacks_range}."
+            )
+        if report.published or (report.base and report.base.published):
+            yield Paragraph(_COMPARED)
         yield numbers_table(report)
         yield from self._picture("samples")
 
 
+def _names_constants(definition: Definition) -> bool:
+    """Whether the title has a small letter that stands alone, and is no variable of the class."""
+    declared = {each.name for each in (*definition.input_declarations, *definition.parameter_declarations)}
+    return bool(set(re.findall(r"(?<!\S)[b-z](?![^\s,])", definition.title)) - declared)
+
+
 def _legend(numbers: Mapping[str, int]) -> str:
     """What the letters in a theorem of the strategic paper stand for."""
-    text = "That theorem reads the hypothesis and any neighborhood apart, in k parameters and l inputs."
+    text = (
+        "No step above rests on that theorem. It reads the hypothesis and any neighborhood apart, before a "
+        "quantifier over the moves joins them, in k parameters and l inputs."
+    )
     if "F" in numbers:
         return f"{text} F and D bound the format and the degree of each."
     if "D" in numbers:

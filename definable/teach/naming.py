@@ -79,7 +79,8 @@ class Namer:
     def announcements(self) -> list[str]:
         """Sentences for the variables that were named since the last call."""
         sentences = [
-            f"{joined(names)} {f'are {_ROLES[role]}s' if len(names) > 1 else f'is a {_ROLES[role]}'}"
+            f"{joined(sorted(names, key=lambda name: name[0] != '`'))} "
+            + (f"are {_ROLES[role]}s" if len(names) > 1 else f"is a {_ROLES[role]}")
             for role, names in self._unannounced.items()
         ]
         sentences, self._definitions, self._unannounced = sentences + self._definitions, [], {}

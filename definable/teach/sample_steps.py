@@ -141,6 +141,7 @@ def _necessary(report: Report, shattering: Reason) -> Iterator[Reason]:
     conditions = (
         f"d = {report.lower}",
         f"rounded down, {', '.join(items)}",
+        *["any other item does not apply, or gives 0"] * (not all(sizes)),
         *["realizable data are agnostic data too"] * (max(sizes[:2]) > max(sizes[2:])),
     )
     yield Reason(f"every learner needs {claim}", "", conditions, steps=(shattering,), by=theorems.NECESSARY)

@@ -163,7 +163,7 @@ class ShatteredSet:
 
     def _by_boundary(self) -> list[Phrase]:
         proof, count = self._proof, len(self._free)
-        size = ""
+        size, is_still = "", not required_claim(self._definition).variables
         if count <= MOST_ROWS:
             radii = enclose_rows([proof.radii], count).low[0]
             found = (krawczyk(linearised(proof, centre, NO_LIMIT), radii) for centre in proof.centres)
@@ -174,6 +174,8 @@ class ShatteredSet:
             phrase(f"the n = {count} parameters that vary are {{}}", listing(self._free)),
             Phrase("the tables give the points, the centres and the radii"),
             Phrase("F_i is the difference of the two sides of the one test that can change at point i"),
+            *[Phrase("z_i is point i, and Y_i and B_i hold nothing else")] * is_still,
+            Phrase("M is close to the inverse of the J at the middle of the boxes [J_i]"),
             Phrase(f"conditions 1 to 6 hold{size}"),
             Phrase(_COMPUTED),
         ]

@@ -20,7 +20,11 @@ _END = re.compile(r"^(?:#|\*Proof\.\*|\*Example\.\*|\*Code:\*)", re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]]+)\]\(([\w./-]*\.md|(?=#))(?:#[^)]*)?\)")
 _EMPHASIS = re.compile(r"(?<![\w*])\*{1,2}([^\W\d][^*`]*?)\*{1,2}(?![\w*])")
 _CITED = re.compile(r"\b(?:Theorem|Lemma)[\s|]+([A-Z][0-9]+)\b")
-_TREES = re.compile(r"\b(?:tree|forest)s?\b", re.IGNORECASE)
+# Outside such proofs, the words of these sections of the glossary are ordinary ones.
+_ONLY_WITH = {
+    "Trees": re.compile(r"\b(?:tree|forest)s?\b", re.IGNORECASE),
+    "Rows": re.compile(r"\b(?:Theorem|Lemma)[\s|]+M[0-9]"),
+}
 _ITEM = re.compile(r"\n(?=[0-9]+\. |- )")
 
 
@@ -102,16 +106,17 @@ def references() -> dict[str, Reference]:
 
 
 @cache
-def _glossary(with_trees: bool) -> dict[str, str]:
-    """Outside a proof about trees, "split" and "cell" are ordinary words."""
-    rows = _rows(page_text("glossary.md").partition("## Names that stay" if with_trees else "## Trees")[0])
+def _glossary(left_out: tuple[str, ...]) -> dict[str, str]:
+    sections = page_text("glossary.md").partition("## Names that stay")[0].split("\n## ")
+    rows = (row for section in sections if not section.startswith(left_out) for row in _rows(section))
     return {word: _plain(meaning) for word, meaning in rows if word != "word"}
 
 
 def definitions_for(text: str) -> list[str]:
     """The meanings of the words in a text, and of the words in those. Each comes before its first use."""
     needed: list[str] = []
-    for word, meaning in reversed(_glossary(bool(_TREES.search(text))).items()):
+    left_out = tuple(name for name, sign in _ONLY_WITH.items() if not sign.search(text))
+    for word, meaning in reversed(_glossary(left_out).items()):
         if re.search(rf"\b{word}(?:e?s|ed)?\b", " ".join([text, *needed]), re.IGNORECASE * word.islower()):
             needed.insert(0, meaning)
     return needed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -18,6 +19,7 @@ from definable.teach.aids import MOST_ROWS
 from definable.teach.steps import Argument
 
 _FIRST_ROWS, _MOST_COLUMNS, _MOST_NAMED, _LONGEST_NUMBER = 16, 12, 24, 24
+_TINY = re.compile(r"(-?)1/([0-9]{7,4000})")
 
 
 class ValueTables:
@@ -72,6 +74,8 @@ class ValueTables:
         )
 
     def rounded(self, text: str) -> str:
+        if (tiny := _TINY.fullmatch(text)) and int(tiny[2]).bit_count() == 1:
+            return f"{tiny[1]}2^-{int(tiny[2]).bit_length() - 1}"
         if self._argument.full or len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
             return text
         self._argument.namer.is_shortened = True

@@ -27,6 +27,8 @@ _MOST_VISITS = 1_500_000  # past this, a stage is charged for the parameters of 
 _SMALL_SPACE, _LARGEST_SHOWN = 100, 10**100
 _FEW_LITERALS = 4
 _MEMBERS = PFAFFIANS | {Op.LOG, Op.RPOW}
+_FIRST_STAGE = "the stages are those of Theorem R4"
+_LATER_STAGE = "the outcomes of the earlier stages are fixed"
 
 
 class Factor(NamedTuple):
@@ -69,7 +71,10 @@ def count_regions(walls: Sequence[Wall], groups: ParameterGroups | None = None) 
             options = [Constant(min(option.ceiling(1) for option in options))]
         factors.append(minimum(options))
     growth = product(factors)
-    spaces = ", ".join(f"{counted(times, 'group')} with k = {k}" for k, times in sizes.items())
+    spaces = ", ".join(
+        f"{counted(times, 'group')} in k = {k} {plural('parameter', k)}{' each' * (times > 1)}"
+        for k, times in sizes.items()
+    )
     conditions = (f"by their shared parameters, the walls form {spaces}",) * bool(sizes)
     reason = Reason(f"Π(m) ≤ {growth}", "", conditions, by=theorems.SIGN_PATTERNS, objects=_described(walls))
     return Factor(growth, reason)
@@ -107,7 +112,11 @@ def staged_factor(tests: Iterable[Comparisons], size: int) -> Factor:
     counts = [count_regions(each, groups) for each in walls]
     growth = product(count.growth for count in counts)
     steps = tuple(
-        replace(reason, claim=f"stage {i} has at most {count} outcomes")
+        replace(
+            reason,
+            claim=f"on m points, the tests of stage {i} have at most {count.as_factor(False)} joint outcomes",
+            conditions=(*reason.conditions, _LATER_STAGE if i > 1 else _FIRST_STAGE),
+        )
         for i, (count, reason) in enumerate(counts, 1)
     )
     conditions = (f"the tests fall into {counted(len(stages), 'stage')}",)

@@ -12,7 +12,8 @@ from definable.bounds.counted.groups import count_parameters
 from definable.bounds.counted.inventory import Comparisons
 from definable.bounds.counted.shapes import Shapes
 from definable.bounds.growth import frozen_at, product, regions
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.document.wording import counted
+from definable.reason import Reason, listing, phrase
 from definable.syntax.nodes import BRANCH, BRANCHES, INPUT, PARAM, QUANTIFIER, Node, Op, postorder
 from definable.syntax.walk import atoms
 
@@ -40,13 +41,14 @@ def nearest_point_factor(formula: Node, shapes: Shapes, size: int) -> Factor | N
     conditions = (
         f"the tests are continuous in k = {k} parameters, with {len(kinks)} branches",
         f"S(k) ≤ {outcomes}",
-        f"by their degrees, the cuts are {_by_degree(cuts)}, and the ties on k points are {_by_degree(ties)}",
+        f"each point has {_by_degree(cuts, 'cut')}, and k points have {_by_degree(ties, 'tie')}",
         *["all degrees are 1, so the ties are left out"] * (max(cuts + ties) <= 1),
     )
-    step = Reason(
-        f"the branch tests have at most {outcomes} outcomes on {k} points",
-        f"this is the bound of that step at m = {k}, rounded up if it is long",
-        steps=(replace(stages.reason, about=Phrase("the branch tests")),),
+    taken = f"the bound {stages.growth} is taken at m = {k}"
+    step = replace(
+        stages.reason,
+        claim=f"the branch tests have at most {outcomes} joint outcomes on {k} points",
+        conditions=(*stages.reason.conditions, taken, "it does not use homogeneity"),
     )
     return Factor(
         growth,
@@ -60,5 +62,6 @@ def nearest_point_factor(formula: Node, shapes: Shapes, size: int) -> Factor | N
     )
 
 
-def _by_degree(counts: Counter[int]) -> str:
-    return ", ".join(f"{count} of degree {degree}" for degree, count in counts.items() if degree) or "none"
+def _by_degree(counts: Counter[int], noun: str) -> str:
+    each = [f"{counted(count, noun)} of degree {degree}" for degree, count in counts.items() if degree]
+    return ", ".join(each) or f"no {noun} that reads a parameter"

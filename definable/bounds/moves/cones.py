@@ -68,10 +68,10 @@ def by_order(columns: Sequence[PricedColumn], rows: KnownRows) -> Cover:
     count = signs * (complete + stopped)
     limited = [each.column for each in columns if each.is_limited]
     reason = Reason(
-        f"{show_count(count)} orders of spending settle the best move of "
+        f"{show_count(count)} cones, one for each order of spending, settle the best move of "
         f"{named([each.column for each in columns], rows.at)}",
         conditions=(
-            f"limited by more than the budget: {named(limited, rows.at) or 'none'}",
+            f"an interval limits {named(limited, rows.at) or 'no column'}",
             f"this is item 2, with f = {signs.bit_length() - 1}, p = {required}, q = {optional}, u = "
             f"{unlimited} and e = {int(may_end)}",
         ),

@@ -61,7 +61,8 @@ def _bounds(response: Response, n: int, test: LinearTest, moves: MoveSet) -> Ite
     read = (weight for weight in test.weights if weight is not build.ZERO)
     shown = (
         phrase("w is {}, and b is {}", listing(read), test.offset),
-        Phrase("C multiplies the cones of those steps, and G their candidates"),
+        *[Phrase("C is the product of the numbers of cones in those steps, and G that of the candidates")]
+        * bool(steps),
     )
     space = f"n counts {n - response.gains} coordinates of a move, and {counted(response.gains, 'gain')}"
 

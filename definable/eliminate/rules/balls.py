@@ -40,6 +40,7 @@ from definable.eliminate.terms import (
     reciprocal,
 )
 from definable.logic.signs import Signs, flipped
+from definable.reason import Phrase, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
@@ -58,6 +59,7 @@ class Ball:
     strict: bool
     rest: Formula
     problem: Problem
+    forms: tuple[Poly, ...]  # what the coordinates stand for
 
     @property
     def radius(self) -> Poly:
@@ -101,7 +103,16 @@ def _centred(given: Test, powers: Powers, problem: Problem) -> Ball | None:
     unit = 1 / (powers.scales[0].constant or Fraction(1))
     rest = substituted(both(*problem.without([given])), values)
     scales = [scale * unit for scale in powers.scales]
-    return Ball(coordinates, scales, powers.exponent, powers.rest * unit, given.is_strict, rest, problem)
+    return Ball(
+        coordinates,
+        scales,
+        powers.exponent,
+        powers.rest * unit,
+        given.is_strict,
+        rest,
+        problem,
+        tuple(powers.forms),
+    )
 
 
 def _length(sizes: list[Poly], scales: list[Poly], p: Node) -> Poly:
@@ -142,10 +153,12 @@ def _by_support(ball: Ball) -> Rewrite | None:
         allowed[coordinate] &= part.signs
     rest = both(*[part for part in operands(ball.rest) if part not in sides])
     t = Poly.generator(feature := build.fresh("t"))
+    shown: tuple[Phrase, ...] = ()
     if not rest.bound.isdisjoint(own):
         if (found := through_one_form(rest, own, feature)) is None:
             return None
         weights, rest = found
+        shown = _letters(ball, [weights.get(u, ZERO) for u in ball.coordinates], bool(sides))
 
         def reach(side: int) -> Poly:
             gains = [_gain(weights.get(u, ZERO) * side, allowed[u]) for u in ball.coordinates]
@@ -162,7 +175,20 @@ def _by_support(ball: Ball) -> Rewrite | None:
         "A new variable stands for the linear form w·u, where u is the offset from the ball's centre. "
         "On a ball of radius r, it takes the values up to r times the dual norm of w (Hölder)."
     )
-    return Rewrite("the support function of a ball", theorem, both(ball.inhabited, rest), inner=(feature,))
+    return Rewrite(
+        "the support function of a ball", theorem, both(ball.inhabited, rest), inner=(feature,), shown=shown
+    )
+
+
+def _letters(ball: Ball, weights: list[Poly], is_one_sided: bool) -> tuple[Phrase, ...]:
+    words = "take {} for u, {} for w, and {} for r"
+    is_weighted = any(scale.constant != 1 for scale in ball.scales)
+    return (
+        phrase(words, listing(ball.forms), listing(weights), ball.radius),
+        *[phrase("in the ball's norm, the powers of u have the factors {}", listing(ball.scales))]
+        * is_weighted,
+        *[Phrase("a coordinate of fixed sign counts only on the side where it can gain")] * is_one_sided,
+    )
 
 
 def _gain(weight: Poly, signs: Signs) -> Poly:

@@ -13,7 +13,12 @@ from definable.analysis.neighborhood.recession import endless_directions
 from definable.bounds.structural.manipulation import move_reasons
 from definable.bounds.structural.manipulation.convexity import is_convex
 from definable.bounds.structural.manipulation.corners import best_corners
-from definable.bounds.structural.manipulation.move_shapes import FreeRadius, rises, with_free_radius
+from definable.bounds.structural.manipulation.move_shapes import (
+    FreeRadius,
+    always_stays,
+    rises,
+    with_free_radius,
+)
 from definable.bounds.structural.manipulation.ridges import as_ridge, keeps_order, with_words
 from definable.bounds.structural.normal_form.connectives import branching, merged
 from definable.bounds.structural.normal_form.cuts import (
@@ -36,7 +41,7 @@ from definable.bounds.structural.rules.line import Changes, changes_along, featu
 from definable.errors import TooLarge
 from definable.logic.evaluate import holds
 from definable.logic.normal import negation_normal_form
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, later, listing, phrase
 from definable.runtime.methods import DEBUG, Method, first_answer
 from definable.syntax import build
 from definable.syntax.build import ONE, TRUE, and_
@@ -120,13 +125,17 @@ class _Block:
             return None
         if self._nested_move is not None and one_chain(reached, self._normaliser.facts) is None:
             return None
-        if self._may_stay and self._offsets is self._exact_offsets:
+        if self._may_stay and (
+            self._offsets is self._exact_offsets
+            or always_stays(self._move, self._origins, self._normaliser.facts)
+        ):
             return reached
         can_move = make_test(Op.GE, fresh_term(INPUT))
-        self._normaliser.note(
-            move_reasons.FEATURE,
-            phrase("the new feature in {} is 1 at the points that have a move, and −1 elsewhere", can_move),
+        words = (
+            'a point without a move is rejected, so the new formula is joined by "and" to {}. '
+            "Its feature is 1 at the points that have a move, and −1 elsewhere"
         )
+        self._normaliser.note(move_reasons.FEATURE, phrase(words, can_move))
         return and_(can_move, reached)
 
     def _noting(self, step: Reason, goal: Node, reached: Node) -> Node:
@@ -270,7 +279,8 @@ class _Block:
         if not cut.separated or (has_input(self._move) and self._offsets is None):
             return None
         groups = cut.poly.collect(self._is_target.__contains__)
-        rest, endless = groups.pop((), NOTHING), build.FALSE
+        rest = offset = groups.pop((), NOTHING)
+        endless = build.FALSE
         if self._moves(rest.to_node()) or any(factor.flags & INPUT for factor in groups.values()):
             return None
         if self._offsets is not None:
@@ -281,7 +291,7 @@ class _Block:
             endless, slopes = self._endless_gains(slopes)
             rest += Poly.sum(Poly.generator(x) * slope for x, slope in slopes.items())
         gain = fresh_term(PARAM) ** (2 if self._may_stay else 1)
-        self._note_shift(gain, groups)
+        self._note_shift(gain, groups, offset)
         shifted = make_test(test.op, rest + self._scale * gain)
         if endless is build.FALSE or set(free_variables(test, PARAM)) <= set(
             free_variables(self._goal, PARAM)
@@ -290,20 +300,18 @@ class _Block:
         # A widened test can be met where the goal cannot, so either constant labeling may result.
         return build.or_(make_test(Op.GT, fresh_term(PARAM)), and_(negated(endless), shifted))
 
-    def _note_shift(self, gain: Poly, weights: dict[Monomial, Poly]) -> None:
+    def _note_shift(self, gain: Poly, weights: dict[Monomial, Poly], offset: Poly) -> None:
         if self._offsets is None:
             shown = [Phrase("they read no input, so they are K itself, with 0 for x and ρ = 1")]
         else:
-            shown = [phrase("they are x + ρ·K for one set K, where ρ is {}", self._scale)]
+            steps = later(move_reasons.set_of_steps, self._offsets.variables, self._offsets.formula)
+            shown = [phrase("they are x + ρ·K, where ρ is {}, and K is {}", self._scale, steps)]
         if self._offsets is not self._exact_offsets and self._free_radius is not None:
             shown.append(phrase("at each point that can move, {} stands for {}", *self._free_radius[1:]))
         moved = listing(Poly({key: Fraction(1)}) for key in weights)
         sign = "as K holds 0, σ ≥ 0 is written {}" if self._may_stay else "σ is {}"
-        self._note(
-            move_reasons.SHIFTED,
-            *shown,
-            phrase(f"y is {{}}, φ is {{}}, and {sign}", moved, listing(weights.values()), gain),
-        )
+        test = phrase(f"take {{}} for φ, and {{}} for ψ; {sign}", listing(weights.values()), offset, gain)
+        self._note(move_reasons.SHIFTED, *shown, phrase("y is {}", moved), test)
 
     def _endless_gains(self, slopes: dict[Node, Poly]) -> tuple[Node, dict[Node, Poly]]:
         """The switch under which the moves gain without limit, and the slopes where it is off."""

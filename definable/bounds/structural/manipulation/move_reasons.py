@@ -1,7 +1,11 @@
 """Why each kind of move may be taken out of a formula."""
 
 from definable import theorems
-from definable.reason import Reason
+from definable.reason import Phrase, Reason, listing, phrase
+from definable.syntax import build
+from definable.syntax.naming import family
+from definable.syntax.nodes import BOUND, Node
+from definable.syntax.walk import substitute
 
 _REMOVED = "the quantifier over the moves is removed, and no labeling is lost"
 
@@ -34,3 +38,12 @@ BY_ENDS = Reason(
 ENDLESS = Reason("some hypotheses accept every point that can move", by=theorems.ENDLESS_MOVES)
 CORNERS = Reason("a best move is at a corner", by=theorems.CORNERS)
 FEATURE = Reason("a formula of the inputs alone is read as a test of a new feature", by=theorems.WIDER)
+
+
+def set_of_steps(offsets: tuple[Node, ...], formula: Node) -> Phrase:
+    """The K of Theorem S38, with one coordinate for each input."""
+    # No class can declare or bind a name with two primes, and a proof prints it without them.
+    steps = {u: build.var("step''", BOUND, u.value[1], family(u)[2]) for u in offsets}
+    return phrase(
+        "the set of all ({}) with {}", listing(steps.values(), last=", "), substitute(formula, steps)
+    )

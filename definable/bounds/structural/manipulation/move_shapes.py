@@ -118,6 +118,12 @@ def with_free_radius(move: Node, origins: dict[Node, Node], facts: CaseFacts) ->
     return FreeRadius(substitute(build.and_(*limits), back), radius, build.div(above, below))
 
 
+def always_stays(move: Node, origins: dict[Node, Node], facts: CaseFacts) -> bool:
+    """Whether the facts show that every input may stay where it is."""
+    staying = substitute(move, origins)
+    return not staying.flags & BOUND and Normaliser(Style.CASES, facts).formula(staying) is build.TRUE
+
+
 def rises(move: Node, x: Node, y: Node) -> bool:
     """Whether each limit on y is an interval whose ends do not fall as x rises. Both have the role INPUT."""
     step = build.fresh("u", INPUT)

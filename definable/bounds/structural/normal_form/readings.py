@@ -94,7 +94,8 @@ def _read(prepared: Prepared, parameters: Node, normaliser: Normaliser) -> list[
         aliases=tuple(normaliser.aliases.items()),
     )
     is_whole = whole.only is not None and whole.only.formula is normal
-    found = [Reading(whole, (step if is_whole else cases_step(whole, step),))]
+    is_idle = is_whole and normal is prepared.formula and not step.steps
+    found = [Reading(whole, () if is_idle else (step if is_whole else cases_step(whole, step),))]
     if (cases := split(whole, parameters, normaliser)) is not None:
         found.append(Reading(cases, (cases_step(cases, step, *normaliser.take_steps()),)))
     sparse = sparse_parameters(parameters)

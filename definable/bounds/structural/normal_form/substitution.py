@@ -34,7 +34,9 @@ _SPARE_TESTS, _TESTS_A_NODE = 300, 2  # nested branches can have exponentially m
 _FACTORED_TERMS, _MOST_STEPS, _MOST_SENTENCES = 120, 8, 16
 _MOST_LISTED = 6  # combinations of the values of listed inputs
 
-_LISTED = Reason("each test that reads a listed input is split by its values", by=theorems.EQUIVALENT)
+_LISTED = Reason(
+    "each test that reads a listed input is split by its values", by=theorems.EQUIVALENT, leads=True
+)
 _QUOTIENT = Reason("a quotient is read as a product", by=theorems.QUOTIENTS)
 
 

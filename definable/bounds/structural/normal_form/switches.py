@@ -94,7 +94,7 @@ class Union:
         other = self.as_conjunction
         if other is None or other is self:
             return ()
-        return (phrase("complements change no count, so we bound {} instead", other.described),)
+        return (phrase("complements change no count, by Lemma S2, so we bound {} instead", other.described),)
 
 
 Best = Callable[[Union], Bound | None]  # the best of all rules, for the rules that recurse
@@ -146,15 +146,17 @@ def cases_step(union: Union, *earlier: Reason) -> Reason:
         )
     counts = [(len(union.cases), "case"), (len(union.trivial), "constant labeling")]
     parts = " and ".join(counted(*count) for count in counts if count[0])
-    claim = f"the labelings fall into {parts or 'no case'}"
+    is_alone = union.only is not None and not union.trivial
+    claim = "it is enough to count one case" if is_alone else f"the labelings fall into {parts or 'no case'}"
     about = None if earlier or union.origin is None else phrase("the part {}", union.origin)
     return Reason(claim, steps=earlier, by=theorems.CASES, objects=tuple(shown), about=about, leads=True)
 
 
-def counts_of(parts: Iterable[Node], bounds: Iterable[Bound]) -> Phrase:
+def counts_of(parts: Iterable[Node], bounds: Collection[Bound]) -> Phrase:
     """What each part adds to a sum or a product."""
     each = (phrase(f"{{}} has at most {bound.best_growth}", part) for part, bound in zip(parts, bounds))
-    return phrase("by those steps and Lemma P1, in numbers of labelings, {}", clauses(each))
+    sauer = " and Lemma P1" * any(bound.uses_sauer for bound in bounds)
+    return phrase(f"by those steps{sauer}, in numbers of labelings, {{}}", clauses(each))
 
 
 def _is_list(part: Node, values: dict[Node, list[Node]]) -> bool:

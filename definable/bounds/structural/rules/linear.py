@@ -110,7 +110,7 @@ def _one_cut(union: Union) -> Bound:
     ):
         objects += (
             Phrase(
-                "a coefficient is well defined, as each product of inputs may count as "
+                "a coefficient is well defined, as each product or function of inputs may count as "
                 "a new input by Lemma S2"
             ),
         )
