@@ -14,12 +14,12 @@ from definable.runtime.forks import spare_cores
 _SECONDS = 30
 # The model, the rows, the ball, and whether the cheapest moves are wanted.
 _PREDICTIONS = [
-    ("a default forest", 10_000, (0.2, "inf"), False),
-    ("a default forest", 600, (0.3, "inf"), True),
+    ("a default forest", 30_000, (0.2, "inf"), False),
+    ("a default forest", 900, (0.3, "inf"), True),
     ("default XGBoost", 300_000, (0.2, "inf"), False),
-    ("a default `MLPClassifier`", 40_000, (0.1, "inf"), False),
-    ("a default `MLPClassifier`", 500, (0.5, "inf"), True),
-    ("two layers of 32", 10_000, (0.5, 2), True),
+    ("a default `MLPClassifier`", 90_000, (0.1, "inf"), False),
+    ("a default `MLPClassifier`", 200, (0.5, "inf"), True),
+    ("two layers of 32", 14_000, (0.5, 2), True),
 ]
 
 
