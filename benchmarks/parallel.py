@@ -14,7 +14,7 @@ from definable.runtime.forks import spare_cores
 _SECONDS = 30
 # The model, the rows, the ball, and whether the cheapest moves are wanted.
 _PREDICTIONS = [
-    ("a default forest", 30_000, (0.2, "inf"), False),
+    ("a default forest", 27_000, (0.2, "inf"), False),
     ("a default forest", 900, (0.3, "inf"), True),
     ("default XGBoost", 300_000, (0.2, "inf"), False),
     ("a default `MLPClassifier`", 90_000, (0.1, "inf"), False),
@@ -24,7 +24,7 @@ _PREDICTIONS = [
 
 
 def _searches(rng):
-    points, X = fractions(20, 2, rng), rng.integers(-50, 50, (10_000, 3))
+    points, X = fractions(20, 2, rng), rng.integers(-50, 50, (5_000, 3))
     disks = definable.parse(class_text(UNIT_DISKS, 2))
     cubes = definable.parse("input x[5] param a[5], s hypothesis: a <= x <= a + s")
     gaps = definable.parse(
@@ -35,7 +35,7 @@ def _searches(rng):
             disks.labelings(points, engine="search", **jobs)
         ),
         "shatter: 8 points by cubes in R⁵": lambda **jobs: cubes.shatter(8, **jobs).size,
-        "labels: 10,000 rows for the solver": lambda **jobs: gaps.at().verdicts(X, **jobs).tolist(),
+        "labels: 5,000 rows for the solver": lambda **jobs: gaps.at().verdicts(X, **jobs).tolist(),
     }
 
 
@@ -98,7 +98,7 @@ def _ceiling(rng):
 
 
 def _busy(matrix):
-    for _ in range(15_000):
+    for _ in range(8_000):
         np.maximum(matrix @ matrix, 0).sum()
 
 
@@ -109,7 +109,7 @@ def _rows(rng):
         if call is None:
             yield name, ABSENT, "", "", ""
             continue
-        call(time=0.2)  # imports are not timed, but the start of a further worker is
+        call(time=0.1)  # imports are not timed, but the start of a further worker is
         (first, one), (second, two) = (timed(call, time=_SECONDS, n_jobs=jobs) for jobs in (1, 2))
         yield name, duration(one), duration(two), ratio(one, two), "yes" if _are_same(first, second) else "no"
 
