@@ -142,3 +142,12 @@ def test_a_link_of_great_depth_is_no_blend():
     for _ in range(300):
         term = f"tanh({term} + 1)"
     assert cases.verdicts(cases.predictor(f"{term} + (if x[2] > 0 then 1 else 0) > 1"), [[0, 1, 0]]) == [1]
+
+
+@pytest.mark.parametrize("p", ["1", "2", "inf"])
+@pytest.mark.parametrize("digits", [20, 170, 250])
+def test_a_feature_that_moves_only_by_tiny_weights(p, digits, mode):
+    feature = f"x[1] + (x[2] + x[3] - 1)/10^{digits}"
+    total = f"(if {feature} > 0 then 1 else 0) + (if x[2] > 0 then 1 else 0)"
+    model = cases.predictor(f"{total} > 1", f"norm(x' - x, {p}) <= 2 and x'[1] = x[1]")
+    assert cases.verdicts(model, [[0, 0, 0], [0, -9, 0]]) == [1, 0]

@@ -81,8 +81,8 @@ def _within_ball(image: Image, cap: float, steps: Array) -> float:
             if weight > 0 and gain > 0:
                 steps[step] = min(stretch * gain / weight, longest)
                 spent += weight * longest * longest if steps[step] == longest else 0.0
-                growing += 0.0 if steps[step] == longest else gain * gain / weight
-        if growing == 0:
+                growing += 0.0 if steps[step] == longest else gain * gain / weight + TINY
+        if growing == 0:  # no underflow may pass for this, as the rate 0 needs each step at its bound
             return 0.0
         wider = np.sqrt((cap - spent) / growing)
     return float(0.5 / stretch)
