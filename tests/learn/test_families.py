@@ -169,3 +169,21 @@ def test_under_moves_a_column_needs_one_fixed_test_of_its_gaps(second, moves, ap
     assert run_route(TREES, prepare(family.definition)).vc is not None
     outcome = run_route(TREES, prepare(family.under(f"abs(x' - x) <= 1 and {moves}").definition))
     assert (outcome.vc is not None) == applies
+
+
+@pytest.mark.parametrize(
+    ("moves", "pos_label", "lands"),
+    [
+        (df.stepped(1, 0, most=1), 1, False),
+        (df.ball(1) & df.integer(0), 1, False),
+        (df.ball(1), 0, False),
+        (df.ball(1), 1, True),  # convex moves into an open set, where that changes no label
+    ],
+    ids=str,
+)
+def test_no_move_of_a_family_ends_at_a_marker_where_that_matters(moves, pos_label, lands):
+    model = make_pipeline(SimpleImputer(missing_values=0), LogisticRegression()).fit(X[:, :1], Y)
+    family = df.from_sklearn(model, pos_label=pos_label).under(moves).family
+    below = family.at(w=[-1, 0], b=pos_label / 2)
+    assert below.predict([[1, 0], [-1, 0], [0, 1]], time=60).tolist() == [lands, True, True]
+    assert family.bound(time=0).vc.upper is not None

@@ -20,6 +20,9 @@ from definable.analysis.neighborhood.parts import (
     NormBall,
     OneHot,
     Part,
+    Prices,
+    QuadraticCost,
+    RowCondition,
     WholeNumber,
     formula_of,
 )
@@ -51,6 +54,14 @@ class MoveSet:
     def at_strictest(self) -> MoveSet:
         """The moves with each part in force that a test of the row waives, as in `x[2] > 0 or x'[1] <= 5`."""
         return replace(self, parts=tuple(inner for part in self.parts for inner in _unwaived(part)))
+
+    @property
+    def is_convex(self) -> bool:
+        """Whether the kinds of the parts show that each row's moves form a convex set."""
+        moves = self.at_strictest
+        kinds = RowCondition, FixedColumn, ColumnBound, LinearRow, NormBall, Prices, QuadraticCost
+        powers = [ball.p for ball in moves.of(NormBall)]
+        return moves.has_only(*kinds) and all(p.op is Op.NUM and p.value >= 1 for p in powers)
 
     @property
     def is_bounded(self) -> bool:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from definable.analysis.form import class_form
 from definable.bounds.outcome import Bound
 from definable.bounds.report import Report
 from definable.bounds.schedule import upper_report
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.classes.manipulation import MovesLike, with_neighborhood
 from definable.errors import InputError
+from definable.learn.imported.links import number
 from definable.learn.imported.lowering import ExtraInputs
 from definable.learn.imported.model import ImportedModel
 from definable.learn.imported.units import ColumnTerms, is_set
@@ -146,9 +148,29 @@ class DenseFamily:
     model: ImportedModel
 
     def __call__(self, definition: Definition) -> HypothesisClass:
-        if (wide := _widened(self.model, definition)) is None:
-            return ImportedClass(definition, definition, self.model.columns, self)
-        return ImportedClass(self.model.written(*wide)[0], definition, self.model.columns, self)
+        wide = _widened(self.model, definition)
+        written = definition if wide is None else self.model.written(*wide)[0]
+        return ImportedClass(self._off_markers(written), definition, self.model.columns, self)
+
+    def _off_markers(self, definition: Definition) -> Definition:
+        """With the rule that no move ends at a number that stands for a gap, where that can matter.
+
+        It cannot if the accepted set is open and the moves are convex: a row then has no move off the
+        markers, and so a constant label, or those moves are dense among all its moves.
+        """
+        if not self.model.marked or (moves := class_form(definition).moves) is None:
+            return definition
+        if moves.is_convex and all(lead.is_strict for lead in self.model.decision.leads or ()):
+            return definition
+        rules = [
+            build.or_(
+                build.ne(moves.at.moved[j], number(self.model.columns[j].marker)),
+                build.eq(moves.at.moved[j], moves.at.inputs[j]),
+            )
+            for j in self.model.marked
+            if j not in moves.at.fixed
+        ]
+        return replace(definition, neighborhood=build.and_(definition.neighborhood or build.TRUE, *rules))
 
 
 @dataclass(frozen=True)
