@@ -14,7 +14,15 @@ import numpy as np
 from definable.analysis.linear import combination, summands
 from definable.learn.imported.bisection import last_float_of_one
 from definable.learn.imported.dense_scores import DenseScores
-from definable.learn.imported.links import Link, Scaled, Sigmoid, Softmax, number
+from definable.learn.imported.links import (
+    Link,
+    Scaled,
+    Sigmoid,
+    Softmax,
+    exact_outputs,
+    number,
+    output_ranges,
+)
 from definable.learn.imported.tree_scores import Leaves, TreeScores
 from definable.learn.imported.tree_tables import forest_of
 from definable.learn.imported.units import ColumnTerms
@@ -23,7 +31,7 @@ from definable.predict.arrays.rounding import Array
 from definable.predict.trees.forest import Forest
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
-from definable.syntax.walk import free_variables, substitute
+from definable.syntax.walk import free_variables
 
 _LARGEST_SCORE = 1e30
 # A threshold is often one row's own output. That row must reach it, though its score is rounded differently.
@@ -85,7 +93,8 @@ class Decision:
         """The decision as linear tests that must all hold, if it is so simple."""
         if len(self.members) > 1:
             return None
-        variables, outputs = self._outputs(self.members[0])
+        variables = [build.fresh("score", INPUT) for _ in range(self.members[0].scores.width)]
+        outputs = exact_outputs(self.members[0].links, variables)
         read = free_variables(build.add(*outputs) if self.threshold is None else outputs[self.output])
         axes = np.eye(len(variables), dtype=int)
         if len(read) == 1:
@@ -120,10 +129,6 @@ class Decision:
     @cached_property
     def _trees(self) -> list[TreeScores]:
         return [scores for scores, _ in self.members if isinstance(scores, TreeScores)]
-
-    @cached_property
-    def _alone(self) -> list[Decision]:
-        return [replace(self, members=(member,), reading=SURE) for member in self.members]
 
     @cached_property
     def has_close_calls(self) -> bool:
@@ -180,40 +185,28 @@ class Decision:
         return build.and_(*map(_test, self.leads, terms)), values
 
     def _through_links(self, draft: Draft, at: ColumnTerms) -> tuple[Node, list[Fraction]]:
-        outputs, values, margin = [], [], 0.0
-        caution = -1 if self.reading.is_loose else 1
-        for member, alone in zip(self.members, self._alone):
-            variables, linked = self._outputs(member)
-            if isinstance(scores := member.scores, DenseScores):
+        ranges, values, margin = [], [], 0.0
+        for scores, links in self.members:
+            if isinstance(scores, DenseScores):
                 terms, own = scores.declare(draft, at)
                 values += own
+                ranges.append((outputs := exact_outputs(links, terms), outputs))
             else:
-                cases = scores.splits.cases(at)
-                # A calibration may be steep, so the rounding of its one score is counted before it too.
-                mix = alone.leads[0].mix if alone.leads and len(alone.leads) == 1 else np.zeros(scores.width)
-                shifts = map(number, -caution * scores.error(mix) * mix)
-                terms = [
-                    build.add(scores.term(cases, leaves), number(start), shift)
-                    for leaves, start, shift in zip(scores.values.T, scores.start.tolist(), shifts)
-                ]
-                margin = max(margin, scores.errors.sum() + 8 * np.finfo(scores.dtype).eps)
-            outputs.append([substitute(term, dict(zip(variables, terms))) for term in linked])
-        means = [build.div(build.add(*terms), build.num(len(outputs))) for terms in zip(*outputs)]
-        own_mean = means.pop(self.output)
-        gaps = [
-            build.sub(own_mean, rival)
-            for rival in (means if self.threshold is None else [number(self.threshold)])
-        ]
+                ranges.append(output_ranges(links, *scores.ranges(at), scores.dtype))
+                margin = max(
+                    margin, (8 + len(self.members)) * float(np.finfo(scores.dtype).eps)
+                )  # of the mean
+        lows, highs = (
+            [build.div(build.add(*terms), build.num(len(ranges))) for terms in zip(*ends)]
+            for ends in zip(*ranges)
+        )
+        owns, others = (highs, lows) if self.reading.is_loose != self.is_negated else (lows, highs)
+        del others[self.output]
+        rivals = others if self.threshold is None else [number(self.threshold)]
+        gaps = [build.sub(owns[self.output], rival) for rival in rivals]
         gaps = [combination(summands(build.neg(gap) if self.is_negated else gap)) for gap in gaps]
-        return build.and_(*[build.gt(gap, number(caution * margin)) for gap in gaps]), values
-
-    @staticmethod
-    def _outputs(member: Member) -> tuple[list[Node], list[Node]]:
-        """A variable for each score, and the outputs over those."""
-        terms = variables = [build.fresh("score", INPUT) for _ in range(member.scores.width)]
-        for link in member.links:
-            terms = link.terms(terms)
-        return variables, terms
+        level = number(-margin if self.reading.is_loose else margin)
+        return build.and_(*[build.gt(gap, level) for gap in gaps]), values
 
 
 def _keeps_order(link: Link) -> bool:

@@ -17,6 +17,7 @@ from definable.classes.manipulation import has_changed
 from definable.learn.imported.dense_scores import DenseScores
 from definable.learn.imported.links import number
 from definable.learn.imported.model import ImportedModel
+from definable.learn.imported.tree_scores import TreeScores
 from definable.learn.imported.units import VALUE, ColumnTerms, ColumnUnit, category_codes, is_set
 from definable.make.declarations import Draft
 from definable.predict.arrays.rounding import Array
@@ -28,7 +29,9 @@ from definable.tables.frames import RawRows
 from definable.tables.names import column_declarations, legal_name
 from definable.tables.raw_columns import UNSEEN
 
-_FAR = build.num(2**128)  # past every float32
+# A bound holds a column still at its gaps, so elsewhere it needs a step that is longer than any of use.
+_FAR_BITS, _MOST_FAR_BITS = 128, 999  # past every float32, and the most that the quick methods take
+_CANCELLED_BITS = 64
 _HALF = build.num(Fraction(1, 2))
 
 
@@ -38,6 +41,7 @@ class ExtraInputs:
 
     flagged: tuple[int, ...]  # a flag that is 1 at a gap
     spread: tuple[int, ...]  # an indicator for each category, which moves in the column's place
+    far_bits: int = _FAR_BITS  # of the longest step in a flagged column
 
     @staticmethod
     def of(model: ImportedModel, definition: Definition, gaps: Collection[int]) -> ExtraInputs:
@@ -75,6 +79,13 @@ class ExtraInputs:
             spread += [place] * is_useful
         return ExtraInputs(tuple(flagged), tuple(spread))
 
+    def reaching(self, model: ImportedModel, rows: RawRows) -> ExtraInputs:
+        """With steps that are long enough for these rows, however large they or small the weights are."""
+        if not self.flagged:
+            return self
+        needed = max(_needed_bits(scores, rows) for scores, _ in model.decision.members)
+        return replace(self, far_bits=min(max(needed, _FAR_BITS), _MOST_FAR_BITS))
+
     def rows(self, model: ImportedModel, rows: RawRows) -> Array:
         parts = [rows.gaps[:, list(self.flagged)]] * bool(self.flagged)
         for place in self.spread:
@@ -109,7 +120,7 @@ class ExtraInputs:
         groups = {place: [next(places) for _ in range(size)] for place, size in zip(self.spread, sizes)}
         if given.neighborhood is not None:
             moves = _WideMoves(model, given, Coordinates(wide.inputs, wide.moved), flags, groups)
-            wide = replace(wide, neighborhood=moves.formula())
+            wide = replace(wide, neighborhood=moves.formula(build.num(2**self.far_bits)))
         indicators = {
             place: dict(zip(model.columns[place].codes, [wide.inputs[j] for j in group]))
             for place, group in groups.items()
@@ -139,7 +150,7 @@ class _WideMoves:
         self._gaps = {place: is_set(flag) for place, flag in flags.items()}
         self._held = {place: [gap] for place, gap in self._gaps.items()}  # when each column has to stay
 
-    def formula(self) -> Node:
+    def formula(self, far: Node) -> Node:
         at, rules = self._at, list(map(self._with_gaps, self._rules))
         staying = [*range(self._width, self._width + len(self._gaps))]
         for place, group in self._groups.items():
@@ -150,7 +161,7 @@ class _WideMoves:
                 staying.append(place)
         for place, reasons in self._held.items():
             if place not in self._fixed and place not in self._groups:
-                reach = build.if_(build.or_(*reasons), build.ZERO, _FAR)
+                reach = build.if_(build.or_(*reasons), build.ZERO, far)
                 rules.append(build.ge(at.moved[place], build.sub(at.inputs[place], reach)))
                 rules.append(build.le(at.moved[place], build.add(at.inputs[place], reach)))
         return build.and_(*rules, *[build.eq(at.moved[j], at.inputs[j]) for j in staying])
@@ -199,6 +210,20 @@ class _WideMoves:
             }
             result.append(substitute(rule, costs | {change: total(1)}))
         return result
+
+
+def _needed_bits(scores: TreeScores | DenseScores, rows: RawRows) -> int:
+    """Those of a step that makes up for the largest number through the smallest weight of each layer."""
+    if isinstance(scores, DenseScores):
+        layers, levels = scores.layers, []
+    else:
+        sums, ends = scores.splits.sums, scores.splits.ends.end
+        layers, levels = [(sums.weights, sums.offsets)] if sums else [], [ends[np.isfinite(ends)]]
+    numbers = rows.floats, *levels, *[np.array(offsets, float) for _, offsets in layers]
+    bits = _CANCELLED_BITS + max(np.log2(np.abs(each).max(initial=1)) for each in numbers)
+    for sizes in (np.abs(weights[weights != 0]) for weights, _ in layers):
+        bits += np.log2(sizes.max(initial=1)) - np.log2(sizes.min(initial=1))
+    return int(bits)
 
 
 def _prices(formula: Node, change: Node) -> dict[Node, tuple[Fraction, int]]:

@@ -90,7 +90,7 @@ class ImportedPredictor(Predictor):
         rows = read_raw(self.definition, self._imported.columns, X)
         model = self._imported.for_types(rows.types)
         gaps = np.flatnonzero(rows.gaps.any(axis=0)).tolist() if rows.gaps.any() else []
-        layout = ExtraInputs.of(model, self.definition, gaps)
+        layout = ExtraInputs.of(model, self.definition, gaps).reaching(model, rows)
         key = layout, () if model.decision is self._imported.decision else rows.types
         if key not in self._engines:  # a large model's tables take much memory, so only the last are kept
             is_plain = key == (ExtraInputs((), ()), ()) and not model.decision.is_forest

@@ -11,6 +11,7 @@ import numpy as np
 
 from definable.learn.imported.links import number
 from definable.learn.imported.splits import Cases, Router, Splits
+from definable.learn.imported.units import ColumnTerms
 from definable.numeric.floats import batches
 from definable.predict.arrays.rounding import Array
 from definable.syntax import build
@@ -133,6 +134,15 @@ class TreeScores:
             error = 0.0
         shifts = [*(self.start * mix).tolist(), -level, -error]
         return LeafSum(leaves, build.add(*map(number, shifts)))
+
+    def ranges(self, at: ColumnTerms) -> tuple[list[Node], list[Node]]:
+        """Terms below and above each of the library's scores."""
+        cases, errors = self.splits.cases(at), [number(self.error(axis)) for axis in np.eye(self.width)]
+        sums = [
+            build.add(self.term(cases, leaves), number(start))
+            for leaves, start in zip(self.values.T, self.start.tolist())
+        ]
+        return list(map(build.sub, sums, errors)), list(map(build.add, sums, errors))
 
     def term(self, cases: Sequence[Cases], leaves: Array) -> Node:
         """The sum of the trees, with these values at their leaves."""

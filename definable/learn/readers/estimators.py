@@ -167,7 +167,7 @@ def _calibration(fold: Any, is_binary: bool, gets_probabilities: bool) -> tuple[
     if fold.method == "temperature":
         both = (links.Pick(1), links.BothClasses(int(gets_probabilities))) * is_binary
         logits = (links.Logarithm(_TEMPERATURE_OFFSET),) * gets_probabilities
-        return (*both, *logits, links.Scaled(float(fold.calibrators[0].beta_)), links.Softmax())
+        return (*both, *logits, links.Scaled(float(fold.calibrators[0].beta_)), links.CalibratedSoftmax())
     each = links.EachColumn(
         tuple(
             links.Sigmoid(-calibrator.a_, -calibrator.b_)

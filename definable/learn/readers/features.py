@@ -107,6 +107,7 @@ class RawColumns:
         self.blocks: list[tuple[int, ...]] = []
         self.is_sparse = False  # of the last step's output
         self.imputes = self.learns_levels = self.skips_unstored = False
+        self._unmarked: set[int] = set()  # the columns in which some step takes no value for a gap
 
     def note(self, place: int, **facts: Any) -> None:
         self.columns[place] = replace(self.columns[place], **facts)
@@ -147,10 +148,14 @@ class RawColumns:
         if self.columns[feature.column].marker not in (None, marker):
             raise InputError(f"{kind} and another step take different values for a gap in the same column")
         self.note(feature.column, marker=marker)
-        return replace(feature, knows_marker=True)
+        self.check_marker(feature := replace(feature, knows_marker=True))
+        return feature
 
     def check_marker(self, feature: Quantity) -> None:
-        if (marker := self.columns[feature.column].marker) is not None and not feature.knows_marker:
+        """All steps must agree on a column's marker, in whichever order they are read."""
+        if not feature.knows_marker:
+            self._unmarked.add(feature.column)
+        if (marker := self.columns[feature.column].marker) is not None and feature.column in self._unmarked:
             raise InputError(f"one step takes {marker!r} for a gap, and another reads it as a value")
 
     def encoded(
@@ -173,9 +178,10 @@ class RawColumns:
         """What the encoder gets for each code of the column."""
         self.check_marker(feature)
         column = self.columns[feature.column]
-        levels = tuple(level for level in np.array(known, object).tolist() if not is_gap(level))
-        levels = tuple(level.item() if isinstance(level, np.generic) else level for level in levels)
-        if not levels or not all(isinstance(level, str | numbers.Real) for level in levels):
+        listed = [level for level in np.array(known, object).tolist() if not is_gap(level)]
+        listed = [level.item() if isinstance(level, np.generic) else level for level in listed]
+        levels = tuple(level for level in listed if level != column.marker)  # a cell with that is a gap
+        if not levels or not all(isinstance(level, str | numbers.Real) for level in listed):
             raise InputError(f"{kind} is supported only on categories that are text or numbers")
         if column.levels and (new := [level for level in levels if level not in column.levels]):
             raise MoreLevels(feature.column, (*column.levels, *new))
@@ -183,7 +189,8 @@ class RawColumns:
         if isinstance(feature.fill, str) and feature.fill.lower() in _FILLERS:
             self.note(feature.column, filler=feature.fill)
         is_text = self.columns[feature.column].is_text
-        unseen = max(map(str, levels), key=len) + "?" if is_text else max(levels) + 1
+        taken = [*levels, *listed]
+        unseen = max(map(str, taken), key=len) + "?" if is_text else max(taken) + 1
         return [*levels, unseen, feature.fill, feature.fill if feature.fills_none or not is_text else None]
 
 

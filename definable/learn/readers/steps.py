@@ -212,7 +212,7 @@ def takes_gaps(estimator: Any) -> bool:
 
 def _project(step: Any, features: Features, raw: RawColumns) -> Features:
     """Its outputs along each axis give its matrix. Long vectors keep its offset from blurring that."""
-    length = 2.0**40
+    length = 2.0**120
     raw.need_values(features)
     offsets, *rows = plainly_transformed(step, length * np.eye(len(features) + 1, len(features), k=-1))
     raw.is_sparse &= kind_of(step) == "SparseRandomProjection" and not step.dense_output
