@@ -75,7 +75,7 @@ class ValueTables:
 
     def rounded(self, text: str) -> str:
         if (tiny := _TINY.fullmatch(text)) and int(tiny[2]).bit_count() == 1:
-            return f"{tiny[1]}2^-{int(tiny[2]).bit_length() - 1}"
+            return f"{tiny[1]}2^(-{int(tiny[2]).bit_length() - 1})"
         if self._argument.full or len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
             return text
         self._argument.namer.is_shortened = True

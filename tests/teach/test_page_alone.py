@@ -9,12 +9,14 @@ import definable
 from definable.bounds.growth import BinomialSum, Constant, cover, power, product, sauer
 from definable.bounds.outcome import Bound
 from definable.certificates.labels import PROVED, LabelCheck
+from definable.document.latex import to_latex
 from definable.document.text import to_text
 from definable.logic.evaluate import Evaluator
 from definable.reason import Reason
 from definable.runtime.methods import NO_LIMIT
 from definable.teach.steps import Argument
 from definable.teach.theory import definitions_for
+from definable.teach.value_tables import ValueTables
 from tests.teach.test_proofs import family_of, flat, tables
 
 BUDGETS = (
@@ -93,6 +95,13 @@ def test_stages_are_defined_before_they_are_counted():
 
 def test_a_normal_form_that_changes_nothing_is_no_step():
     assert "Lemma S3" not in proof_by(family_of("trinomials"), "line")
+
+
+def test_a_tiny_power_of_two_is_printed_as_one():
+    definition = definable.load("interval").definition
+    row = Fraction(-1, 2**44), Fraction(1, 3**14)
+    blocks = ValueTables(Argument(definition)).table("", definition.parameters, [("radius", row)])
+    assert blocks[0].rows == [["radius", "-2^(-44)", f"1/{3**14}"]] and "-2^{-44}" in to_latex(blocks)
 
 
 def test_a_row_of_a_table_is_no_word_of_the_glossary():
