@@ -109,7 +109,7 @@ def _checked_moves(definition: Definition) -> MoveSet:
     if written.flags & QUANTIFIER:
         written = without_dual_quantifiers(guarded(written))
     moves = recognise(written, definition.input_domain, definition.inputs, definition.moved)
-    if others := set(moves.variables).difference(definition.inputs, definition.moved):
+    if others := moves.variables.difference(definition.inputs, definition.moved):
         check_variables(others, free_variables(definition.neighborhood))
     return moves
 

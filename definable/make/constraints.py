@@ -20,7 +20,14 @@ from definable.analysis.neighborhood.parts import (
 from definable.bounds.arguments import whole_number
 from definable.classes.manipulation import has_changed
 from definable.errors import InputError
-from definable.make.neighborhood import Features, MoveDraft, Neighborhood, read_features, single_rule
+from definable.make.neighborhood import (
+    Features,
+    MoveDraft,
+    Neighborhood,
+    RangeEnd,
+    read_features,
+    single_rule,
+)
 from definable.runtime.public_types import FeatureList
 from definable.syntax import build
 
@@ -187,14 +194,12 @@ def _write_bounded(sheet: MoveDraft, low: Ends, high: Ends, features: Features) 
     for place, start, end in zip(places, lows, highs):
         if start is not None and end is not None and start > end:
             raise InputError(f"`low` is above `high` for `{sheet.old[place].name}`: swap them")
-        sides = (start, True, build.min_, sheet.lows), (end, False, build.max_, sheet.highs)
-        for value, is_lower, widened, seen in sides:
+        for value, is_lower, seen in (start, True, sheet.lows), (end, False, sheet.highs):
             if value is not None:
                 seen.setdefault(place, []).append(value)
                 # Bounds on every feature say where values can be, not that every feature can move.
                 opened = [] if features is None and sheet.has_budget else [place]
-                bound = ColumnBound((place,), widened(build.num(value), sheet.old[place]), is_lower)
-                sheet.limit(opened, bound.formula(sheet.at))
+                sheet.limit(opened, RangeEnd(place, value, is_lower))
 
 
 def integer(*features: FeatureList) -> Neighborhood:
@@ -225,6 +230,7 @@ def _write_integer(sheet: MoveDraft, features: Features) -> None:
                 raise InputError(f"no whole number lies within the bounds of `{sheet.old[place].name}`")
             if last - first <= _LONGEST_RANGE:
                 part = ListedValues((place,), (*map(build.num, range(first, last + 1)), sheet.old[place]))
+                sheet.listed.add(place)
         sheet.formulas.append(part.formula(sheet.at))
 
 

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from definable.algebra.reals import to_node
 from definable.analysis.neighborhood.coordinates import Coordinates
+from definable.analysis.neighborhood.parts import ColumnBound
 from definable.analysis.neighborhood.unbudgeted import unbudgeted
 from definable.classes.manipulation import Moves, read_move_text
 from definable.document.blocks import Block, Code
@@ -53,6 +54,18 @@ def read_features(given: Any) -> Features:
     return tuple(feature for item in given for feature in read_features(item) or ())
 
 
+class RangeEnd(NamedTuple):
+    """A bound that widens to take in the row's own value."""
+
+    place: int
+    value: Fraction
+    is_lower: bool
+
+    def formula(self, at: Coordinates) -> Node:
+        end = (build.min_ if self.is_lower else build.max_)(build.num(self.value), at.inputs[self.place])
+        return ColumnBound((self.place,), end, self.is_lower).formula(at)
+
+
 class MoveDraft:
     """What the rules have said so far about the moves of one class's inputs. Places count from 0."""
 
@@ -64,7 +77,10 @@ class MoveDraft:
         self.columns = [*columns, *[RawColumn()] * (len(self.old) - len(columns))]
         # These stay unless a rule names them: text, and the columns that an imported model drops.
         self.set_aside = [place for place, column in enumerate(self.columns) if not column.is_quantity]
-        self.formulas: list[Node] = []
+        self.formulas: list[Node | RangeEnd] = []
+        self.listed: set[int] = (
+            set()
+        )  # the places whose lists of values make the ends of their ranges needless
         self.limited: set[int] = set()  # the places that some rule gives a range to
         self.has_budget = False
         self.lows: dict[int, list[Fraction]] = {}
@@ -108,7 +124,7 @@ class MoveDraft:
             raise InputError(f"there is no feature `{feature}`: {advice}")
         return found
 
-    def limit(self, places: Iterable[int], *formulas: Node) -> None:
+    def limit(self, places: Iterable[int], *formulas: Node | RangeEnd) -> None:
         self.limited.update(places)
         self.formulas += formulas
 
@@ -185,7 +201,12 @@ class Neighborhood(Moves, Shown):
             )
         rest += [place for place in sheet.set_aside if place not in sheet.limited]
         staying = [build.eq(sheet.new[place], sheet.old[place]) for place in (*rest, *sheet.budget_places)]
-        return replace(sheet.definition, neighborhood=build.and_(*sheet.formulas, *staying))
+        formulas = [
+            rule if isinstance(rule, Node) else rule.formula(sheet.at)
+            for rule in sheet.formulas
+            if isinstance(rule, Node) or rule.place not in sheet.listed
+        ]
+        return replace(sheet.definition, neighborhood=build.and_(*formulas, *staying))
 
     def __and__(self, other: Any) -> Neighborhood:
         return Neighborhood(self.rules + (other if isinstance(other, Neighborhood) else moves(other)).rules)

@@ -38,7 +38,7 @@ class Model:
         if form.moves is None:
             return
         game = Game(form, form.moves, self.accepts)
-        if form.moves.formula.flags & QUANTIFIER and not EarthMover.of(game):
+        if form.moves.has_quantifier and not EarthMover.of(game):
             free = dict(zip(definition.moved, build.fresh_copies(definition.moved, INPUT)))
             moves = self._simplified(substitute(definition.neighborhood or build.TRUE, free), budget)
             moves = substitute(moves, {copy: moved for moved, copy in free.items()})

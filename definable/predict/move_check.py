@@ -12,6 +12,7 @@ import numpy as np
 
 from definable.analysis.neighborhood.coordinates import Coordinates
 from definable.analysis.neighborhood.parts import (
+    Alternatives,
     ColumnBound,
     FixedColumn,
     LinearRow,
@@ -33,21 +34,14 @@ from definable.syntax import build
 from definable.syntax.nodes import PARTIAL, QUANTIFIER, Node, Op
 
 _CELLS = 2**17  # in a batch of moves
+_MOST_OPTIONS = 8  # a longer union shares its tests better as one formula
 _NEEDS_GUARDS = PARTIAL | QUANTIFIER
 
 
 class MoveCheck:
     def __init__(self, parts: Iterable[Part], at: Coordinates) -> None:
-        groups: dict[tuple[type[_Test], object], list[Part]] = {}
-        for part in parts:
-            groups.setdefault(_kind(part, at), []).append(part)
-        self._tests = [kind(own, at) for (kind, _), own in groups.items()]
+        self._tests = _tests(parts, at)
         self._batch = 1 + _CELLS // len(at.inputs)
-
-    @property
-    def has_quantifier(self) -> bool:
-        """Such a part is never decided."""
-        return any(type(test) is _Test and test.formula.flags & QUANTIFIER for test in self._tests)
 
     def verdicts(self, rows: ExactTable, points: ExactTable) -> Array:
         """YES, NO or OPEN for each move."""
@@ -94,12 +88,8 @@ class _Test:
         self._parts, self._at = parts, at
 
     @cached_property
-    def formula(self) -> Node:
-        return formula_of(self._parts, self._at)
-
-    @cached_property
     def exactly(self) -> BulkTruth:
-        return BulkTruth(self.formula, self._at.inputs, self._at.moved)
+        return BulkTruth(formula_of(self._parts, self._at), self._at.inputs, self._at.moved)
 
     def quickly(self, moves: _Moves) -> Bounds:
         """Whether each move surely satisfies all the parts, and whether it possibly does."""
@@ -147,6 +137,10 @@ class _ValuesTest(_Test):
             holds = self._floats.take(np.searchsorted(self._floats, y), mode="clip") == y
         else:
             holds = np.zeros(y.shape, bool)
+        if slack is None and moves.rows.slack is None:
+            if self._may_stay:
+                holds |= y == moves.rows.floats.T[self._columns]
+            return (verdicts := np.asarray(holds.all(axis=0))), verdicts
         is_vague = np.zeros(y.shape, bool) if slack is None else slack != 0
         holds &= ~is_vague
         if self._may_stay:
@@ -235,6 +229,26 @@ class _BallTest(_SumsTest):
         return chosen[is_exact.all(axis=1)]
 
 
+class _UnionTest(_Test):
+    def __init__(self, parts: Sequence[Alternatives], at: Coordinates) -> None:
+        super().__init__(parts, at)
+        (union,) = parts
+        self._options = [_tests(option, at) for option in union.options]
+
+    def quickly(self, moves: _Moves) -> Bounds:
+        some = np.zeros((2, len(moves.rows)), bool)
+        for option in self._options:
+            some |= np.logical_and.reduce([test.quickly(moves) for test in option])
+        return some[0], some[1]
+
+
+def _tests(parts: Iterable[Part], at: Coordinates) -> list[_Test]:
+    groups: dict[tuple[type[_Test], object], list[Part]] = {}
+    for part in parts:
+        groups.setdefault(_kind(part, at), []).append(part)
+    return [kind(own, at) for (kind, _), own in groups.items()]
+
+
 def _kind(part: Part, at: Coordinates) -> tuple[type[_Test], object]:
     """The test for a part, and what the parts that share one have in common."""
     if isinstance(part, ColumnBound):
@@ -252,6 +266,8 @@ def _kind(part: Part, at: Coordinates) -> tuple[type[_Test], object]:
         is_rational = all(price.op is Op.NUM for price in (*norm.weights, *(norm.downs or ())))
         if is_rational and norm.p in (build.ONE, build.num(2)):
             return _BallTest, part
+    elif isinstance(part, Alternatives) and len(part.options) <= _MOST_OPTIONS:
+        return _UnionTest, part
     return _Test, None
 
 

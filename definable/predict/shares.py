@@ -23,7 +23,6 @@ from definable.runtime.budget import Budget
 from definable.runtime.forks import ALONE_SECONDS, spare_cores
 from definable.runtime.methods import NO_LIMIT
 from definable.runtime.parallel import handed_out, job_count, one_blas_thread
-from definable.syntax.nodes import QUANTIFIER
 from definable.tables.frames import RawRows
 
 _QUICK = 0.1  # seconds; shares that take less are not worth a process
@@ -55,7 +54,7 @@ def in_shares(
     """
     game, jobs = schedule.game, job_count(n_jobs)
     # Forests and the solver always do, and a halfspace has little.
-    is_quantified = game.accepts.has_quantifier or game.moves.formula.flags & QUANTIFIER
+    is_quantified = game.accepts.has_quantifier or game.moves.has_quantifier
     if jobs < 2 or game.forest or game.halfspace or is_quantified:
         return schedule.settled(rows, margin, budget, n_jobs)
 

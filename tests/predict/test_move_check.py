@@ -50,6 +50,7 @@ NEIGHBORHOODS = [
     "min(x, -1) <= x' <= max(x, 1/10) and x'[1] <= x[1] + 1 and x'[1] <= 2*x[2] + 3",
     "x'[1] in {0, 1, x[1]} and (floor(x'[2]) = x'[2] or x'[2] = x[2]) and x'[3] in {1/10, 1}",
     "x'[1] + 3*x'[2] < x[3] + 1 and x'[2]/10 - x'[3] <= x[1]*x[2] and sum((x' - x)^2) < 3",
+    "(x'[1] = x[1] or (x'[2] >= 1 and x'[1] + x'[3] <= 1) or x'[3]^2 > x[2]) and x' <= 9",
     "x'[1] + x'[2] <= 1/x[3] and x'[3] >= sqrt(x[1]) and norm(x' - x, 1) <= abs(x[2]) + 2",
 ]
 

@@ -27,7 +27,7 @@ from definable.analysis.neighborhood.parts import (
     formula_of,
 )
 from definable.syntax import build
-from definable.syntax.nodes import Node, Op
+from definable.syntax.nodes import QUANTIFIER, VARIABLE, Node, Op, postorder
 from definable.syntax.walk import free_variables
 
 Kind = TypeVar("Kind", bound=Part)
@@ -93,8 +93,30 @@ class MoveSet:
         return formula_of(self.parts, self.at)
 
     @cached_property
-    def variables(self) -> tuple[Node, ...]:
-        return free_variables(self.formula)
+    def variables(self) -> set[Node]:
+        """Those that are free in the parts' own terms and tests."""
+        plain = postorder(*[node for node in self._nodes if not node.flags & QUANTIFIER], within=VARIABLE)
+        quantified = [free_variables(node) for node in self._nodes if node.flags & QUANTIFIER]
+        return {node for node in plain if not node.args}.union(*quantified)
+
+    @cached_property
+    def has_quantifier(self) -> bool:
+        """Whether `formula` has one, which is known without writing it."""
+        return any(node.flags & QUANTIFIER for node in self._nodes)
+
+    @cached_property
+    def _nodes(self) -> list[Node]:
+        nodes: list[Node] = []
+        for part in self.parts:
+            if isinstance(part, ColumnBound):
+                nodes.append(part.end)
+            elif isinstance(part, ListedValues):
+                nodes += part.values
+            elif isinstance(part, NormBall):
+                nodes += (part.budget, part.p, *part.weights)
+            elif not isinstance(part, FixedColumn):
+                nodes.append(part.level if isinstance(part, LinearRow) else part.formula(self.at))
+        return nodes
 
     @cached_property
     def shortest_formula(self) -> Node:

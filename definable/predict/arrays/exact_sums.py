@@ -53,6 +53,8 @@ class ExactSums:
         if self._digits is None:
             return np.full((self._height, values.shape[1]), np.nan)
         largest = np.abs(values).max(axis=0)
+        if len(self._digits) == 1 and largest.max() <= 2**self._bits and (np.rint(values) == values).all():
+            return np.asarray(self._digits[0] @ values / self._denominators)  # each is one digit already
         exponent = np.frexp(largest)[1]
         is_usable = np.isfinite(largest) & (np.abs(exponent) <= _LARGEST_EXPONENT)
         if not is_usable.all():

@@ -18,7 +18,7 @@ from definable.predict.methods.halfspaces import Halfspace
 from definable.predict.tidy import tidy, with_ranges
 from definable.predict.trees.forest import Forest
 from definable.syntax import build
-from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, Node, Op
+from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, VARIABLE, Node, Op
 from definable.syntax.walk import fold
 
 YES, NO, OPEN = 1, 0, -1
@@ -34,16 +34,26 @@ class BulkTruth:
 
     def __init__(self, formula: Node, *groups: Sequence[Node], forest: Forest | None = None) -> None:
         """With a forest, that must accept the last group as well."""
-        self.formula = with_ranges(tidy(formula)) if formula.args else formula
-        self._groups, self.forest = groups, forest
+        self._written, self._groups, self.forest = formula, groups, forest
+        self._halfspaces = self._as_halfspaces(groups[0]) if len(groups) == 1 else []
+
+    @cached_property
+    def formula(self) -> Node:
+        return with_ranges(tidy(self._written)) if self._written.args else self._written
+
+    def _as_halfspaces(self, variables: Sequence[Node]) -> list[Halfspace]:
+        is_polynomial = not self._written.flags & ~VARIABLE
+        if is_polynomial and (test := Halfspace.of(self._written, variables)) and test.weights.any():
+            return [test]  # a linear model needs no tidying
         parts = requirements(self.formula)
-        few = len(groups) == 1 and len(parts) <= _MOST_HALFSPACES
-        found = [Halfspace.of(part, groups[0]) for part in parts] if few else [None]
-        self._halfspaces = [test for test in found if test] if all(found) else []
+        found = (
+            [Halfspace.of(part, variables) for part in parts] if len(parts) <= _MOST_HALFSPACES else [None]
+        )
+        return [test for test in found if test] if all(found) else []
 
     @property
     def has_quantifier(self) -> bool:
-        return bool(self.formula.flags & QUANTIFIER)
+        return not self._halfspaces and bool(self.formula.flags & QUANTIFIER)
 
     @property
     def halfspace(self) -> Halfspace | None:
@@ -56,10 +66,10 @@ class BulkTruth:
 
     def verdicts(self, *tables: ExactTable) -> Array:
         """YES, NO or OPEN for each row."""
-        if self.formula is build.TRUE:
-            result = np.full(len(tables[0]), YES, np.int8)
-        elif self._halfspaces:
+        if self._halfspaces:
             result = self._affine_verdicts(tables[0].floats, tables[0].slack)
+        elif self.formula is build.TRUE:
+            result = np.full(len(tables[0]), YES, np.int8)
         elif len(tables[0]) <= _FEW_ROWS and not self.formula.flags & TRANSCENDENTAL:
             result = np.full(len(tables[0]), OPEN, np.int8)
         else:

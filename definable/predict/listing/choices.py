@@ -47,7 +47,5 @@ class ListedChoices(Columnar):
     def largest(self, values: Array, rows: int) -> Array:
         """The largest value of each row, or −∞. A nan spreads."""
         result = np.full(rows, -np.inf)
-        if len(self):
-            starts = np.flatnonzero(np.append(True, self.owner[1:] != self.owner[:-1]))
-            result[self.owner[starts]] = np.maximum.reduceat(values, starts)
+        np.maximum.at(result, self.owner, values)
         return result

@@ -34,10 +34,13 @@ _FEW_PAIRS = 2**14  # a round that looks at fewer is early
 class Listing:
     @staticmethod
     def of(game: Game) -> Listing | None:
-        if game.accepts.has_quantifier or (plan := ListingPlan.of(game.moves)) is None:
+        if (
+            game.accepts.has_quantifier
+            or not (plan := ListingPlan.of(game.moves))
+            or game.moves.has_quantifier
+        ):
             return None
-        listing = Listing(game, plan)
-        return None if listing.check(plan.unmet).has_quantifier else listing
+        return Listing(game, plan)
 
     def __init__(self, game: Game, plan: ListingPlan) -> None:
         self.game, self.plan, self.geometry = game, plan, Geometry(game.region)
@@ -71,7 +74,11 @@ class Listing:
     def _settle(self, findings: Findings, index: Array, most: int, budget: Budget) -> None:
         frame, boxes = self.geometry.start(findings.rows.only(index), index)
         frame = frame if len(boxes) == len(index) else frame.take(boxes.owner)
-        if not (alive := self.geometry.tighten(boxes, frame, findings.caps(frame.index))).all():
+        needs_ranges = self.plan.followers or any(menu.has_whole_numbers for menu in self.plan.menus)
+        if (
+            needs_ranges
+            and not (alive := self.geometry.tighten(boxes, frame, findings.caps(frame.index))).all()
+        ):
             frame, boxes = frame.take(alive), boxes.take(alive)
         if len(boxes) < len(index):
             findings.exclude(np.setdiff1d(index, frame.index))

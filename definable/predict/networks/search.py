@@ -67,7 +67,7 @@ class NetworkSearch:
     def of(game: Game) -> NetworkSearch | None:
         """The game has no forest. The inputs of its hypothesis stand for the moved values."""
         region, accepting = game.region, game.accepts.formula
-        if (game.moves.formula.flags | accepting.flags) & QUANTIFIER:
+        if game.moves.has_quantifier or accepting.flags & QUANTIFIER:
             return None
         if any(test.op is Op.EQ or threshold(test) for test in atoms(accepting)):
             return None
