@@ -6,7 +6,7 @@ Only a move that they leave in doubt, and a part of another kind, needs a formul
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
@@ -123,10 +123,8 @@ class _ValuesTest(_Test):
 
     def __init__(self, parts: Sequence[FixedColumn | ListedValues | WholeNumber], at: Coordinates) -> None:
         super().__init__(parts, at)
-        self._columns, (numbers, self._may_stay) = (
-            np.array([p.columns[0] for p in parts]),
-            _options(parts[0], at),
-        )
+        numbers, self._may_stay = _options(parts[0], at)
+        self._columns = np.array([part.columns[0] for part in parts])
         self._floats = None if numbers is None else _floats(numbers)
 
     def quickly(self, moves: _Moves) -> Bounds:
@@ -177,7 +175,6 @@ class _SumsTest(_Test):
                 exact = self._limits.exact_rooms.of(operands.values[:, ties])
                 rooms[:, ties] = np.where(is_vague[:, ties], exact, rooms[:, ties])
                 is_vague[:, ties] &= np.isnan(exact)
-        # With these two, a room holds just if it is at least the first and at most the second.
         least = np.array([[np.nextafter(0, 1) if op is Op.GT else 0.0] for op in self._relations])
         most = np.array([[0.0 if op is Op.EQ else np.inf] for op in self._relations])
         holds = (rooms >= least) & (rooms <= most)
@@ -207,14 +204,11 @@ class _BallTest(_SumsTest):
 
     def _amounts(self, moves: _Moves) -> Operands:
         (x, x_slack), (y, y_slack) = (Operands.of(t, self._columns) for t in (moves.rows, moves.points))
-        steps, slack = (
-            y - x,
-            x_slack if y_slack is None else y_slack if x_slack is None else x_slack + y_slack,
-        )
+        slacks = [slack for slack in (x_slack, y_slack) if slack is not None]
+        steps, slack = y - x, reduce(np.add, slacks) if slacks else None
         if self._norm.downs:
-            return Operands(
-                np.maximum(np.vstack([steps, -steps]), 0), None if slack is None else np.vstack([slack] * 2)
-            )
+            both_ways = np.maximum(np.vstack([steps, -steps]), 0)
+            return Operands(both_ways, None if slack is None else np.vstack([slack, slack]))
         sizes = np.abs(steps, out=steps)
         if self._norm.p is build.ONE:
             return Operands(sizes, slack)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -44,10 +44,18 @@ class ExactTable:
             floats, slack = np.ascontiguousarray(pairs.reshape(-1, 2).T).reshape(2, *array.shape)
         return ExactTable(floats, array, slack) if slack.any() else ExactTable(floats)
 
+    @staticmethod
+    def beside(tables: Sequence[ExactTable]) -> ExactTable:
+        """The columns of them all."""
+        floats = np.concatenate([table.floats for table in tables], axis=1)
+        if all(table.slack is None for table in tables):
+            return ExactTable(floats)
+        return ExactTable(floats, *map(np.hstack, zip(*[table._exact_parts() for table in tables])))
+
     def __len__(self) -> int:
         return len(self.floats)
 
-    def __getitem__(self, chosen: Selection | tuple[Array, Array]) -> ExactTable:
+    def __getitem__(self, chosen: Selection | tuple[Selection, Selection]) -> ExactTable:
         if self.values is None or self.slack is None:
             return ExactTable(self.floats[chosen])
         return ExactTable(self.floats[chosen], self.values[chosen], self.slack[chosen])
@@ -179,7 +187,7 @@ class SolvedTable(ExactTable):
         """The moves that are proved to meet this limit with equality."""
         return self._tight[limit][self._places] if limit in self._tight else np.zeros(len(self), bool)
 
-    def __getitem__(self, chosen: Selection | tuple[Array, Array]) -> ExactTable:
+    def __getitem__(self, chosen: Selection | tuple[Selection, Selection]) -> ExactTable:
         if isinstance(chosen, tuple):
             return super().__getitem__(chosen)
         slack = None if self.slack is None else self.slack[chosen]

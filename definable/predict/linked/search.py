@@ -129,7 +129,7 @@ class _Tree:
         order = np.lexsort((-np.arange(len(waiting)), waiting.floor, waiting.index))
         ranks = np.empty(len(waiting), int)
         ranks[order] = np.arange(len(order)) - np.searchsorted(waiting.index[order], waiting.index[order])
-        is_due: Array = ranks <= _BRANCHES_A_ROUND // np.count_nonzero(ranks == 0)
+        is_due: Array = ranks <= max(_BRANCHES_A_ROUND, len(ranks) // 8) // np.count_nonzero(ranks == 0)
         return is_due
 
     def _ceilings(self, index: Array) -> Array:

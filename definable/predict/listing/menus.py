@@ -83,9 +83,8 @@ class MenuTable:
             raise TooMany
         self.columns, self.values = np.array(columns, int), _table(terms, inputs, rows)
         if runs:
-            self.values = _beside(
-                self.values, np.hstack([first[:, None] + np.arange(n) for first, n in runs])
-            )
+            whole = [ExactTable(first[:, None] + np.arange(length)) for first, length in runs]
+            self.values = ExactTable.beside([self.values, *whole])
 
 
 class ListingPlan:
@@ -196,22 +195,17 @@ def _finite_values(parts: Sequence[Part], column: int, x: Node) -> Sequence[Node
 
 
 def _table(terms: Sequence[Node], inputs: Sequence[Node], rows: ExactTable) -> ExactTable:
-    shape = len(rows), len(terms)
-    if all(term.op is Op.NUM for term in terms):
-        places = {term: place for place, term in enumerate(dict.fromkeys(terms))}
-        line = ExactTable.of(objects([term.value for term in places]))[[places[term] for term in terms]]
-        return ExactTable(*[np.broadcast_to(part, shape) for part in vars(line).values() if part is not None])
-    lower, upper = Terms(terms, inputs).bounds(rows)
-    table = ExactTable(lower.T.copy())
-    for place in np.flatnonzero((lower != upper).any(axis=1)).tolist():
-        table = table.with_cells(
-            np.arange(len(rows)) * len(terms) + place, exact_values(terms[place], inputs, rows)
-        )
-    return table
-
-
-def _beside(table: ExactTable, floats: Array) -> ExactTable:
-    if table.values is None or table.slack is None:
-        return ExactTable(np.hstack([table.floats, floats]))
-    blank = np.zeros(floats.shape)
-    return ExactTable(*map(np.hstack, [(table.floats, floats), (table.values, blank), (table.slack, blank)]))
+    """With a column for each term. Most of them are the same few numbers."""
+    numbers = [term for term in dict.fromkeys(terms) if term.op is Op.NUM]
+    others = [term for term in dict.fromkeys(terms) if term.op is not Op.NUM]
+    line = ExactTable.of(objects([term.value for term in numbers]))
+    tables = [line[np.tile(np.arange(len(numbers)), (len(rows), 1))]]
+    if others:
+        lower, upper = Terms(others, inputs).bounds(rows)
+        tables.append(ExactTable(lower.T.copy()))
+        if len(inexact := np.flatnonzero((lower != upper).any(axis=1))):
+            exact = np.concatenate([exact_values(others[place], inputs, rows) for place in inexact])
+            cells = inexact[:, None] + np.arange(len(rows)) * len(others)
+            tables[1] = tables[1].with_cells(cells.ravel(), exact)
+    places = {term: place for place, term in enumerate(numbers + others)}
+    return ExactTable.beside(tables)[:, [places[term] for term in terms]]
