@@ -243,6 +243,8 @@ class _Rounds:
             return Declined("without rules between columns, the search of the trees goes first")
         if (listing := self._schedule.listing) is None:
             return None
+        if effort == _FIRST_EFFORT and listing.plan.followers and self._schedule.linked:
+            return Declined("where columns follow from others, the linear program goes first")
         listing.run(self._findings, effort, budget)
         return True
 
