@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from definable.algebra.expand import REMEMBERED, factored, fits, poly_of
@@ -27,8 +27,8 @@ from definable.logic.evaluate import approximate, holds
 from definable.logic.signs import NEGATIVE, NON_NEGATIVE, POSITIVE, WHEN_TRUE, flipped
 from definable.syntax import build
 from definable.syntax.build import ONE, TRUE, ZERO
-from definable.syntax.nodes import INPUT, PARTIAL, QUANTIFIER, Node, Op, postorder
-from definable.syntax.walk import atoms, fold, free_variables, rewrite, substitute
+from definable.syntax.nodes import ATOMS, INPUT, PARAM, PARTIAL, QUANTIFIER, Node, Op, postorder
+from definable.syntax.walk import atoms, fold, free_variables, is_mixed, map_atoms, rewrite, substitute
 
 CORE = build.fresh("core", INPUT)  # stands for the value of the core
 
@@ -52,9 +52,57 @@ def through_core(atom: Node, roles: int, facts: Facts, also: int = 0) -> CoreTes
     for core in itertools.islice(cores, _MOST_CORES):
         with suppress(TooLarge):
             outer = _over(gap, core, roles)
-            if outer is not None and (found := _solved(atom.op, *_with_plain_core(core, outer), facts)):
+            if outer is None or _is_affine(outer):
+                continue
+            if found := _solved(atom.op, *_with_plain_core(core, outer), facts):
                 return found
     return None
+
+
+def over_scores(formula: Node, facts: Facts) -> Iterator[tuple[Node, Node]]:
+    """Each defined, mixed term through which a guarded formula reads all parameters, the innermost first.
+
+    It comes with the formula over CORE. A single test of the term itself is left out.
+    """
+    tests = [test for test in atoms(formula) if test.flags & PARAM]
+    count = len(free_variables(formula, PARAM))
+    if not any(len(free_variables(test, PARAM)) == count for test in tests):
+        return
+    if len(nodes := postorder(*tests, within=PARAM)) > _MOST_NODES:
+        return
+    formula = facts.simplified(formula)
+    for score in itertools.islice(_scores(nodes, count), 2 * _MOST_CORES):
+        if facts.simplified(defined(score)) is not TRUE:
+            continue
+        with suppress(TooLarge):
+            gaps = {
+                test: _over(build.gap(test), score, PARAM) for test in atoms(formula) if test.flags & PARAM
+            }
+            known = {test: gap for test, gap in gaps.items() if gap is not None}
+            if len(known) == len(gaps) and (len(known) > 1 or not all(map(_is_affine, known.values()))):
+                yield score, map_atoms(formula, partial(_with_gap, known))
+
+
+def _with_gap(gaps: dict[Node, Node], test: Node) -> Node:
+    return build.atom(test.op, gaps[test]) if test in gaps else test
+
+
+def _scores(nodes: list[Node], count: int) -> Iterator[Node]:
+    """The functions, and the parts of their arguments with parameters, that hold all `count` of them."""
+    seen = set()
+    for node in nodes:
+        if node.op in (Op.ADD, Op.VAR) or not is_mixed(node) or len(free_variables(node, PARAM)) < count:
+            continue
+        if node.op in ATOMS:
+            terms = [build.gap(node)]
+        else:
+            terms = [] if node.is_formula or node.op is Op.MUL else [*node.args, node]
+        for term in (term for term in terms if not term.is_formula):
+            score = combination({part: w for part, w in summands(term).items() if part.flags & PARAM})
+            is_whole = is_mixed(score) and len(free_variables(score, PARAM)) == count
+            if is_whole and score not in seen and fits(score, MOST_TERMS):
+                seen.add(score)
+                yield score
 
 
 def _solved(op: Op, core: Node, outer: Node, facts: Facts) -> CoreTest | None:
@@ -112,8 +160,7 @@ def _over(gap: Node, core: Node, roles: int) -> Node | None:
         rest = multiple(build.add(*[old for old, new in pairs if new is None or not old.flags & roles]))
         return rest and build.add(rest, *[new for old, new in pairs if new and old.flags & roles])
 
-    outer = fold(gap, visit, lambda node: bool(node.flags & roles))
-    return None if outer is None or _is_affine(outer) else outer
+    return fold(gap, visit, lambda node: bool(node.flags & roles))
 
 
 @lru_cache(maxsize=REMEMBERED)

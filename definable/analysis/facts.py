@@ -192,6 +192,8 @@ class Facts:
             signs &= reduce(product_signs, parts, sign_of(scale))
         if not p.flags & VARIABLE:
             return signs & _constant_range(p.to_node()).signs
+        if signs == NON_NEGATIVE and self._is_positive_mixture(p):
+            return POSITIVE
         return signs & _quadratic_signs(p) & self._combined_signs(p)
 
     def quick_signs(self, p: Poly) -> Signs:
@@ -207,6 +209,10 @@ class Facts:
             if not fits(term, _MOST_EXPANDED, highest_power=HIGHEST_EXPANDED_EVEN):
                 return signs
         return signs if len(signs) == 1 else signs & self.signs(poly_of(term))
+
+    def signs_by_form(self, term: Node) -> Signs:
+        """The signs that follow from the ranges of its parts, without multiplying out."""
+        return self._term_range(term).signs
 
     def range_of(self, term: Node) -> Range:
         """A range that holds the values of the term."""
@@ -256,6 +262,21 @@ class Facts:
             if len((rest := p - fact * multiple).terms) <= len(p.terms) + 1:
                 signs &= self._ranges[fact].scaled(multiple).plus(self._range(rest)).signs
         return signs
+
+    def _is_positive_mixture(self, p: Poly) -> bool:
+        """Whether p adds up positive terms, with weights of at least 0 whose sum a fact keeps above 0."""
+        for fact in dict.fromkeys(f for g in p.generators for f in self._holding.get(((g, 1),), ())):
+            if fact.degree() > 1 or 0 in self._ranges[fact].signs:
+                continue
+            weights = fact.generators
+            shares = p.collect(weights.__contains__)
+            if (
+                all(self._term_range(weight).signs <= NON_NEGATIVE for weight in weights)
+                and all(self._termwise(share).signs <= NON_NEGATIVE for share in shares.values())
+                and all(self._termwise(shares.get(((w, 1),), Poly({}))).signs == POSITIVE for w in weights)
+            ):
+                return True
+        return False
 
     def _range(self, p: Poly) -> Range:
         total = self._termwise(p)

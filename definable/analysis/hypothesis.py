@@ -45,6 +45,7 @@ from definable.logic.signs import (
     flipped,
     possible_signs,
     power_signs,
+    verdict,
 )
 from definable.syntax import build
 from definable.syntax.definition import Definition
@@ -187,6 +188,8 @@ class _Simplifier:
             return atom
         if not is_mixed(atom):
             return self._facts.settled(atom)
+        if (known := verdict(atom.op, self._facts.signs_by_form(build.gap(atom)))) is not None:
+            return build.truth(known)  # multiplying out could hide that, as in a posterior's divisor
         for step in (
             self._cancelled,
             self._unwrapped,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from definable import theorems
 from definable.algebra.reals import to_node
+from definable.analysis.symmetry import interchangeable
 from definable.bounds.outcome import Bound, Outcome
 from definable.logic.strategic import label_formula
 from definable.reason import Phrase, Reason, listing, phrase
@@ -53,7 +54,7 @@ def refute_shattering(definition: Definition, size: int, budget: Budget) -> Outc
         if answer.satisfiable is None:
             return _OUT_OF_TIME
         if not answer.satisfiable:
-            return _refuted(size, used)
+            return _refuted(size, used, sentence.orders)
         points = [tuple(to_node(answer.model.get(x, 0)) for x in row) for row in rows]
         added = sentence.missed(points, unused, budget)
         if budget.expired:
@@ -64,8 +65,13 @@ def refute_shattering(definition: Definition, size: int, budget: Budget) -> Outc
 class _Sentence:
     def __init__(self, definition: Definition, label: Node) -> None:
         self._definition, self._label = definition, label
-        self._inputs = _decidable(definition.input_domain)
-        self._parameters = _decidable(definition.parameter_domain)
+        inputs, parameters = _decidable(definition.input_domain), _decidable(definition.parameter_domain)
+        orders = (
+            _in_order(definition.inputs, label, inputs),
+            _in_order(definition.parameters, label, parameters),
+        )
+        self._inputs, self._parameters = build.and_(inputs, *orders[0]), build.and_(parameters, *orders[1])
+        self.orders = [*orders[0], *orders[1]]
 
     def _at(self, formula: Node, row: Row) -> Node:
         return substitute(formula, dict(zip(self._definition.inputs, row)))
@@ -110,12 +116,21 @@ def _decidable(domain: Node) -> Node:
     return build.and_(*[part for part in conjuncts(domain) if not part.flags & TRANSCENDENTAL])
 
 
+def _in_order(variables: Sequence[Node], label: Node, domain: Node) -> list[Node]:
+    """Tests that sort each group of interchangeable variables, which spares z3 all the other orders."""
+    groups = interchangeable(variables, label, domain)
+    return [build.le(*pair) for group in groups for pair in itertools.pairwise(group)]
+
+
 def _alternation(labeling: Labeling) -> int:
     return sum(left != right for left, right in itertools.pairwise(labeling))
 
 
-def _refuted(size: int, labelings: Sequence[Labeling]) -> Bound:
+def _refuted(size: int, labelings: Sequence[Labeling], orders: list[Node]) -> Bound:
     shown = listing(Phrase("".join(str(int(label)) for label in labeling)) for labeling in labelings)
+    assumed = (phrase("so we may assume {}", listing(orders)),)
+    claim = "exchanging two variables of one group changes neither the label nor the allowed values"
+    sorting = Reason(claim, by=theorems.SYMMETRY, objects=assumed)
     reason = Reason(
         f"VC ≤ {size - 1}",
         conditions=("this step is a computation, and the page does not repeat it",),
@@ -125,6 +140,7 @@ def _refuted(size: int, labelings: Sequence[Labeling]) -> Bound:
                 shown,
             ),
         ),
+        steps=(sorting,) * bool(orders),
         by=theorems.DECISION,
     )
     return Bound(reason, size - 1)

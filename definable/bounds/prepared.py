@@ -97,7 +97,9 @@ class Prepared:
         distinct = {definition.hypothesis: definition for definition in definitions}.values()
         found = [self if definition is self.definition else prepare(definition) for definition in distinct]
         for change, where, by, described in _CHANGES if found[0].size <= _LARGEST_CHANGED else ():
-            if (changed := change(self.definition)) is not self.definition:
+            # Solving an equation hides what it says about signs, so the simplification goes first.
+            start = plain if change is with_solved_parameters else self.definition
+            if (changed := change(start)) is not start:
                 found.append(prepare(class_form(changed).plain))
                 found[-1].step = Reason(
                     f"{where}, the label is this formula",

@@ -182,6 +182,7 @@ def _larger_set(
             report.definition,
             budget,
             at_most=at_most,
+            base_at_most=report.base.vc.upper if report.base else None,
             start=report.certificate,
             phases=phases,
             patience=patience,

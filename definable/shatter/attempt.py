@@ -15,13 +15,14 @@ from definable.numeric.sampling import Floats
 from definable.runtime.budget import Budget
 from definable.shatter import moves
 from definable.shatter.evidence import proved_labelings
+from definable.shatter.incidences import incident_points
 from definable.shatter.layouts import Rng, lay_out
 from definable.shatter.margins import stars, widened
 from definable.shatter.picking import picked
 from definable.shatter.problem import Guide, ShatterProblem
 from definable.shatter.trial import Trial, every_labeling
 
-GROW, GIVEN, POOL = "grow", "given", "pool"
+GROW, GIVEN, POOL, LATTICE = "grow", "given", "pool", "lattice"
 
 _PROMISING = 0.6  # the share of labelings from which moving the points is worth its time
 _ROUNDING_BITS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
@@ -45,7 +46,7 @@ class Attempt:
     problem: ShatterProblem
     size: int
     guide: Guide
-    layout: str  # of `layouts.LAYOUTS`, CODES, POOL, or GROW or GIVEN to start from `start`
+    layout: str  # of `layouts.LAYOUTS`, CODES, POOL, LATTICE, or GROW or GIVEN to start from `start`
     scale: float
     patience: int  # moves of the points that may fail to help
     seed: int
@@ -74,7 +75,10 @@ def _first_trial(attempt: Attempt, rng: Rng, budget: Budget) -> Trial | None:
     if attempt.layout == POOL:
         return picked(attempt.size, attempt.guide.proxy, problem.region, rng, budget)
     if attempt.layout not in (GROW, GIVEN):
-        points = lay_out(attempt.layout, attempt.size, attempt.scale, problem.region, rng)
+        if attempt.layout == LATTICE:
+            points = incident_points(attempt.size, problem.definition, problem.region, rng, budget)
+        else:
+            points = lay_out(attempt.layout, attempt.size, attempt.scale, problem.region, rng)
         return None if points is None else Trial(attempt.guide.proxy, points, rng, budget)
     points, parameters = attempt.start
     trial = Trial(attempt.guide.proxy, points, rng, budget).moved_to(points, budget, parameters)

@@ -32,9 +32,15 @@ def closer_plans(worked: Plan) -> list[Plan]:
     return [worked._replace(scale=scale) for scale in (2.0, 4.0, 8.0) if scale < worked.scale]
 
 
-def plans(problem: ShatterProblem, size: int, last: Plan) -> Iterator[Plan]:
-    """What worked `last`, then each layout as it is, other scales, and ever more patient local search."""
+def plans(problem: ShatterProblem, size: int, last: Plan, needs_moves: bool = False) -> Iterator[Plan]:
+    """What worked `last`, then each layout as it is, other scales, and ever more patient local search.
+
+    With `needs_moves`, the class without moves is known to shatter no set of that size, so it does not guide.
+    """
     rng, guides = np.random.default_rng(size), range(len(problem.guides))
+    if needs_moves:
+        guides = guides[-1:]
+        last = last if last.guide in guides else Plan(guides[0], last.layout, 1.0)
     yield last
     for layout in LAYOUTS:
         if layout == LAYOUTS[4] and size > 1:

@@ -29,7 +29,8 @@ from definable.runtime.methods import (
 )
 from definable.runtime.parallel import job_count, map_jobs
 from definable.shatter import attempt, tiny
-from definable.shatter.attempt import GIVEN, MOST_READ, POOL, Attempt, Success
+from definable.shatter.attempt import GIVEN, LATTICE, MOST_READ, POOL, Attempt, Success
+from definable.shatter.incidences import equations_of
 from definable.shatter.layouts import CODES, LAYOUTS
 from definable.shatter.linear import (
     rank_certificate,
@@ -48,6 +49,7 @@ from definable.syntax.printer import to_source
 
 _FIRST_ROUND, _LATER_ROUNDS = 4, 24  # attempts; the first are too quick to be worth other processes
 _MOST_PICKED = 6  # points; a sample of hypotheses shows too few labelings of more
+_LEAST_INCIDENT = 4  # points; fewer need no coincidences
 _MOST_COORDINATES, _MOST_LISTED_VALUES = 1_100_000, 300_000  # so that the checker reads them in time
 _SECONDS_A_NODE = 1e-5  # less than sending a formula to a worker and reading it there
 _LARGEST_IN_PROCESS = 200  # nodes; one step on a larger formula may be too long to keep a deadline
@@ -69,6 +71,7 @@ class _Request:
     n_jobs: int | None
     phases: Phase = Phase.BOTH
     patience: float = math.inf  # rounds of attempts that may fail to shatter one more point
+    base_at_most: int | None = None
 
     def has_work(self, start: Shattering, parameter_count: int) -> bool:
         """Whether a search could add to that set."""
@@ -84,17 +87,22 @@ def find_shattered(
     *,
     size: int | None = None,
     at_most: int | None = None,
+    base_at_most: int | None = None,
     start: Shattering | None = None,
     n_jobs: int | None = None,
     phases: Phase = Phase.BOTH,
     patience: float = math.inf,
 ) -> Shattering:
-    """A set of that `size`, or the largest that is found. `at_most` is a proved bound on the VC dimension."""
+    """A set of that `size`, or the largest that is found.
+
+    `at_most` is a proved bound on the VC dimension, and `base_at_most` is one for the class without moves.
+    """
     if size is not None and (not isinstance(size, numbers.Integral) or isinstance(size, bool) or size < 0):
         raise InputError(f"the size must be a whole number, 0 or more, not {size!r}")
     job_count(n_jobs)
     wanted = None if size is None else int(size)
-    request = replace(_request(definition, wanted, at_most, n_jobs), phases=phases, patience=patience)
+    request = _request(definition, wanted, at_most, n_jobs)
+    request = replace(request, phases=phases, patience=patience, base_at_most=base_at_most)
     if start is None or start.size > request.goal:
         start = Shattering(Certificate("labelings", to_source(definition), definition, ()))
     results = [start]
@@ -230,7 +238,8 @@ class _Search:
     def _rounds(self, size: int) -> Iterator[Method[_Search, bool]]:
         """Yield the methods of round after round, until more than `size` points are shattered."""
         self._budget.note(f"shattering {size + 1} points")
-        waiting = plans(self._problem, size + 1, self._worked or first_plan(self._problem))
+        needs_moves = self._request.base_at_most is not None and size >= self._request.base_at_most
+        waiting = plans(self._problem, size + 1, self._worked or first_plan(self._problem), needs_moves)
         for turn in itertools.count():
             self._turn = turn
             self._batch = list(itertools.islice(waiting, _LATER_ROUNDS if turn else _FIRST_ROUND))
@@ -288,6 +297,11 @@ class _Search:
         if self._turn != 1 or self._size >= _MOST_PICKED or self._problem.guides[guide].proxy.bound:
             return _NOT_ITS_TURN
         return self._try(self._size + 1, [Plan(guide, CODES, 1.0), *[Plan(guide, POOL, 1.0, 3)] * 2]) or None
+
+    def by_incidences(self, _: Budget) -> bool | Declined | None:
+        if self._turn or self._size < _LEAST_INCIDENT or not equations_of(self._problem.definition):
+            return _NOT_ITS_TURN
+        return self._try(self._size + 1, [Plan(len(self._problem.guides) - 1, LATTICE, 1.0)] * 4) or None
 
     def by_solver(self, budget: Budget) -> bool | Declined | None:
         if self._size >= tiny.MOST_POINTS or self._turn.bit_count() != 1:
@@ -349,6 +363,7 @@ def _as_step(method: Method[Progress, Certificate]) -> Method[_Search, bool]:
 _LAYOUTS: Method[_Search, bool] = Method("layouts", _Search.by_layouts, "no layout was shattered")
 # One round of attempts at one more point.
 ROUND: tuple[Method[_Search, bool], ...] = (
+    Method("incidences", _Search.by_incidences, "no lattice points were shattered", level=DEBUG),
     _LAYOUTS,
     Method("small rank", _Search.by_small_rank, NO_RANK, share=0.6, level=DEBUG),
     Method("simplex", _Search.by_simplex, "no simplex was shattered", level=DEBUG),

@@ -24,7 +24,8 @@ from definable.bounds.structural.rules.finite import finite
 from definable.bounds.structural.rules.homothets import homothets, moved_homothets
 from definable.bounds.structural.rules.line import line
 from definable.bounds.structural.rules.linear import linear
-from definable.bounds.structural.rules.one_parameter import one_parameter
+from definable.bounds.structural.rules.one_score import one_score
+from definable.bounds.structural.rules.orthants import orthants
 from definable.bounds.structural.rules.polytopes import polytope
 from definable.bounds.structural.rules.product import product_of_parts, sum_of_regions
 from definable.bounds.structural.rules.sweep import sweep
@@ -55,6 +56,7 @@ _RULES: tuple[tuple[str, Rule, str], ...] = (
     ("zero sets", lambda union, _: zero_sets(union), "it is not a union of curves or surfaces"),
     ("tangents", lambda union, _: tangents(union), "its threshold is not a norm of its weights"),
     ("few points", lambda union, _: few_points(union), "its sets are not made of single points"),
+    ("orthants", lambda union, _: orthants(union), "its tests are not thresholds on terms of the parameters"),
     ("switches", sum_of_cases, "it does not split into a few cases that the rules bound"),
     ("regions", sum_of_regions, "no test without parameters splits it into parts that the rules bound"),
     ("product", product_of_parts, "it is not made of a few parts that the rules bound"),
@@ -143,6 +145,10 @@ ROUTES: tuple[Route, ...] = (
         moved_homothets,
         "it is not copies of a convex set in the plane, under convex moves",
     ),
-    route("one parameter", one_parameter, "the label is not a known function of one term of the parameters"),
+    route(
+        "one score",
+        partial(one_score, partial(_apply, lambda union, best: best(union))),
+        "the label is not a known function of one term that holds the parameters",
+    ),
     route("finite", finite),
 )

@@ -450,6 +450,122 @@ def moved_bodies(rng):
     return f"{file(rng, goal, plain=True)}neighborhood: {moves}\n", reference
 
 
+def _activation(rng, z):
+    """A function of z that is monotone, or just fails to be."""
+    k, j = (rng.choice(["1", "1", "2", "1/2", "-1", "0", "y", "y^2"]) for _ in range(2))
+    shapes = [
+        "max(Z, K*Z/4)",
+        "(if Z > 0 then K*Z else exp(Z) - 1)",
+        "(if Z > 1 then Z + K else J*Z)",
+        "relu(1 - K*Z)^2",
+        "Z/(K + abs(Z))",
+        "(Z + K*tanh(J*Z))",
+        "(K*abs(Z) + J*Z)",
+        "(Z - K)^2",
+        "(Z^3 + K*Z)",
+        "(relu(Z) + K*relu(Z - 1) + J*min(Z, 0))",
+        "(K*(if Z >= 0 then 1 else J) + (if Z > 1 then 1 else 0))",
+        "(K*log(sigmoid(Z)) + J*log(1 - sigmoid(Z)))",
+        "(Z + K/Z)",
+        "Z*log(K*Z)",
+    ]
+    return rng.choice(shapes).replace("K", f"({k})").replace("J", f"({j})").replace("Z", f"({z})")
+
+
+def one_score(rng):
+    score = rng.choice(["a*x", "a*x", "x + a", "a*x + b", "x + log(a)", "x/a", "a^2*x + y"])
+    return f"{_activation(rng, score)} {rng.choice(COMPARISONS)} {rng.choice(['y', 'y', '1', 'x*y'])}"
+
+
+def moved_score(rng):
+    """A function of a score against y, where x has three moves, and y may have two."""
+    test = f"{_activation(rng, rng.choice(['a*X', 'X + a', 'a*X + b']))} {rng.choice(INEQUALITIES)} y"
+    levels = rng.choice([["y"], ["y"], ["y", "-y"]])
+    moves = "x' - x in {-1, 0, 1} and (" + " or ".join(f"y' = {level}" for level in levels) + ")"
+    reached = (
+        test.replace("y", f"({level})").replace("X", f"(x + {step})")
+        for step in (-1, 0, 1)
+        for level in levels
+    )
+    text = f"{file(rng, test.replace('X', 'x'), plain=True)}neighborhood: {moves}\n"
+    return text, " or ".join(f"({each})" for each in reached)
+
+
+def sloped(rng):
+    """A curve in x whose derivative is simpler, or which is monotone for some signs of its weights."""
+    u, v = (rng.choice([name, f"{name}^2", f"(-{name}^2)", "1"]) for name in "ab")
+    terms = ["exp(-(x - c)^2)", "exp(-(x - d)^2)", "log(x)", "x*log(x)", "softplus(x - c)", "erf(x - d)", "x"]
+    terms += ["atan(x)", "1/(x - c)", "log(1 + x^2)", "relu(x - c)", "(if x > d then 1 else 0)", "x^3"]
+    first, second = rng.sample(terms, 2)
+    return f"{u}*{first} + {v}*{second} {rng.choice(COMPARISONS)} {rng.choice(['c', 'd', '1', '0'])}"
+
+
+def logarithms(rng):
+    inner = rng.choice(
+        ["x/a", "x*a", "a/x", "x^2*a", "sqrt(x*a)", "x^a*b", "exp(x)*a", "abs(x)/a^2", "x + a"]
+    )
+    weight = rng.choice(["x", "y", "b", "1"])
+    return f"{weight}*log({inner}) + {bilinear(rng, terms=1)} {rng.choice(COMPARISONS)} 0"
+
+
+def orthants_by_label(rng):
+    """A different conjunction of thresholds, or its opposite, on each side of a test of y."""
+
+    def side():
+        tests = [
+            f"{rng.choice(['x', 'x', 'y', 'x*y'])} + {small(rng)} {rng.choice(relations)} {name}"
+            for name, relations in (("a", [">=", ">", ">=", "<"]), ("b", ["<=", "<", "<=", ">"]))
+            if name == "a" or rng.random() < 0.8
+        ]
+        tests += [rng.choice(["a <= b", "a < b", "a + 1 <= b", "a >= b", "c > 0"])] * (rng.random() < 0.4)
+        return f"{rng.choice(['', 'not '])}({' and '.join(tests)})"
+
+    return f"if y {rng.choice(COMPARISONS)} 0 then {side()} else {side()}"
+
+
+def boxes_that_meet(rng):
+    """An interval of x, and perhaps a ray of y, under moves within ends that depend on the row."""
+    low, high = rng.choice([("x - 1", "x + 1"), ("x", "x + y"), ("0", "x"), ("-abs(y)", "x^2")])
+    below, above = (rng.choice(["<=", "<"]) for _ in range(2))
+    left, right = rng.choice([("a", "b"), ("a", "a + 1"), ("a - b", "a + b"), ("a", "b + y")])
+    ray = rng.choice(["true", "true", "y >= c", "y < a"])
+    order = "<=" if below == above == "<=" else "<"
+    reference = (
+        f"{low} <= {high} and {left} {below} {high} and {low} {above} {right} and {left} {order} {right}"
+    )
+    text = file(rng, f"{left} {below} x {above} {right} and {ray}", plain=True)
+    return f"{text}neighborhood: {low} <= x' <= {high} and y' = y\n", f"{reference} and {ray}"
+
+
+def listed_moves(rng):
+    """A halfplane, where each coordinate moves to one of a few values."""
+    domain = rng.choice(["true", "X >= 0 and Y >= 0", "X in {0, 1} and Y in {0, 1}", "X in {-1, 0, 2}"])
+    options = [rng.sample([name, "0", "1", f"-{name}", f"{name} + 1", "x*y"], 2) for name in "xy"]
+    limit = rng.choice(["true", "true", "X >= x", "Y <= y", "X != 1", "X + Y <= 1"])
+    test = f"{rng.choice(['a', 'a^2', 'a*y'])}*X + b*Y {rng.choice(['>=', '>'])} {rng.choice(['c', '1'])}"
+
+    def at(formula, x, y):
+        return formula.replace("X", f"({x})").replace("Y", f"({y})")
+
+    choices = " and ".join("(" + " or ".join(f"{v} = {e}" for e in es) + ")" for v, es in zip("XY", options))
+    allowed = f"{domain} and {limit} and {test}"
+    block = f"exists s, t: {at(f'{choices} and {allowed}', 's', 't')}"
+    reference = " or ".join(f"({at(allowed, x, y)})" for x in options[0] for y in options[1])
+    return f"input x, y where {at(domain, 'x', 'y')}\nparam a, b, c, d\nhypothesis: {block}\n", reference
+
+
+def images(rng):
+    """A line or an ellipse as an image, or the image of another conic. References hold the regular ones."""
+    if rng.random() < 0.5:
+        p, q = rng.choice([("0", "0"), ("a", "b"), ("1", "0"), ("0", "a^2")])
+        return file(rng, f"exists t: x = {p} + t*c and y = {q} + t*d"), f"(x - {p})/c*d = y - {q}"
+    shape = rng.choice(
+        ["S^2 + T^2 <= 1", "S^2 + S*T + T^2 < 2", "S^2 - T^2 <= 1", "S^2 + T^2 >= 1", "S^2 <= T"]
+    )
+    block = f"exists s, t: {shape.lower()} and x = a + s*c and y = b + (s + t)*d"
+    return file(rng, block), shape.replace("S", "((x - a)/c)").replace("T", "((y - b)/d - (x - a)/c)")
+
+
 FAMILIES = {
     **{
         make.__name__: plain(make)
@@ -473,6 +589,10 @@ FAMILIES = {
             swept,
             lines,
             fixed_polygon,
+            one_score,
+            sloped,
+            logarithms,
+            orthants_by_label,
         )
     },
     **{
@@ -492,6 +612,10 @@ FAMILIES = {
             sparse,
             open_moves,
             moved_bodies,
+            moved_score,
+            boxes_that_meet,
+            listed_moves,
+            images,
         )
     },
 }

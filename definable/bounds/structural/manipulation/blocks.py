@@ -12,7 +12,7 @@ from definable.analysis.neighborhood.offsets import OffsetSet, offset_set
 from definable.analysis.neighborhood.recession import endless_directions
 from definable.bounds.structural.manipulation import move_reasons
 from definable.bounds.structural.manipulation.convexity import is_convex
-from definable.bounds.structural.manipulation.corners import best_corners
+from definable.bounds.structural.manipulation.corners import best_corners, box_meets_box
 from definable.bounds.structural.manipulation.move_shapes import (
     FreeRadius,
     always_stays,
@@ -39,6 +39,7 @@ from definable.bounds.structural.rules.chains import by_feature, chain_phrases, 
 from definable.bounds.structural.rules.hulls import convex_hull
 from definable.bounds.structural.rules.line import Changes, changes_along, feature_of
 from definable.errors import TooLarge
+from definable.logic.cases import simpler_atoms
 from definable.logic.evaluate import holds
 from definable.logic.normal import negation_normal_form
 from definable.reason import Phrase, Reason, later, listing, phrase
@@ -118,7 +119,7 @@ class _Block:
 
     def _of_goal(self, goal: Node) -> Node | None:
         if not has_input(self._move):
-            limits = self._normaliser.formula(substitute(self._move, self._targets))
+            limits = self._normaliser.formula(substitute(simpler_atoms(self._move), self._targets))
             if (hull := convex_hull(tuple(self._targets.values()), limits, goal, self._moves)) is not None:
                 return self._noting(hull[1], goal, hull[0])
         if (reached := self._reached(goal)) is None:
@@ -140,7 +141,7 @@ class _Block:
 
     def _noting(self, step: Reason, goal: Node, reached: Node) -> Node:
         shown = [phrase("the condition that some move has {} becomes {}", goal, reached)]
-        if not set(free_variables(goal, PARAM)) <= set(free_variables(self._goal, PARAM)):
+        if self._is_widened(goal):
             shown.append(Phrase("Lemma S36 allows the new parameters that earlier steps put into that test"))
         self._note(step, *shown)
         return reached
@@ -293,9 +294,7 @@ class _Block:
         gain = fresh_term(PARAM) ** (2 if self._may_stay else 1)
         self._note_shift(gain, groups, offset)
         shifted = make_test(test.op, rest + self._scale * gain)
-        if endless is build.FALSE or set(free_variables(test, PARAM)) <= set(
-            free_variables(self._goal, PARAM)
-        ):
+        if endless is build.FALSE or not self._is_widened(test):
             return build.or_(endless, shifted)
         # A widened test can be met where the goal cannot, so either constant labeling may result.
         return build.or_(make_test(Op.GT, fresh_term(PARAM)), and_(negated(endless), shifted))
@@ -339,10 +338,25 @@ class _Block:
     def _at_corners(self, goal: Node) -> Node | None:
         if not is_inequality(goal):
             return None
-        moved = substitute(goal, {target: y for y, target in self._targets.items()})
-        if self._moves(moved) or (found := best_corners(self._variables, self._move, moved)) is None:
+        if self._moves(moved := self._over_variables(goal)):
             return None
-        return self._noting(move_reasons.CORNERS, goal, self._normaliser.formula(found))
+        found = best_corners(self._variables, self._move, moved, self._normaliser.facts)
+        return found and self._normaliser.formula(found)
+
+    def _in_a_box(self, goal: Node) -> Node | None:
+        """This keeps the parameters of the goal, so that tests on other moves or labels stay linked."""
+        if not has_parameter(goal) or not all(map(is_inequality, conjuncts(goal))) or self._is_widened(goal):
+            return None
+        if self._moves(moved := self._over_variables(goal)):
+            return None
+        found = box_meets_box(self._variables, self._move, moved)
+        return found and self._normaliser.formula(found)
+
+    def _over_variables(self, goal: Node) -> Node:
+        return substitute(goal, {target: y for y, target in self._targets.items()})
+
+    def _is_widened(self, goal: Node) -> bool:
+        return not set(free_variables(goal, PARAM)) <= set(free_variables(self._goal, PARAM))
 
     def _by_a_fixed_test(self, goal: Node) -> Node | None:
         fixed = [test for test in atoms(goal) if not self._moves(test)]
@@ -427,6 +441,7 @@ def _rule(
 
 # The ways to write the points that can reach a goal. The first that applies is taken.
 METHODS = (
+    _rule("box in a box", _Block._in_a_box, move_reasons.BOX_MEETS_BOX),
     _rule("shifted test", _Block._shifted_by_a_constant, move_reasons.SHIFTED),
     _rule("on the line", _Block._on_the_line, move_reasons.ON_THE_LINE),
     _rule("fixed goal", _Block._as_a_feature, move_reasons.FEATURE),
@@ -435,6 +450,6 @@ METHODS = (
     _rule("alternatives", _Block._by_alternatives),
     _rule("widened shape", _Block._widened, move_reasons.WIDENED),
     _rule("ends of a range", _Block._by_ends, move_reasons.BY_ENDS),
-    _rule("corners", _Block._at_corners),
+    _rule("corners", _Block._at_corners, move_reasons.CORNERS),
     _rule("fixed test", _Block._by_a_fixed_test),
 )

@@ -23,7 +23,7 @@ WIDENED = Reason(_REMOVED, conditions=(_ALTERNATIONS,), by=theorems.SHELLS)
 ON_THE_LINE = Reason(
     _REMOVED,
     conditions=(
-        "each limit on the move is a ray or an interval whose ends do not fall as the input rises",
+        "each limit on the move is fixed, or is an interval whose ends do not fall as the input rises",
         _ALTERNATIONS,
     ),
     by=theorems.MOVES_ON_A_LINE,
@@ -37,6 +37,7 @@ BY_ENDS = Reason(
 )
 ENDLESS = Reason("some hypotheses accept every point that can move", by=theorems.ENDLESS_MOVES)
 CORNERS = Reason("a best move is at a corner", by=theorems.CORNERS)
+BOX_MEETS_BOX = Reason(_REMOVED, conditions=("the moves and the goal are boxes",), by=theorems.BOX_MEETS_BOX)
 FEATURE = Reason("a formula of the inputs alone is read as a test of a new feature", by=theorems.WIDER)
 
 

@@ -125,12 +125,17 @@ def always_stays(move: Node, origins: dict[Node, Node], facts: CaseFacts) -> boo
 
 
 def rises(move: Node, x: Node, y: Node) -> bool:
-    """Whether each limit on y is an interval whose ends do not fall as x rises. Both have the role INPUT."""
+    """Whether each limit on y reads no x, or is an interval whose ends do not fall as x rises.
+
+    Both have the role INPUT.
+    """
     step = build.fresh("u", INPUT)
 
     def is_rising(limit: Node) -> bool:
+        if free_variables(limit, INPUT) == (y,):
+            return True
         shifted = expanded_formula(substitute(limit, {y: build.add(x, step)}))
-        return _is_interval(limit, y) or _is_interval(shifted, step) or _is_rising_ray(limit, x, y)
+        return _is_interval(shifted, step) or _is_rising_ray(limit, x, y)
 
     return all(
         is_rising(limit) or all(map(is_rising, conjuncts(_exact(simpler_atoms(limit)))))

@@ -7,10 +7,11 @@ from collections.abc import Hashable, Iterable
 from definable.algebra.polynomials import Poly
 from definable.analysis.facts import Facts
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input, is_test
+from definable.logic.evaluate import holds
 from definable.logic.signs import ANY, WHEN_TRUE, Signs, verdict
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
-from definable.syntax.walk import is_mixed
+from definable.syntax.walk import free_variables, is_mixed, map_atoms, substitute
 
 
 class CaseFacts(Facts):
@@ -42,6 +43,13 @@ class CaseFacts(Facts):
     def signs(self, p: Poly) -> Signs:
         """Never empty, so that no rule reads two opposite signs in a case that cannot occur."""
         return super().signs(p) or ANY
+
+    def always(self, formula: Node) -> bool:
+        """Whether a formula without partial terms, in any form, is proved to hold."""
+        read = free_variables(formula)
+        if len(read) == 1 and read[0] in self.listed:
+            return all(holds(substitute(formula, {read[0]: value})) for value in self.listed[read[0]])
+        return map_atoms(formula, super().settled) is build.TRUE
 
     def settled(self, atom: Node) -> Node:
         p = cut_of(atom).poly

@@ -15,7 +15,7 @@ from definable.analysis.facts import Facts
 from definable.analysis.monotone import Comparison, by_arguments, invert, options_of
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
 from definable.bounds.structural.normal_form.cuts import fresh_term, has_input, make_test, slope_along
-from definable.bounds.structural.normal_form.terms import expanded
+from definable.bounds.structural.normal_form.terms import expanded, log_of_size
 from definable.logic.signs import NEGATIVE, POSITIVE
 from definable.reason import Reason
 from definable.syntax import build
@@ -102,10 +102,8 @@ def _logarithm(p: Poly, facts: CaseFacts) -> Node | None:
     """log |p| as a sum, for a product of positive parameter terms. A fresh level would unlink the tests."""
     if len(p.terms) != 1 or p.flags & INPUT:
         return None
-    ((powers, number),) = p.terms.items()
-    if not all(facts.side(Poly.generator(g)) > 0 for g, _ in powers):
-        return None
-    return add(log(build.num(abs(number))), *[build.mul(build.num(times), log(g)) for g, times in powers])
+    is_positive = all(facts.side(Poly.generator(generator)) > 0 for generator in p.generators)
+    return log_of_size(p.to_node(), facts) if is_positive else None
 
 
 def with_inputs_in_exponent(op: Op, p: Poly, mixed: list[Node], facts: CaseFacts) -> Node | None:
@@ -136,7 +134,7 @@ def _as_product(p: Poly) -> tuple[Poly, Poly] | None:
     return factor, slope_along(groups, factor)
 
 
-def exponent_of(term: Node, facts: CaseFacts) -> Node | None:
+def exponent_of(term: Node, facts: Facts) -> Node | None:
     """u, if the term is e^u."""
     if term.op is Op.RPOW and not term.args[1].is_closed and facts.signs(expanded(term.args[0])) == POSITIVE:
         return build.mul(term.args[1], log(term.args[0]))

@@ -19,7 +19,7 @@ from definable.bounds.structural.normal_form.peeling import (
     widened,
     with_inputs_in_exponent,
 )
-from definable.bounds.structural.normal_form.terms import expanded, with_sums_opened
+from definable.bounds.structural.normal_form.terms import expanded, with_logarithms_opened, with_sums_opened
 from definable.errors import TooLarge
 from definable.logic.cases import polynomial_form
 from definable.logic.domains import defined
@@ -141,6 +141,9 @@ class Normaliser:
             change = _becomes(op, gap, inner)
             self.note(PEELED, phrase("{}, where f(t) is {}", change, *mixed) if len(mixed) == 1 else change)
             return self._connected(inner)
+        if mixed and (parted := with_logarithms_opened(p, self.facts)) is not None:
+            self.note(LOGARITHMS, _becomes(op, gap, build.atom(op, parted)))
+            return self._comparison(op, parted, may_split)
         if mixed and (opened := with_sums_opened(p)) is not p:
             return self._test(op, opened)
         if mixed and (logarithms := with_inputs_in_exponent(op, p, mixed, self.facts)) is not None:

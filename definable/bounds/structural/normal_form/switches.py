@@ -159,6 +159,15 @@ def counts_of(parts: Iterable[Node], bounds: Collection[Bound]) -> Phrase:
     return phrase(f"by those steps{sauer}, in numbers of labelings, {{}}", clauses(each))
 
 
+def sides_of(case: Case, border: Node) -> list[Case]:
+    """The class where a test without parameters holds, and where it fails."""
+    sides = []
+    for holds, test in ((True, border), (False, negated(border))):
+        facts = case.facts.assuming([test])
+        sides.append(Case(merged(facts.simplified(with_tests(case.formula, {border: holds}.get))), facts))
+    return sides
+
+
 def _is_list(part: Node, values: dict[Node, list[Node]]) -> bool:
     return any(listed == values[variable] for variable, listed in listed_values(part).items())
 

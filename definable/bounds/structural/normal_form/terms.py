@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from definable.algebra.expand import fits, lowered
 from definable.algebra.polynomials import Poly
+from definable.analysis.facts import Facts
 from definable.errors import TooLarge
+from definable.logic.signs import NON_NEGATIVE, POSITIVE
 from definable.runtime import limits
 from definable.syntax import build
-from definable.syntax.nodes import INPUT, PARAM, Node, Op
+from definable.syntax.nodes import INPUT, PARAM, Node, Op, postorder
 from definable.syntax.walk import is_mixed, substitute
 
 _SPARE_TERMS = 5_000  # an expansion may have this many terms more than a few for each node
+_EXPONENTS = {Op.INV: Fraction(-1), Op.SQRT: Fraction(1, 2), Op.ABS: Fraction(1)}
 
 
 def expanded(term: Node) -> Poly:
@@ -39,6 +44,28 @@ def extreme(op: Op, options: list[Poly]) -> Poly:
     shared = Poly({m: c for m, c in options[0].terms.items() if all(o.terms.get(m) == c for o in options)})
     choose = build.min_ if op is Op.MIN else build.max_
     return shared + Poly.of(choose(*[(option - shared).to_node() for option in options]))
+
+
+def log_of_size(term: Node, facts: Facts) -> Node:
+    """log |term| as a sum over its factors. The term must be defined, and not 0."""
+    if term.op is Op.MUL:
+        return build.add(*[log_of_size(factor, facts) for factor in term.args])
+    if term.op in (Op.POW, Op.INV, Op.SQRT, Op.ABS):
+        times = _EXPONENTS.get(term.op, term.value)
+        return build.mul(build.num(times), log_of_size(term.args[0], facts))
+    if term.op is Op.EXP:
+        return term.args[0]
+    if term.op is Op.RPOW and facts.term_signs(term.args[0]) == POSITIVE:
+        return build.mul(term.args[1], log_of_size(term.args[0], facts))
+    return build.log(term if facts.term_signs(term) <= NON_NEGATIVE else build.abs_(term))
+
+
+def with_logarithms_opened(p: Poly, facts: Facts) -> Node | None:
+    """The term with sums for the logarithms of products, if that parts their inputs from their parameters."""
+    sums = {g: log_of_size(g.args[0], facts) for g in p.generators if g.op is Op.LOG and is_mixed(g)}
+    if not sums or any(node.op is Op.LOG and is_mixed(node) for node in postorder(*sums.values())):
+        return None
+    return substitute(p.to_node(), sums)
 
 
 def with_sums_opened(p: Poly) -> Poly:

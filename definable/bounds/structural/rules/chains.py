@@ -6,6 +6,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 from definable import theorems
 from definable.algebra.polynomials import Poly
@@ -24,13 +25,10 @@ from definable.bounds.structural.rules.line import feature_of, words_along
 from definable.document.wording import counted
 from definable.reason import MOST_RECORDED, Phrase, Reason, clauses, listing, phrase
 from definable.syntax import build
-from definable.syntax.nodes import INPUT, Node, Op
+from definable.syntax.nodes import INPUT, PARAM, Node, Op
 from definable.syntax.walk import atoms, conjuncts, free_variables, is_mixed
 
 Chain = Hashable  # a name: parts with the same one give sets that are nested together
-_Width = tuple[
-    Op, frozenset[Op], Poly, Poly
-]  # whether it has a root, the ends' strictness, a divisor, and the rest
 
 
 def by_feature(formula: Node, facts: CaseFacts, largest: tuple[int, int] = INTERVAL) -> list[Chain] | None:
@@ -193,39 +191,51 @@ def equal_widths(union: Union) -> Bound | None:
         sides.setdefault(feature_of([part]) if is_inequality(part) else None, []).append(part)
     widths = {along: _width(along, tests, case.facts) for along, tests in sides.items() if along is not None}
     groups = Counter(width for width in widths.values() if width is not None)
-    saved = (groups.total() - len(groups) + 1) // 2
+    # Only a hypothesis that accepts every point shows that a fixed width is wide enough.
+    free = sum(True in conjunction.trivial or not width.is_fixed for width in groups)
+    saved = (groups.total() - free + 1) // 2
     if not saved:
         return None
     others = [part for along, tests in sides.items() if not (along and widths[along]) for part in tests]
     cover, rest = sorted_parts(others, case.facts)
     if rest:
         return None
-    vc = 2 * groups.total() - saved + len(cover)
+    d = groups.total()
+    most = 2 * d - saved + len(cover)
+    vc = max(most, 2)
     members = (
         phrase(
             "{}, whose widths are fixed multiples of {}",
             listing(g for g in widths if widths[g] == width),
-            _size(width),
+            width.term,
         )
         for width in groups
     )
     shape = phrase(f"the features form {counted(len(groups), 'group')}: {{}}", clauses(members))
-    d = groups.total()
-    sizes = (
-        f"d = {d}, G = {len(groups)} and k = {len(cover)}, and ⌊(3·{d} + "
-        f"{len(groups)})/2⌋ + {len(cover)} = {vc}",
-    )
+    sizes = (f"d = {d}, G = {free} and k = {len(cover)}, and ⌊(3·{d} + {free})/2⌋ + {len(cover)} = {most}",)
     shown = (*union.complement_note, shape, *chain_phrases(cover))
     return Bound(Reason(f"VC ≤ {vc}", conditions=sizes, by=theorems.EQUAL_WIDTHS, objects=shown), vc)
 
 
-def _size(width: _Width) -> Node:
-    op, _, below, above = width
-    return build.div(build.sqrt(above.to_node()) if op is Op.POW else above.to_node(), below.to_node())
+class _Width(NamedTuple):
+    """A name for the width of an interval. Proportional widths share theirs."""
+
+    strictness: frozenset[Op]
+    slope: Poly
+    size: Poly
+    is_squared: bool = False
+
+    @property
+    def term(self) -> Node:
+        size = self.size.to_node()
+        return build.div(build.sqrt(size) if self.is_squared else size, self.slope.to_node())
+
+    @property
+    def is_fixed(self) -> bool:
+        return not (self.slope.flags | self.size.flags) & PARAM
 
 
 def _width(along: Poly, tests: list[Node], facts: CaseFacts) -> _Width | None:
-    """A name for the width of the interval that the tests allow. Proportional widths share theirs."""
     strictness = frozenset(test.op for test in tests)
     if len(tests) == 1 and cut_of(tests[0]).in_one_feature is None:
         columns = cut_of(tests[0]).columns if cut_of(tests[0]).separated else {}
@@ -235,7 +245,7 @@ def _width(along: Poly, tests: list[Node], facts: CaseFacts) -> _Width | None:
             return None
         if 0 in facts.signs(top):
             return None
-        return Op.POW, strictness, top.primitive(), (middle * middle - low * top * 4).primitive()
+        return _Width(strictness, top.primitive(), (middle * middle - low * top * 4).primitive(), True)
     lines = [found[1] for test in tests if (found := cut_of(test).in_one_feature)]
     if len(tests) != 2 or len(lines) != 2 or lines[0].primitive() != -lines[1].primitive():
         return None
@@ -243,4 +253,4 @@ def _width(along: Poly, tests: list[Node], facts: CaseFacts) -> _Width | None:
         return None
     scale = -lines[0].leading_coefficient / lines[1].leading_coefficient
     width = cut_of(tests[0]).poly + cut_of(tests[1]).poly * scale
-    return Op.ADD, strictness, lines[0].normalized(), width.primitive()
+    return _Width(strictness, lines[0].normalized(), width.primitive())

@@ -1,4 +1,4 @@
-"""Convex hulls: the image of a fixed polytope in the line or the plane."""
+"""Affine images of a fixed set: convex hulls in the line or the plane, segments, flats and ellipsoids."""
 
 from __future__ import annotations
 
@@ -10,14 +10,21 @@ from flint import fmpz_mat
 
 from definable import theorems
 from definable.algebra.polynomials import Poly
-from definable.bounds.structural.normal_form.cuts import UNIT, cut_of, fresh_term, has_input, make_test
+from definable.bounds.structural.normal_form.cuts import (
+    UNIT,
+    cut_of,
+    fresh_term,
+    has_input,
+    is_inequality,
+    make_test,
+)
 from definable.reason import Reason, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, INPUT, PARAM, Node, Op
 from definable.syntax.walk import conjuncts
 
 _MOST_SYSTEMS = 2_000
-_MOST_WEIGHTS = 40
+_MOST_WEIGHTS = _MOST_FEATURES = 40
 
 _SEGMENT = Reason(
     "each hypothesis is an interval on a line",
@@ -31,17 +38,23 @@ _SEGMENT = Reason(
 def convex_hull(
     weights: tuple[Node, ...], limits: Node, goal: Node, moves: Callable[[Node], bool]
 ) -> tuple[Node, Reason] | None:
-    """Free halfplanes in place of ∃ weights (limits ∧ goal), if the goal is g(x) = P(a)·weights + p(a)."""
+    """Free tests in place of ∃ weights (limits ∧ goal), if the goal is g(x) = P(a)·weights + p(a)."""
     equations = conjuncts(goal)
-    if not 1 <= len(equations) <= 2 or len(weights) > _MOST_WEIGHTS:
+    if not 1 <= len(equations) <= _MOST_FEATURES or len(weights) > _MOST_WEIGHTS:
         return None
     known = [feature for equation in equations if (feature := _feature(equation, weights))]
     if len(known) < len(equations) or any(moves(feature.to_node()) for feature in known):
         return None
+    if limits is build.TRUE and len(weights) < len(known):
+        return _flat(len(weights), any(() in cut_of(test).poly.collect(has_input) for test in equations))
+    if _is_ellipsoid(weights, limits):
+        return _ellipsoid(known)
     if (corners := _count_corners(weights, limits)) is None:
         return None
-    if len(known) == 2 and corners <= 2:
+    if len(known) >= 2 and corners <= 2:
         return _segment(), _SEGMENT
+    if len(known) > 2:
+        return None
     sides = 2 if len(known) == 1 else corners
     tests = [
         make_test(Op.GE, Poly.sum(fresh_term(PARAM) * term for term in [*known, UNIT])) for _ in range(sides)
@@ -59,6 +72,36 @@ def _segment() -> Node:
     across, along = fresh_term(INPUT), fresh_term(INPUT)
     on_line = make_test(Op.EQ, across + fresh_term(PARAM) * along + fresh_term(PARAM))
     return build.and_(on_line, *[make_test(Op.GE, along * side + fresh_term(PARAM)) for side in (1, -1)])
+
+
+def _flat(dimension: int, has_offset: bool) -> tuple[Node, Reason]:
+    terms = [fresh_term(INPUT) for _ in range(dimension)] + [UNIT] * has_offset
+    test = make_test(Op.EQ, fresh_term(INPUT) + Poly.sum(fresh_term(PARAM) * term for term in terms))
+    through = "" if has_offset else " through 0"
+    claim = f"each hypothesis is a hyperplane{through} in {dimension + 1} new features"
+    return test, Reason(
+        claim, conditions=(f"the k = {dimension} bound variables are free",), by=theorems.IMAGES
+    )
+
+
+def _is_ellipsoid(weights: tuple[Node, ...], limits: Node) -> bool:
+    """Whether the limits are one quadratic cut whose terms of degree 2 are negative definite."""
+    if (
+        not is_inequality(limits)
+        or (p := cut_of(limits).poly).degree() != 2
+        or set(p.generators) != set(weights)
+    ):
+        return False
+    slopes = [[p.derivative(u).derivative(v).constant or 0 for v in weights] for u in weights]
+    matrix = [[-int(entry) for entry in row] for row in slopes]
+    return all(fmpz_mat([row[:n] for row in matrix[:n]]).det() > 0 for n in range(1, len(weights) + 1))
+
+
+def _ellipsoid(features: list[Poly]) -> tuple[Node, Reason]:
+    square, *others = (u * v for u, v in itertools.combinations_with_replacement([*features, UNIT], 2))
+    test = make_test(Op.GE, Poly.sum(fresh_term(PARAM) * term for term in others) - square)
+    shown = phrase("those moves are the ellipsoid Q, and g is {}", listing(features))
+    return test, Reason("each hypothesis is a quadratic cut", objects=(shown,), by=theorems.IMAGES)
 
 
 def _feature(equation: Node, weights: tuple[Node, ...]) -> Poly | None:

@@ -201,14 +201,17 @@ def _fixed_sign(union: Union, relations: tuple[Poly, ...], unit: Monomial) -> _S
             _named(unit), constant, -1, theorems.OTHER_SIGNS, "condition 3 holds: L(P) = 1, and ", strict=True
         )
     return _signed_combination(
-        first, _free_terms(cut_of(first.formula), relations), unit, flipped in union.trivial
+        first, _free_terms(cut_of(first.formula), relations), unit, {t != flipped for t in union.trivial}
     )
 
 
 def _signed_combination(
-    case: Case, keys: list[Monomial], unit: Monomial, may_reject_all: bool
+    case: Case, keys: list[Monomial], unit: Monomial, constants: set[bool]
 ) -> _Sign | None:
-    """A combination of coefficients in which the terms of unknown sign cancel, and the others agree."""
+    """A combination of coefficients in which the terms of unknown sign cancel, and the others agree.
+
+    `constants` are the labelings that are added to the cut in its form p ≥ 0.
+    """
     keys = [key for key in keys if len(cut_of(case.formula).columns[key].terms) > 1]
     columns = [_coefficient(case, key) for key in keys]
     if len(keys) < 2 or sum(len(column.terms) for column in columns) > _MOST_COMBINED:
@@ -221,11 +224,15 @@ def _signed_combination(
         term = Poly.sum(columns[i] * weight for i, weight in weights.items())
         if term and (sign := case.facts.direction(term)):
             share = sign * sum(weight for i, weight in weights.items() if keys[i] == unit)
-            if not share or (share > 0 and not may_reject_all):
+            if not share or (share > 0 and False not in constants):
                 combination = _combination({keys[i]: weight * sign for i, weight in weights.items()})
                 return _sign_of(
                     combination, term * sign, 1, theorems.SIGNED_COMBINATION, f"L(P) = {share}, and "
                 )
+            if share < 0 and True not in constants and case.facts.side(term):
+                combination = _combination({keys[i]: -weight * sign for i, weight in weights.items()})
+                more = f"condition 3 holds: L(P) = {-share}, and "
+                return _sign_of(combination, term * -sign, -1, theorems.OTHER_SIGNS, more, strict=True)
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from definable import theorems
 from definable.bounds.growth import Constant, product, total
 from definable.bounds.outcome import Bound
-from definable.bounds.structural.normal_form.connectives import branching, merged
+from definable.bounds.structural.normal_form.connectives import branching
 from definable.bounds.structural.normal_form.cuts import (
     cut_of,
     fresh_term,
@@ -15,7 +15,6 @@ from definable.bounds.structural.normal_form.cuts import (
     make_test,
     negated,
     opaque_test,
-    with_tests,
 )
 from definable.bounds.structural.normal_form.switches import (
     Best,
@@ -24,6 +23,7 @@ from definable.bounds.structural.normal_form.switches import (
     counts_of,
     least_bound,
     settled,
+    sides_of,
 )
 from definable.bounds.structural.rules.linear import linear
 from definable.reason import Reason, phrase
@@ -61,10 +61,7 @@ def sum_of_regions(union: Union, best: Best) -> Bound | None:
     border = next((test for test in case.tests if not has_parameter(test)), None)
     if border is None:
         return None
-    sides = []
-    for holds, test in ((True, border), (False, negated(border))):
-        facts = case.facts.assuming([test])
-        sides.append(Case(merged(facts.simplified(with_tests(case.formula, {border: holds}.get))), facts))
+    sides = sides_of(case, border)
     options = [_glued(union, border, sides[0].formula, sides[1].formula)]
     if not union.trivial:  # a constant labeling would not stay one
         other = negated(sides[1].formula)

@@ -5,23 +5,29 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 from definable import theorems
+from definable.algebra.expand import factored
 from definable.algebra.polynomials import Poly
+from definable.analysis.facts import Facts
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input
 from definable.bounds.structural.normal_form.peeling import exponent_of
 from definable.bounds.structural.normal_form.terms import expanded
 from definable.bounds.structural.rules.alternations import Words, least
+from definable.bounds.structural.rules.slopes import facts_on_line, slope, trend
+from definable.errors import TooLarge
 from definable.logic.signs import POSITIVE
-from definable.reason import Phrase, listing, phrase
+from definable.reason import Phrase, clauses, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
 from definable.syntax.walk import fold
 from definable.theorems import Numbered
 
 _MOST_EXPONENTIALS = 256  # that sigmoids may be cleared to
+_MOST_FACTORED = 40  # terms
 _MOST_RELUS = 2  # with three, the slopes of a sum can alternate in sign
 
 
@@ -54,12 +60,22 @@ def words_of_test(atom: Node, along: Poly, facts: CaseFacts) -> Counted | None:
         return _polynomial(atom.op, 1, facts.direction(cut.in_one_feature[1]))
     if len(along.terms) != 1 or along.degree() != 1:
         return None
-    p, t = cut.poly, along.generators[0]
+    t = along.generators[0]
+    known = _by_kind(atom, t, facts)
+    if known is not None and known.words.changes < 2:
+        return known
+    sloped = _by_slope(atom, t, facts, may_turn=known is None or known.words.changes > 2)
+    return sloped if known is None or (sloped and sloped.words.changes < known.words.changes) else known
+
+
+def _by_kind(atom: Node, t: Node, facts: CaseFacts) -> Counted | None:
+    """For a polynomial, a sum of exponentials, or a piecewise polynomial."""
+    p = cut_of(atom).poly
     if all(generator is t for generator in p.generators if has_input(generator)):
         powers = p.collect(has_input)
         degree = p.degree(has_input)
         plain = _polynomial(atom.op, degree, facts.direction(powers[((t, degree),)]))
-        if facts.signs(along) != POSITIVE:
+        if facts.signs(Poly.generator(t)) != POSITIVE:
             return plain
         sparse = _sign_changes(powers.values(), facts, "powers of t > 0").of(atom.op)
         if (words := least(plain.words, sparse.words)) in (plain.words, sparse.words):
@@ -67,6 +83,46 @@ def words_of_test(atom: Node, along: Poly, facts: CaseFacts) -> Counted | None:
         return Counted(words, sparse.by, phrase("{}. Also, for Lemma S18, {}", sparse.why, plain.why))
     zeros = _exponential_zeros(p, t, facts) or _monotone_pieces(p, t)
     return zeros and zeros.of(atom.op)
+
+
+def _by_slope(atom: Node, t: Node, facts: CaseFacts, may_turn: bool) -> Counted | None:
+    """For a term that is monotone, or whose derivative changes its sign seldom."""
+    term = cut_of(atom).poly.to_node()
+    if (known := facts_on_line(term, t, facts)) is None:
+        return None
+    with suppress(TooLarge):
+        if direction := trend(term, t, known):
+            why = phrase(f"by 1 and 2, {{}} never {'falls' if direction > 0 else 'rises'}", term)
+            return Counted(_polynomial(atom.op, 1, direction).words, theorems.SLOPES, why)
+        if may_turn and (p := slope(term, t, known)) is not None and (turns := _turns(p, t, known)):
+            return turns.of(atom.op)
+    return None
+
+
+def _turns(derivative: Poly, t: Node, facts: Facts) -> _Zeros | None:
+    """The monotone stretches, which end at the zeros of the derivative's factors that change sign."""
+    if len(derivative.terms) > _MOST_FACTORED:
+        return None
+    most, shown = 0, []
+    for factor, count in factored(derivative)[1]:
+        if count % 2 and factor.flags & INPUT and not facts.direction(factor):
+            if (zeros := _exponential_zeros(factor, t, facts) or _by_rolle(factor, t, facts)) is None:
+                return None
+            most += zeros.most
+            words = f"{{}}, with at most {zeros.most} by {zeros.by.number}, as {{}}"
+            shown.append(phrase(words, factor, zeros.why))
+    words = f"in 4, a positive multiple of the derivative is {{}}, and n = {most} counts the zeros of {{}}"
+    return _Zeros(most + 1, theorems.SLOPES, phrase(words, derivative, clauses(shown)))
+
+
+def _by_rolle(p: Poly, t: Node, facts: Facts) -> _Zeros | None:
+    derivative = slope(p.to_node(), t, facts)
+    if derivative is None or (zeros := _exponential_zeros(derivative, t, facts)) is None:
+        return None
+    why = phrase(
+        "3 applies to {}, a positive multiple of its derivative, for which {}", derivative, zeros.why
+    )
+    return _Zeros(zeros.most + 1, theorems.SLOPES, why)
 
 
 def _with_zeros(op: Op, zeros: int) -> Words:
@@ -90,7 +146,7 @@ def _is_affine(term: Node, t: Node) -> bool:
     return p.degree(has_input) <= 1 and all(g is t for g in p.generators if has_input(g))
 
 
-def _exponential_zeros(term: Poly, t: Node, facts: CaseFacts) -> _Zeros | None:
+def _exponential_zeros(term: Poly, t: Node, facts: Facts) -> _Zeros | None:
     p = _without_sigmoids(term)
     if (zeros := _zeros_of_sum(p, t, facts)) is None or p is term:
         return zeros
@@ -100,7 +156,7 @@ def _exponential_zeros(term: Poly, t: Node, facts: CaseFacts) -> _Zeros | None:
     return _Zeros(zeros.most, theorems.EXPONENTIAL_SUMS, why)
 
 
-def _zeros_of_sum(p: Poly, t: Node, facts: CaseFacts) -> _Zeros | None:
+def _zeros_of_sum(p: Poly, t: Node, facts: Facts) -> _Zeros | None:
     """Σ p_i(t)·exp(b_i·t) has fewer zeros than coefficients, and so has Σ a_i·t^b_i for t > 0."""
     if not p:
         return _Zeros(0, theorems.ZEROS, Phrase("the term is 0"))
@@ -129,7 +185,7 @@ def _zeros_of_sum(p: Poly, t: Node, facts: CaseFacts) -> _Zeros | None:
     return None
 
 
-def _sign_changes(coefficients: Collection[Poly], facts: CaseFacts, kind: str) -> _Zeros:
+def _sign_changes(coefficients: Collection[Poly], facts: Facts, kind: str) -> _Zeros:
     """How often they can change sign in any order, which bounds the zeros by Descartes' rule."""
     count = len(coefficients)
     unlike = count - max(Counter(facts.direction(c) or c.primitive() for c in coefficients).values())
@@ -165,11 +221,11 @@ def _is_power(term: Node, t: Node) -> bool:
 def _monotone_pieces(p: Poly, t: Node) -> _Zeros | None:
     """Into how many stretches the line falls, on each of which p is continuous and weakly monotone."""
     terms = [key for key in p.collect(has_input) if key]
-    if len(terms) <= _MOST_RELUS and all(
-        len(key) == 1 == key[0][1] and _is_relu(key[0][0], t) for key in terms
-    ):
-        why = f"the term is a constant plus multiples of j = {len(terms)} ReLUs of affine terms"
-        return _Zeros(len(terms), theorems.PIECES, Phrase(why))
+    units = [key[0][0] for key in terms if len(key) == 1 == key[0][1]]
+    for is_unit, name in ((_is_relu, "ReLUs"), (_is_size, "absolute values")):
+        if len(units) == len(terms) <= _MOST_RELUS and all(is_unit(unit, t) for unit in units):
+            why = f"the term is a constant plus multiples of j = {len(terms)} {name} of affine terms"
+            return _Zeros(len(terms) if is_unit is _is_relu else 2, theorems.PIECES, Phrase(why))
     breaks = 0  # of all the branches met so far, which include those beneath the next one
 
     def visit(node: Node, args: list[tuple[int, bool] | None]) -> tuple[int, bool] | None:
@@ -201,6 +257,10 @@ def _monotone_pieces(p: Poly, t: Node) -> _Zeros | None:
 
 
 _PIECEWISE = (Op.ADD, Op.MUL, Op.POW, Op.ABS, Op.MAX, Op.MIN)
+
+
+def _is_size(term: Node, t: Node) -> bool:
+    return term is not t and term.op is Op.ABS and _is_affine(term.args[0], t)
 
 
 def _is_relu(term: Node, t: Node) -> bool:
