@@ -119,6 +119,7 @@ ORTHANTS = _row("G15", "Orthants of parameters")
 SLOPES = _row("G16", "Slopes", ELEMENTARY)
 IMAGES = _row("G17", "Flats and ellipsoids as images")
 SYMMETRY = _row("G18", "Interchangeable variables", ELEMENTARY)
+ALL_POINTS = _row("G19", "All the points", ELEMENTARY)
 
 DISCRETE_MOVES = _row("M1", "Discrete moves")
 BEST_MOVES = _row("M2", "Best moves")

@@ -204,7 +204,7 @@ def isolate(atom: Node, varies: Varies, facts: Facts) -> Comparison | None:
     weights = summands(build.gap(atom))
     varying = [term for term in weights if varies(term)]
     if len(varying) != 1:
-        return _two_functions(atom.op, weights) if len(varying) == len(weights) == 2 else None
+        return _two_functions(atom.op, _without_ones(weights)) if len(varying) == 2 else None
     weight, factors = weights.pop(varying[0]), factors_of(varying[0])
     if len(functions := [factor for factor in factors if varies(factor)]) != 1:
         return None
@@ -217,7 +217,18 @@ def isolate(atom: Node, varies: Varies, facts: Facts) -> Comparison | None:
     return Comparison(atom.op, functions[0], level, (weight > 0) == (signs == POSITIVE))
 
 
+def _without_ones(weights: dict[Node, Fraction]) -> dict[Node, Fraction]:
+    """The same sum, with sigmoid(t) − 1 as −sigmoid(−t)."""
+    share = -weights.get(ONE, Fraction(0))
+    curve = next((term for term, w in weights.items() if term.op is Op.SIGMOID and w == share), None)
+    if curve is None or (mirrored := build.apply(Op.SIGMOID, build.neg(curve.args[0]))) in weights:
+        return weights
+    return {term: w for term, w in weights.items() if term not in (ONE, curve)} | {mirrored: -share}
+
+
 def _two_functions(op: Op, weights: dict[Node, Fraction]) -> Comparison | None:
+    if len(weights) != 2:
+        return None
     (left, weight), (right, other) = weights.items()
     test = Comparison(op, left, right, weight > 0)
     return None if weight + other or by_arguments(test) is None else test

@@ -11,6 +11,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from definable import theorems
+from definable.bounds.all_points import all_points, by_all_points
 from definable.bounds.counted.tally import has_too_many_branches
 from definable.bounds.growth import options_of
 from definable.bounds.outcome import Bound, RouteResult, ends_search
@@ -131,6 +132,14 @@ def _decided(report: Report, budget: Budget, size: int | None = None) -> Bound |
     return refute_shattering(report.definition, size, budget.part(0.2) if is_long_shot else budget)
 
 
+def _on_all_points(report: Report, budget: Budget) -> Bound | Declined:
+    if needless := _needless(report, budget):
+        return needless
+    if (rows := all_points(report.definition)) is None:
+        return _Needless("the inputs do not have few values")
+    return by_all_points(report.definition, rows, report.lower, budget)
+
+
 def _large_set(report: Report, budget: Budget) -> Shattering | Declined | None:
     from definable.shatter.search import Phase
 
@@ -200,15 +209,21 @@ _ROUTES_FIRST = Method("routes", _routes_in_time, share=0.5)
 _ROUTES_AGAIN = Method("routes", _routes_in_time, share=0.8)
 
 ELIMINATION: SearchMethod = Method("elimination", _eliminated)
+_ALL_POINTS: SearchMethod = Method("all points", _on_all_points, share=0.4)
 _DECISION: SearchMethod = Method("decision", _decided, share=0.4)
 LARGE_SET: SearchMethod = Method("large set", _large_set, "no large set was shattered", share=0.9)
 _SHATTERING: SearchMethod = Method("shattering", _shattered, "no point was shattered")
 _GLANCE = Method("glance at one point more", _looks_larger, "floats see no such set", share=0.2, at_most=1.0)
 _ONE_POINT_MORE: SearchMethod = Method("one point more", _one_point_more, share=0.2, at_most=1.0)
 
-BOTH_ENDS = (replace(_SHATTERING, share=0.35), _DECISION, _SHATTERING)
+BOTH_ENDS = (replace(_SHATTERING, share=0.35), _ALL_POINTS, _DECISION, _SHATTERING)
 # Where the ends cannot meet, one point more is not worth all the time.
-_WIDE_ENDS = (replace(_SHATTERING, share=0.5), _DECISION, replace(_SHATTERING, function=_last_resort))
+_WIDE_ENDS = (
+    replace(_SHATTERING, share=0.5),
+    _ALL_POINTS,
+    _DECISION,
+    replace(_SHATTERING, function=_last_resort),
+)
 # With many inputs a search takes seconds to set up, so two short ones find less than one long one.
 _BOTH_ENDS_OF_MANY_INPUTS = (_SHATTERING, _DECISION)
 # The base class gets a short turn before the strategic class, and what that leaves after it.
@@ -228,7 +243,9 @@ def _after(steps: Iterable[SearchMethod], report: Report, budget: Budget) -> Rep
         report = report.with_dropped(dropped)
         if not isinstance(outcome, Bound | Declined):
             report = report.with_lower(outcome.size, outcome.reason, outcome)
-        elif step.name in (ELIMINATION.name, _DECISION.name) and not isinstance(outcome, _Needless):
+        elif step.name in (ELIMINATION.name, _ALL_POINTS.name, _DECISION.name) and not isinstance(
+            outcome, _Needless
+        ):
             report = report.with_routes([RouteResult(step.name, outcome)])
     return report
 

@@ -309,7 +309,7 @@ def test_the_printed_scales_change_no_label(name):
 
 def test_one_parameter_names_the_term_along_which_it_counts():
     family = definable.parse("input x, y param a hypothesis: x*a^2 + y*a^2 >= 1 or x*a^2 <= y")
-    route = next(route for route in family.bound(time=0).routes if route.name == "one parameter")
+    route = next(route for route in family.bound(time=0).routes if route.name == "one score")
     text = flat(to_text(Argument(family.definition, states=False).steps(route.outcome.derivation)))
     assert "s is `a^2`" in text
 

@@ -155,6 +155,12 @@ EDGES = {
             moves="(x' = x or x' = 0) and (y' = y or y' = 0) and x' + y' >= (x + y)/2",
         ),
     ),
+    "differences: a divisor of either sign": (2, _class("1 >= y*(x + a)", PLANE)),
+    "pieces: a ReLU beside an absolute value": (4, _class("a*relu(x - b) + c*abs(x) + d >= 0")),
+    "linear: a negative combination, but a case is true": (
+        2,
+        _class("c > 0 or (a - 1)*x - a - b^2 >= 0"),
+    ),
     "images: a flat with an offset": (2, _class("exists t: x = 1 + a*t + b and y = c*t", PLANE)),
     "images: the outside of a disk": (
         4,

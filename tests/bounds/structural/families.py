@@ -467,6 +467,8 @@ def _activation(rng, z):
         "(K*(if Z >= 0 then 1 else J) + (if Z > 1 then 1 else 0))",
         "(K*log(sigmoid(Z)) + J*log(1 - sigmoid(Z)))",
         "(Z + K/Z)",
+        "(abs(Z) + K*abs(Z - 1))",
+        "(sigmoid(Z) + K*sigmoid(J*Z + x))",
         "Z*log(K*Z)",
     ]
     return rng.choice(shapes).replace("K", f"({k})").replace("J", f"({j})").replace("Z", f"({z})")
@@ -491,6 +493,13 @@ def moved_score(rng):
     return text, " or ".join(f"({each})" for each in reached)
 
 
+def quotient_curve(rng):
+    """A quotient of curves in x against the level y, whose divisor may change its sign."""
+    top = rng.choice(["a", "a*exp(b*x)", "a*x + b", "a*x^2", "exp(a*x) + b"])
+    bottom = rng.choice(["1 + exp(c*x + d)", "c^2 + x^2 + 1", "c + x", "-exp(c*x) - d^2", "exp(c*x) + d"])
+    return f"({top})/({bottom}) {rng.choice(INEQUALITIES)} y"
+
+
 def sloped(rng):
     """A curve in x whose derivative is simpler, or which is monotone for some signs of its weights."""
     u, v = (rng.choice([name, f"{name}^2", f"(-{name}^2)", "1"]) for name in "ab")
@@ -511,9 +520,11 @@ def logarithms(rng):
 def orthants_by_label(rng):
     """A different conjunction of thresholds, or its opposite, on each side of a test of y."""
 
+    slope = rng.choice(["", "", "", "y*", "x*"])
+
     def side():
         tests = [
-            f"{rng.choice(['x', 'x', 'y', 'x*y'])} + {small(rng)} {rng.choice(relations)} {name}"
+            f"{rng.choice(['x', 'x', 'y', 'x*y'])} + {small(rng)} {rng.choice(relations)} {slope}{name}"
             for name, relations in (("a", [">=", ">", ">=", "<"]), ("b", ["<=", "<", "<=", ">"]))
             if name == "a" or rng.random() < 0.8
         ]
@@ -590,6 +601,7 @@ FAMILIES = {
             lines,
             fixed_polygon,
             one_score,
+            quotient_curve,
             sloped,
             logarithms,
             orthants_by_label,

@@ -127,10 +127,9 @@ def _by_levels(test: Node, level: Node, along: _Along, inner: Bound) -> Bound:
         phrase(f"s is {{}}, which is always defined, and c = {changes}", along.score),
         phrase(f"with the new input {{}} as t, the class of {{}} has d = {dimension}", level, test),
     )
-    compared = Reason(
-        "now compare that term with a level, in the class of this formula", formula=test, leads=True
-    )
-    steps = (*along.steps, compared, inner.derivation)
+    counted = _summary(along.words, along.steps, phrase("every point, as {} increases", along.score))
+    claim = "the class that compares that term with a level is the class of this formula"
+    steps = (counted, Reason(claim, formula=test, by=theorems.ONE_SCORE, leads=True), inner.derivation)
     reason = Reason(f"VC ≤ {dimension}", steps=steps, by=theorems.ONE_SCORE, objects=shown)
     if changes == 1:
         return Bound(reason, dimension, inner.growth)
@@ -167,14 +166,18 @@ def _along(outer: Node, score: Node, definition: Definition | None) -> _Along | 
             return None
         (found, rewriting), given = best, [build.eq(*pair) for pair in zip(listed, values)]
         claim = "no sequence of labels is lost in passing to this formula"
-        shown = (phrase("this is the case {}", listing(given)),) * bool(given)
-        step = Reason(
-            claim, formula=found.formula, steps=rewriting, by=theorems.NORMAL_FORM, objects=shown, leads=True
+        own = (
+            Reason(claim, formula=found.formula, steps=rewriting, by=theorems.NORMAL_FORM, leads=True),
+            *found.steps,
         )
         cases.append(found)
-        steps += (step, *found.steps)
-    counted_along = substitute(cases[0].along.to_node(), {line: score})
-    return _Along(counted_along, either(found.words for found in cases), tuple(steps))
+        steps += [_summary(found.words, own, phrase("the points with {}", listing(given)))] if given else own
+    words, counted_along = either(found.words for found in cases), cases[0].along.to_node()
+    return _Along(substitute(counted_along, {line: score}), words, tuple(steps))
+
+
+def _summary(words: Words, steps: tuple[Reason, ...], points: Phrase) -> Reason:
+    return Reason(words.described, steps=steps, by=theorems.NORMAL_FORM, about=points)
 
 
 def _changes(

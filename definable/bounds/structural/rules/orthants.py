@@ -15,6 +15,7 @@ from definable.bounds.structural.normal_form.cuts import (
     has_input,
     has_parameter,
     is_inequality,
+    make_test,
     negated,
 )
 from definable.bounds.structural.normal_form.switches import Case, Union, sides_of
@@ -24,7 +25,7 @@ from definable.syntax.build import TRUE
 from definable.syntax.nodes import INPUT, Node, Op
 from definable.syntax.walk import conjuncts, is_mixed
 
-_MOST_FIXED_TESTS, _MOST_REGIONS, _MOST_TESTS = 8, 16, 400
+_MOST_BORDERS, _MOST_REGIONS, _MOST_TESTS = 8, 16, 400
 
 
 class _Orthant(NamedTuple):
@@ -40,11 +41,10 @@ def orthants(union: Union) -> Bound | None:
     case = union.only
     if case is None or union.trivial or len(case.tests) > _MOST_TESTS:
         return None
-    if not 0 < sum(not has_parameter(test) for test in case.tests) <= _MOST_FIXED_TESTS:
+    mixed = list(filter(is_mixed, case.tests))
+    if not all(is_inequality(test) and cut_of(test).in_one_threshold for test in mixed):
         return None
-    if not all(
-        is_inequality(test) and cut_of(test).in_one_threshold for test in filter(is_mixed, case.tests)
-    ):
+    if not 0 < len(_borders(case)) <= _MOST_BORDERS:
         return None
     choices = []
     for count, region in enumerate(_regions(case)):
@@ -74,12 +74,19 @@ def orthants(union: Union) -> Bound | None:
     return Bound(Reason(f"VC ≤ {len(terms)}", by=theorems.ORTHANTS, objects=tuple(shown)), len(terms))
 
 
-def _regions(case: Case) -> Iterator[Case]:
-    """The class on each outcome of the tests without parameters, unless the label is fixed there."""
-    border = next((test for test in case.tests if not has_parameter(test)), None)
-    if border is not None:
+def _borders(case: Case) -> list[Node]:
+    """The tests without parameters, and one for the sign of each slope that has no fixed one."""
+    slopes = (found[1] for test in filter(is_mixed, case.tests) if (found := cut_of(test).in_one_threshold))
+    signs = (make_test(Op.GT, slope.normalized()) for slope in slopes if not case.facts.direction(slope))
+    return [*[test for test in case.tests if not has_parameter(test)], *dict.fromkeys(signs)]
+
+
+def _regions(case: Case, depth: int = 0) -> Iterator[Case]:
+    """The class on each outcome of the borders, unless the label is fixed there."""
+    border = next(iter(_borders(case)), None) if has_parameter(case.formula) else None
+    if border is not None and depth < _MOST_BORDERS:
         for side in sides_of(case, border):
-            yield from _regions(side)
+            yield from _regions(side, depth + 1)
     elif has_parameter(case.formula):
         yield case
 

@@ -92,11 +92,21 @@ def _by_slope(atom: Node, t: Node, facts: CaseFacts, may_turn: bool) -> Counted 
         return None
     with suppress(TooLarge):
         if direction := trend(term, t, known):
-            why = phrase(f"by 1 and 2, {{}} never {'falls' if direction > 0 else 'rises'}", term)
+            why = phrase(
+                f"{{}} never {'falls' if direction > 0 else 'rises'}, {{}}",
+                term,
+                _why_monotone(term, t, known),
+            )
             return Counted(_polynomial(atom.op, 1, direction).words, theorems.SLOPES, why)
         if may_turn and (p := slope(term, t, known)) is not None and (turns := _turns(p, t, known)):
             return turns.of(atom.op)
     return None
+
+
+def _why_monotone(term: Node, t: Node, facts: Facts) -> Phrase:
+    if (p := slope(term, t, facts)) is None:
+        return Phrase("by 2 for its parts, and by 1 with a set for each outcome of their branches")
+    return phrase("by 1, as its derivative has the sign of {}", p)
 
 
 def _turns(derivative: Poly, t: Node, facts: Facts) -> _Zeros | None:
