@@ -6,20 +6,23 @@ from pathlib import Path
 import pytest
 
 import definable
+from definable.analysis.symmetry import interchangeable
+from definable.bounds.all_points import all_points, by_all_points
+from definable.bounds.decision import refute_shattering
 from definable.bounds.schedule import upper_report
 from definable.runtime.budget import Budget
 
-FILES = [Path(__file__).parents[1] / name for name in ("research.toml", "literature.toml")]
+FILES = [Path(__file__).parents[1] / name for name in ("research.toml", "literature.toml", "survey.toml")]
 CLASSES = {name: row for file in FILES for name, row in tomllib.loads(file.read_text("utf-8")).items()}
 NEEDS_ELIMINATION = {
     "svxy-signed-preferences",
-    "zc-underreport-boxes",
-    "cubes3-linf-moves",
     "adversarial-own-radius",
-    "adversarial-thresholds",
     "halfplanes-against-disks",
+    "one-pixel-attack",
 }
-OPEN = {"hausdorff-balls-pairs-line"}
+NEEDS_DECISION = {"hausdorff-balls-pairs-line", "ordinal-thresholds", "robust-loss-homogeneous-l2"}
+# Here only the lower side is tested: z3 takes seconds, or the labelings are listed in a test below.
+SLOW = {"max-pooling-one-weight", "two-label-subset-loss", "rank-one-completion"}
 
 
 def upper(text):
@@ -33,7 +36,45 @@ def test_upper_ends(name):
     assert found >= low
     if name in NEEDS_ELIMINATION:
         found = upper_report(definable.parse(text).definition, Budget(120)).vc.upper
-    assert low <= found <= high or name in OPEN
+    if name in NEEDS_DECISION:
+        found = refute_shattering(definable.parse(text).definition, high + 1, Budget(120)).vc
+    assert low <= found <= high or name in SLOW
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "dimension"),
+    [
+        (CLASSES["rank-one-completion"]["formula"], 9, 5),
+        ("input x, y where x in {0, 1} and y in {0, 1} param a, b, c hypothesis: a*x + b*y >= c", 4, 3),
+        ("input x, y where x in {0..2} and y in {0..2} and x = y param a, b hypothesis: a*x + b*y > 1", 3, 1),
+    ],
+)
+def test_few_points_give_the_exact_dimension(text, count, dimension):
+    definition = definable.parse(text).definition
+    rows = all_points(definition)
+    assert len(rows) == count and by_all_points(definition, rows, 0, Budget(120)).vc == dimension
+
+
+def test_an_input_that_is_not_listed_has_no_list_of_points():
+    assert (
+        all_points(definable.parse("input x, y where x in {0, 1} param a hypothesis: x + y > a").definition)
+        is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "groups"),
+    [
+        ("input x[3] param a hypothesis: max(x) + sum(x) > a", [3]),
+        ("input x[3] param a hypothesis: x[1]*x[3] > a + x[2]", [2]),
+        ("input x[2] param a hypothesis: x[1] > a*x[2]", []),
+        ("input x[2] where x[1] > 0 param a hypothesis: sum(x) > a", []),
+    ],
+)
+def test_interchangeable_inputs(text, groups):
+    definition = definable.parse(text).definition
+    found = interchangeable(definition.inputs, definition.hypothesis, definition.input_domain)
+    assert list(map(len, found)) == groups
 
 
 @pytest.mark.parametrize(
@@ -87,6 +128,8 @@ def test_traps(text, points):
         ("pdim-temperature-scaling", "s is 1/T"),
         ("pdim-binomials", "at most 3 times, for dot(a, x^k) - dot(aNew, x^kNew) > 0, along t = x"),
         ("disks-linf-moves", "In the plane of x[1] and x[2]"),
+        ("cross-entropy-01", "s is dot(w, x) + b, which is always defined, and c = 1"),
+        ("robust-loss-intervals", "grows with one of the c = 2 terms -a and b"),
         ("one-sparse-r8", "limit which of w[1]"),
     ],
 )

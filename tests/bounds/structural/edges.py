@@ -155,7 +155,7 @@ EDGES = {
             moves="(x' = x or x' = 0) and (y' = y or y' = 0) and x' + y' >= (x + y)/2",
         ),
     ),
-    "differences: a divisor of either sign": (2, _class("1 >= y*(x + a)", PLANE)),
+    "differences: a divisor of either sign": (4, _class("a >= y*(d*exp(b*x) + c)", PLANE)),
     "pieces: a ReLU beside an absolute value": (4, _class("a*relu(x - b) + c*abs(x) + d >= 0")),
     "linear: a negative combination, but a case is true": (
         2,

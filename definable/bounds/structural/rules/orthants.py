@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -41,13 +42,10 @@ def orthants(union: Union) -> Bound | None:
     case = union.only
     if case is None or union.trivial or len(case.tests) > _MOST_TESTS:
         return None
-    mixed = list(filter(is_mixed, case.tests))
-    if not all(is_inequality(test) and cut_of(test).in_one_threshold for test in mixed):
-        return None
-    if not 0 < len(_borders(case)) <= _MOST_BORDERS:
+    if not (borders := _borders(case)):
         return None
     choices = []
-    for count, region in enumerate(_regions(case)):
+    for count, region in enumerate(_regions(case, len(borders))):
         options = [
             found for f in (region.formula, negated(region.formula)) if (found := _orthant(f, region.facts))
         ]
@@ -74,20 +72,29 @@ def orthants(union: Union) -> Bound | None:
     return Bound(Reason(f"VC ≤ {len(terms)}", by=theorems.ORTHANTS, objects=tuple(shown)), len(terms))
 
 
-def _borders(case: Case) -> list[Node]:
-    """The tests without parameters, and one for the sign of each slope that has no fixed one."""
-    slopes = (found[1] for test in filter(is_mixed, case.tests) if (found := cut_of(test).in_one_threshold))
-    signs = (make_test(Op.GT, slope.normalized()) for slope in slopes if not case.facts.direction(slope))
-    return [*[test for test in case.tests if not has_parameter(test)], *dict.fromkeys(signs)]
+def _borders(case: Case) -> list[Node] | None:
+    """The tests without parameters, and one for the sign of a slope. None if it is hopeless."""
+    slopes = {}
+    for test in filter(is_mixed, case.tests):
+        if not is_inequality(test) or (found := cut_of(test).in_one_threshold) is None:
+            return None
+        slopes[found[1].normalized()] = None
+    borders = [test for test in case.tests if not has_parameter(test)]
+    if len(borders) > _MOST_BORDERS:
+        return None
+    # Cuts whose slopes change their signs apart would face all ways.
+    unsigned = list(itertools.islice((slope for slope in slopes if not case.facts.direction(slope)), 2))
+    return None if len(unsigned) > 1 else borders + [make_test(Op.GT, slope) for slope in unsigned]
 
 
-def _regions(case: Case, depth: int = 0) -> Iterator[Case]:
-    """The class on each outcome of the borders, unless the label is fixed there."""
-    border = next(iter(_borders(case)), None) if has_parameter(case.formula) else None
-    if border is not None and depth < _MOST_BORDERS:
-        for side in sides_of(case, border):
-            yield from _regions(side, depth + 1)
-    elif has_parameter(case.formula):
+def _regions(case: Case, depth: int) -> Iterator[Case]:
+    """The class on each outcome of up to `depth` borders, unless the label is fixed there."""
+    if not has_parameter(case.formula):
+        return
+    if depth and (borders := _borders(case)):
+        for side in sides_of(case, borders[0]):
+            yield from _regions(side, depth - 1)
+    else:
         yield case
 
 

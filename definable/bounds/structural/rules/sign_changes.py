@@ -223,6 +223,8 @@ def _without_sigmoids(p: Poly) -> Poly:
 
 
 def _is_power(term: Node, t: Node) -> bool:
+    if term.op is Op.EXP:
+        return _is_affine(term.args[0], build.log(t))
     return (
         term.op in (Op.RPOW, Op.SQRT, Op.INV) and term.args[0] is t and not any(map(has_input, term.args[1:]))
     )
