@@ -19,8 +19,9 @@ NEEDS_ELIMINATION = {
     "adversarial-own-radius",
     "halfplanes-against-disks",
     "one-pixel-attack",
+    "robust-loss-homogeneous-l2",
 }
-NEEDS_DECISION = {"hausdorff-balls-pairs-line", "ordinal-thresholds", "robust-loss-homogeneous-l2"}
+NEEDS_DECISION = {"hausdorff-balls-pairs-line", "ordinal-thresholds"}
 # Here only the lower side is tested: z3 takes seconds, or the labelings are listed in a test below.
 SLOW = {"max-pooling-one-weight", "two-label-subset-loss", "rank-one-completion"}
 
