@@ -1,8 +1,10 @@
 """Classes from the research literature, and the traps of the general arguments."""
 
+import itertools
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import definable
@@ -11,6 +13,8 @@ from definable.bounds.all_points import all_points, by_all_points
 from definable.bounds.decision import refute_shattering
 from definable.bounds.schedule import upper_report
 from definable.runtime.budget import Budget
+from definable.shatter.incidences import incident_points
+from definable.shatter.region import InputDomain
 
 FILES = [Path(__file__).parents[1] / name for name in ("research.toml", "literature.toml", "survey.toml")]
 CLASSES = {name: row for file in FILES for name, row in tomllib.loads(file.read_text("utf-8")).items()}
@@ -91,6 +95,22 @@ def test_interchangeable_inputs(text, groups):
 def test_lower_ends(name):
     size = CLASSES[name]["vc"][0]
     assert definable.parse(CLASSES[name]["formula"]).shatter(size, time=120).verdict
+
+
+def test_lattice_points_suit_a_union_of_lines():
+    definition, budget = definable.parse(CLASSES["three-lines"]["formula"]).definition, Budget(120)
+    region = InputDomain(definition, budget)
+    tries = (
+        incident_points(9, definition, region, np.random.default_rng(seed), budget) for seed in range(20)
+    )
+    points = next(found for found in tries if found is not None).astype(int).tolist()
+    lines = {frozenset(), *[frozenset([i]) for i in range(9)]}
+    for (a, b), (c, d) in itertools.combinations(points, 2):
+        if a != c:
+            lines.add(
+                frozenset(i for i, (x, y) in enumerate(points) if (x - a) * (d - b) == (y - b) * (c - a))
+            )
+    assert len({u | v | w for u, v, w in itertools.combinations_with_replacement(lines, 3)}) == 2**9
 
 
 @pytest.mark.parametrize("d", [1, 3, 10])

@@ -74,7 +74,7 @@ def orthants(union: Union) -> Bound | None:
 
 def _borders(case: Case) -> list[Node] | None:
     """The tests without parameters, and one for the sign of a slope. None if it is hopeless."""
-    slopes = {}
+    slopes: dict[Poly, None] = {}
     for test in filter(is_mixed, case.tests):
         if not is_inequality(test) or (found := cut_of(test).in_one_threshold) is None:
             return None
