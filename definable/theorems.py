@@ -159,6 +159,7 @@ POLYHEDRAL_MOVES = _row("A4", "Polyhedral moves")
 MOVES_IN_INTERVALS = _row("A5", "Moves in intervals")
 UNION_UNDER_FIXED_MOVES = _row("A6", "A union under fixed moves")
 BALL_UNDER_A_BALL = _row("A7", "A ball under a ball")
+BOX_UNDER_A_BOX = _row("A8", "A box under a box")
 
 RANK = _row("L1", "Independent features")
 TRANSLATES = _row("L2", "Translated moves")

@@ -104,6 +104,24 @@ def interval_moves(family: OpenClass) -> OpenBound | Declined:
     return OpenBound(sympy.expand(larger(family.cases, ONE) * (products + gains + 1)), why)
 
 
+def box_under_a_box(family: OpenClass) -> OpenBound | Declined:
+    arrays, parts = family.label.under_exists()
+    clauses = [each for part in parts for each in part.conjuncts()]
+    tests = [each for each in clauses if each.reads & PARAM]
+    splits = affine_tests(tests)
+    if (
+        not (arrays and splits and family.cases == 1)
+        or any(split.products != 0 for split in splits)
+        or any(test.kind != "≥" or test.reads & INPUT for test in tests)
+        or not all(test.term and test.term.linear.holds_all_moved for test in tests)
+        or not all(_is_linear(each) for each in clauses if not each.reads & PARAM)
+        or not all(each.term.linear.limits_one for each in clauses if each.term)
+    ):
+        return Declined("the formula is not a box under moves in a box")
+    count = sympy.expand(sum((test.copies for test in tests), ZERO))
+    return OpenBound(count, f"Each of the {count} sides is reached or not on its own, which is one chain.")
+
+
 def scaled_ball(family: OpenClass) -> OpenBound | Declined:
     if isinstance(found := _affine_test(family), Declined):
         return found

@@ -23,6 +23,7 @@ ROUTES: list[Method[OpenClass, OpenBound]] = [
     Method("scaled ball", untimed(on_either_side(moves.scaled_ball))),
     Method("balls under a ball", untimed(on_either_side(moves.balls_under_a_ball))),
     Method("interval moves", untimed(on_either_side(moves.interval_moves))),
+    Method("box under a box", untimed(on_either_side(moves.box_under_a_box))),
     Method("union under moves", untimed(on_either_side(moves.union_under_moves))),
     Method("polyhedral moves", untimed(on_either_side(moves.polyhedral_moves))),
     Method("Goldberg–Jerrum", untimed(counted.goldberg_jerrum)),
