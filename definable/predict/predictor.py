@@ -187,7 +187,8 @@ class Predictor:
         return rows
 
     def _evaluated(self, model: Model, rows: ExactTable, n_jobs: int | None) -> Array:
-        return in_parts(model.stays, rows, n_jobs, in_threads=model.forest is not None)
+        jobs = 1 if model.accepts.halfspace else n_jobs
+        return in_parts(model.stays, rows, jobs, in_threads=model.forest is not None)
 
     def _stays(self, model: Model, rows: ExactTable, budget: Budget, n_jobs: int | None) -> Array:
         verdicts = self._evaluated(model, rows, n_jobs)
