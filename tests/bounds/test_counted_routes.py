@@ -1,3 +1,4 @@
+import itertools
 import re
 import statistics
 
@@ -90,6 +91,21 @@ def test_pfaffian():
 )
 def test_traps(hypothesis, m, labelings):
     assert growth(line(hypothesis), m) >= labelings
+
+
+def test_two_increasing_functions_never_share_a_level():
+    powers = ["{}^3", "{}^5", "{}^7", "{}^(3/2)", "{}^(5/2)", "sqrt({})"]
+    functions = [*powers, "2*{}^3", "exp({})", "log({})", "sigmoid({})", "tanh({})", "softplus({})"]
+    for f, g in itertools.combinations([function.format("a") for function in functions], 2):
+        both = f"{f} >= log(x) and {g} >= log(x)"
+        # The first function picks a ray, and the second cuts it at another place.
+        assert growth(line(both), 9) > growth(line(f"{f} >= log(x)"), 9), both
+
+
+def test_a_band_between_two_odd_powers_shatters_two_points():
+    points = [0.1, 0.11]  # the values of log(x)
+    assert len({tuple(a**5 < z <= a**3 for z in points) for a in (0, 0.47, 0.5, 0.64)}) == 4
+    assert min(numbers(line("a^3 >= log(x) and not (a^5 >= log(x))")).values()) >= 2
 
 
 def test_what_the_point_fixes_costs_nothing():

@@ -183,7 +183,8 @@ class _Widening:
             or direction(term, roles=VARYING) <= 0
         ):
             return atom
-        key = (atom.op, side, *scale, term.op, *term.args[1:], *[s for s in summands if s != varying[0]])
+        function = term.op, term.value, *term.args[1:]  # c′ is f⁻¹(c), so t³ and t⁵ may not share it
+        key = (atom.op, side, *scale, function, *[s for s in summands if s != varying[0]])
         level, reach = self._fresh.setdefault(key, (build.fresh("c", INPUT), build.fresh("s", INPUT)))
         self.levels.append((atom, reach, level))
         rising = (side > 0) == all(factor.value > 0 for factor in scale)
