@@ -10,6 +10,7 @@ from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 import definable as df
 from definable.predict.linked import simplex
 from definable.predict.linked.floors import Floors
+from definable.predict.rational_links import RationalLinks
 from tests.predict import cases
 
 COSTS = [
@@ -170,3 +171,19 @@ def test_floors_hold_for_any_multipliers(seed):
             wrong = replace(vertices.bases, multipliers=vertices.bases.multipliers * factor)
             found.append(floors.in_floats(replace(vertices, bases=wrong), lower, upper))
     assert not any(floor > cost for each in found for floor, cost in zip(each.tolist(), least))
+
+
+def test_a_degenerate_vertex_needs_no_fractions_until_they_are_read(only_methods, monkeypatch):
+    """Where only the first two columns move, the second link repeats the first, and the third is implied."""
+    only_methods("linear program")
+    links = np.array([[3, -1, 0, 0], [6, -2, 1, 0], [-3, 1, 0, 1]])
+    rules = [f"dot({link}, x' - x) {relation} 0" for link, relation in zip(links.tolist(), ["=", "=", "<="])]
+    h = df.halfspaces(4).at(w=[1, 1, 0, 0], b=-9).under(df.ball(20, 1) & " and ".join(rules))
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    with monkeypatch.context() as patch:
+        patch.setattr(RationalLinks, "solve", None)
+        response = h.best_response(X)
+    assert response.cheapest.all() and response.cost == pytest.approx(9 - X[:, 0] - X[:, 1], rel=1e-3)
+    assert len(response.exact) > 20 and all(
+        cases.wins(h._filled_in, x, response.point(k)) for k, x in enumerate(X)
+    )

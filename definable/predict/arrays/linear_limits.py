@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq_mat
 
+from definable.algebra.reals import to_fmpq, to_fraction
 from definable.predict.arrays.affine import form_of
 from definable.predict.arrays.exact_sums import ExactSums
 from definable.predict.arrays.program import Terms
@@ -86,6 +88,22 @@ class LinearLimits:
         if operands.slack is not None:
             error += sizes @ operands.slack
         return self._matrix @ operands.values, error
+
+    def rooms_without(self, lines: Sequence[int], amounts: Sequence[int]) -> ExactSums:
+        """A basis of the combinations of these limits' rooms that read none of these places in `amounts`."""
+        sums = [self._sums[line] for line in lines]
+        table = [
+            [*[to_fmpq(own.get(place, 0)) for place in amounts], *[int(own is other) for other in sums]]
+            for own in sums
+        ]
+        combined: list[dict[int, Fraction]] = []
+        for line in fmpq_mat(table).rref()[0].tolist():
+            if not any(line[: len(amounts)]):
+                total: dict[int, Fraction] = {}
+                for factor, own in zip(map(to_fraction, line[len(amounts) :]), sums):
+                    total |= {place: total.get(place, 0) + factor * w for place, w in own.items() if factor}
+                combined.append(total)
+        return ExactSums(combined, self._matrix.shape[1])
 
     @cached_property
     def exact_rooms(self) -> ExactSums:

@@ -40,12 +40,32 @@ def newton_step(limits: LinearLimits, values: Array, is_tight: Array, is_free: A
     amounts = systems.pivots[lines, cases]
     values[amounts, cases] -= changes[lines, cases]  # the operands are minus the amounts
     rooms = np.where(is_tight, limits.exact_rooms.of(values), 0.0)
-    floats, reach, is_off = 0.0 - values[amounts, cases], systems.reach(rooms), rooms.any(axis=0)
-    is_bounded = (np.isfinite(reach + changes) & (has_pivot | (rooms == 0))).all(axis=0)
+    floats, is_off = 0.0 - values[amounts, cases], rooms.any(axis=0)
+    reach = systems.reach(np.where(has_pivot, rooms, 0.0))
+    is_bounded = np.isfinite(reach + changes).all(axis=0)
+    is_plain = systems.is_apart & (has_pivot | (rooms == 0)).all(axis=0)
+    if len(chosen := np.flatnonzero(is_off & is_bounded & ~is_plain)):
+        is_bounded[chosen] = _are_consistent(
+            limits, values[:, chosen], is_tight[:, chosen], systems.pivots[:, chosen]
+        )
     is_far = np.abs(systems.changes(rooms)[lines, cases]) > _NEAREST * np.spacing(np.abs(floats))
     is_bounded[cases[is_far]] = False  # as where terms cancel; fractions then find the nearest floats
     slack = np.where((is_off & is_bounded)[cases], reach[lines, cases] + rounding_slack(floats), 0.0)
     return Pivots(short[cases], amounts, floats, slack, short[is_off & ~is_bounded])
+
+
+def _are_consistent(limits: LinearLimits, values: Array, is_tight: Array, pivots: Array) -> Array:
+    """Whether the limits without a pivot hold with equality once the others do, in each case."""
+    is_pivot = np.zeros((len(limits.amounts) + 1, values.shape[1]), bool)  # the last line is for no pivot
+    is_pivot[pivots, np.arange(values.shape[1])] = True
+    firsts, kinds = distinct(np.vstack([is_tight, is_pivot[:-1]]).T)
+    result = np.empty(len(kinds), bool)
+    for kind, case in enumerate(firsts.tolist()):
+        rooms = limits.rooms_without(
+            *[np.flatnonzero(mask[:, case]).tolist() for mask in (is_tight, is_pivot[:-1])]
+        )
+        result[kinds == kind] = ~rooms.of(values[:, kinds == kind]).any(axis=0)
+    return result
 
 
 class _Inverses(NamedTuple):
@@ -54,6 +74,7 @@ class _Inverses(NamedTuple):
     pivots: Array  # for each equation its unknown, or −1
     matrices: Array  # R, which nearly inverts the system M, where M has a row of I in place of no pivot
     defects: Array  # at least the largest row sum of |I − R·M|, and small; or nan
+    is_apart: Array  # no equation without a pivot reads that of another
 
     def changes(self, shortfalls: Array) -> Array:
         """About the change of each pivot that makes up for the shortfalls."""
@@ -71,8 +92,7 @@ class _Inverses(NamedTuple):
 def _inverses(matrix: Array, is_tight: Array, is_free: Array) -> _Inverses:
     """For each system, its tight equations in its free unknowns. The two masks have one column a system.
 
-    The matrix may be rounded. An equation gets no pivot if it reads none of the others' pivots, and a
-    system in which it does read one, and depends on them, gets no defect.
+    The matrix may be rounded. An equation that seems to depend on the earlier ones gets no pivot.
     """
     firsts, places = distinct(np.vstack([is_tight, is_free]).T)
     (height, width), each = matrix.shape, np.arange(len(firsts))
@@ -86,16 +106,18 @@ def _inverses(matrix: Array, is_tight: Array, is_free: Array) -> _Inverses:
         row = table[:, line] / np.where(has_pivot, entries[:, line], 1.0)[:, None]
         table -= (entries * has_pivot[:, None])[:, :, None] * row[:, None]
         table[:, line], pivots[:, line] = row, np.where(has_pivot, column, -1)
-    is_idle, inverse = pivots < 0, table[:, :, width:]
-    system = np.take_along_axis(own, pivots[:, None], axis=2) * ~is_idle[:, None]
-    is_apart = ~(system.any(axis=2) & is_idle).any(axis=1)
-    system += identity * is_idle[:, None]
+    is_idle = (pivots < 0)[:, :, None]
+    system = np.take_along_axis(own, pivots[:, None], axis=2) * (pivots >= 0)[:, None]
+    is_apart = ~np.asarray(np.where(is_idle, system, 0.0).any(axis=(1, 2)))
+    system, inverse = np.where(is_idle, identity, system), np.where(is_idle, identity, table[:, :, width:])
     errors = np.abs(identity - inverse @ system) + (height + 8) * ROUNDING * (
         np.abs(inverse) @ np.abs(system)
     )
     defects = errors.sum(axis=2).max(axis=1) + ROUNDING
-    defects[~(is_apart & (defects < _WORST_DEFECT))] = np.nan
-    return _Inverses(pivots.T[:, places], inverse.transpose(1, 2, 0)[:, :, places], defects[places])
+    defects[~(defects < _WORST_DEFECT)] = np.nan
+    return _Inverses(
+        pivots.T[:, places], inverse.transpose(1, 2, 0)[:, :, places], defects[places], is_apart[places]
+    )
 
 
 def distinct(patterns: Array) -> tuple[Array, Array]:

@@ -61,8 +61,15 @@ def moves_at(vertices: Vertices, instances: Instances, chosen: Array, is_exact: 
     is_staying = (steps == 0) & (outer[0] <= x) & (x <= outer[1]) & (is_exact | (bottom >= top))
     points = instances.rows.floats.take(chosen, axis=0)
     points[:, columns] = np.where(is_staying, x, moved).T
-    is_tight = ~is_basic[:, -bases.variables.shape[1] :]
-    return VertexMoves(points, is_tight.take(places, axis=0), is_free.take(places, axis=0))
+    height = bases.variables.shape[1]
+    is_tight, is_free = ~is_basic[:, -height:].take(places, axis=0), is_free.take(places, axis=0)
+    if not is_exact:  # at a degenerate vertex, what is on a bound must be put there exactly
+        lines, moves = np.nonzero(vertices.is_pinned[:, chosen])
+        variables = bases.variables[places[moves], lines]
+        is_step, is_line = variables < 2 * count, variables >= len(instances.lower) - height
+        is_free[moves[is_step], np.tile(instances.columns, 2)[variables[is_step]]] = False
+        is_tight[moves[is_line], variables[is_line] - len(instances.lower)] = True
+    return VertexMoves(points, is_tight, is_free)
 
 
 def _values(vertices: Vertices, instances: Instances, chosen: Array, variables: Array) -> Array:

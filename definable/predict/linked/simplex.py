@@ -19,6 +19,7 @@ from definable.predict.arrays.rounding import Array, coefficient
 Line = Mapping[int, Fraction]  # by variable, without zeros
 
 _FEASIBLE, _PIVOT = 2.0**-44, 1e-9  # of a program's largest value at the start, and of the tableau's unit
+_PINNED, _NOISE = 16, 1e-13  # times that tolerance; a smaller entry of the tableau is taken for 0
 _PIVOTS_A_VARIABLE = 4
 _MANY_LINES, _MANY_PROGRAMS = 12, 256
 _GOING = -1
@@ -42,6 +43,7 @@ class Vertices:
     bases: Bases
     places: Array  # of each program's basis
     values: Array  # of its basic variables
+    is_pinned: Array  # a basic variable that is on a bound, and stays there as the last variable changes
     costs: Array
     is_feasible: Array
 
@@ -114,7 +116,7 @@ class _Walk:
         )
         self._ends: list[tuple[Array, ...]] = []
         self._known = 0  # bases in `_ends`
-        self._found = np.empty(count, int), np.empty((height + 1, count)), np.empty(count, bool)
+        self._found = np.empty(count, int), np.empty(state.shape), np.empty(count, bool)
 
     @property
     def last(self) -> _Start:
@@ -123,8 +125,7 @@ class _Walk:
 
     def _gaps(self) -> Array:
         """From each basic value to its range."""
-        state, height = self._state, self._basis.shape[1]
-        values, low, high = state[:height], state[height + 1 : 2 * height + 1], state[2 * height + 1 : -2]
+        values, low, high = _ranges(self._state)
         return np.asarray(np.minimum(np.maximum(values, low), high) - values)
 
     def run(self) -> Vertices:
@@ -180,22 +181,31 @@ class _Walk:
         return entering, was_high, columns, pivots
 
     def _note_ends(self, over: Array, is_feasible: Array) -> None:
-        (places, values, are_feasible), index = self._found, self._index[over]
+        (places, states, are_feasible), index = self._found, self._index[over]
         own = self._places[over]
         places[index], are_feasible[index] = own + self._known, is_feasible & (self._stuck[own] < 0)
-        values[:, index] = self._state[: len(values), over]
+        states[:, index] = self._state[:, over]
         rates = -self._tableaus[:, :-1, -1]
         self._ends.append((self._basis, self._ways < 0, self._stuck, self._multipliers.copy(), rates))
         self._known += len(self._basis)
 
     def _vertices(self) -> Vertices:
-        (places, values, is_feasible), units = self._found, self._units
+        (places, states, is_feasible), units, height = self._found, self._units, self._basis.shape[1]
         used, places = _numbered(places)
         bases = Bases(*[np.concatenate(arrays)[used] for arrays in zip(*self._ends)])
-        bases.multipliers *= self._scales[-bases.variables.shape[1] :]
-        bases.rates *= units[bases.variables] / units[-1]
-        basic = values[:-1] * units[bases.variables].T.take(places, axis=1)
-        return Vertices(bases, places, basic, -values[-1], is_feasible)
+        bases.multipliers *= self._scales[-height:]
+        bases.rates *= (np.abs(bases.rates) > _NOISE) * units[bases.variables] / units[-1]
+        values, low, high = _ranges(states)
+        nearer = np.where(values - low < high - values, low, high)
+        is_pinned = (np.abs(values - nearer) <= _PINNED * states[-1]) & (bases.rates == 0).T[:, places]
+        values = np.where(is_pinned, nearer, values) * units[bases.variables].T.take(places, axis=1)
+        return Vertices(bases, places, values, is_pinned, -states[height], is_feasible)
+
+
+def _ranges(state: Array) -> tuple[Array, Array, Array]:
+    """The basic values and their bounds."""
+    height = len(state) // 3 - 1
+    return state[:height], state[height + 1 : 2 * height + 1], state[2 * height + 1 : -2]
 
 
 def _numbered(keys: Array) -> tuple[Array, Array]:
