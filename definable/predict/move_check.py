@@ -5,6 +5,7 @@ Only a move that they leave in doubt, and a part of another kind, needs a formul
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, reduce
 
@@ -35,6 +36,7 @@ from definable.syntax.nodes import PARTIAL, QUANTIFIER, Node, Op
 
 _CELLS = 2**17  # in a batch of moves
 _MOST_OPTIONS = 8  # a longer union shares its tests better as one formula
+_ROOMS = {Op.GE: (0.0, math.inf), Op.GT: (math.ulp(0), math.inf), Op.EQ: (0.0, 0.0)}  # that a limit allows
 _NEEDS_GUARDS = PARTIAL | QUANTIFIER
 
 
@@ -150,8 +152,12 @@ class _ValuesTest(_Test):
 class _SumsTest(_Test):
     """Limits on weighted sums of some amounts."""
 
-    _limits: LinearLimits
-    _relations: list[Op]
+    def __init__(
+        self, parts: Sequence[Part], at: Coordinates, limits: LinearLimits, relations: list[Op]
+    ) -> None:
+        super().__init__(parts, at)
+        self._limits = limits
+        self._least, self._most = np.array([_ROOMS[relation] for relation in relations]).T[:, :, None]
 
     def _amounts(self, moves: _Moves) -> Operands:
         raise NotImplementedError
@@ -175,17 +181,14 @@ class _SumsTest(_Test):
                 exact = self._limits.exact_rooms.of(operands.values[:, ties])
                 rooms[:, ties] = np.where(is_vague[:, ties], exact, rooms[:, ties])
                 is_vague[:, ties] &= np.isnan(exact)
-        least = np.array([[np.nextafter(0, 1) if op is Op.GT else 0.0] for op in self._relations])
-        most = np.array([[0.0 if op is Op.EQ else np.inf] for op in self._relations])
-        holds = (rooms >= least) & (rooms <= most)
+        holds = (rooms >= self._least) & (rooms <= self._most)
         return np.asarray((holds & ~is_vague).all(axis=0)), np.asarray((holds | is_vague).all(axis=0))
 
 
 class _LinksTest(_SumsTest):
     def __init__(self, parts: Sequence[LinearRow], at: Coordinates) -> None:
-        super().__init__(parts, at)
-        self._limits = LinearLimits([(dict(zip(p.columns, p.weights)), p.level) for p in parts], at.inputs)
-        self._relations = [part.relation for part in parts]
+        limits = LinearLimits([(dict(zip(p.columns, p.weights)), p.level) for p in parts], at.inputs)
+        super().__init__(parts, at, limits, [part.relation for part in parts])
 
     def _amounts(self, moves: _Moves) -> Operands:
         return Operands.of(moves.points, self._limits.amounts)
@@ -195,12 +198,12 @@ class _BallTest(_SumsTest):
     """One ball. Its amounts are the steps' sizes, their squares, or the steps up and then those down."""
 
     def __init__(self, parts: Sequence[NormBall | Prices], at: Coordinates) -> None:
-        super().__init__(parts, at)
         (ball,) = parts
-        self._norm, self._relations = ball.norm, [Op.GT if ball.strict else Op.GE]
+        self._norm = ball.norm
         self._columns = slice(None) if len(ball.columns) == len(at.inputs) else np.array(ball.columns)
         prices = [price.value for price in (*self._norm.weights, *(self._norm.downs or ()))]
-        self._limits = LinearLimits([(dict(enumerate(prices)), ball.budget)], at.inputs)
+        limits = LinearLimits([(dict(enumerate(prices)), ball.budget)], at.inputs)
+        super().__init__(parts, at, limits, [Op.GT if ball.strict else Op.GE])
 
     def _amounts(self, moves: _Moves) -> Operands:
         (x, x_slack), (y, y_slack) = (Operands.of(t, self._columns) for t in (moves.rows, moves.points))
