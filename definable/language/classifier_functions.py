@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 
 from definable.language import arrays, functions
-from definable.language.arrays import Array
+from definable.language.arrays import Array, Unexpanded
 from definable.language.source import UnplacedError
-from definable.syntax import build
-from definable.syntax.nodes import Node
+from definable.syntax import build, indexed
+from definable.syntax.nodes import Node, Op
 
 
 def call(name: str, args: list[Array], spend: Callable[[int], None]) -> Array:
@@ -19,7 +19,7 @@ def call(name: str, args: list[Array], spend: Callable[[int], None]) -> Array:
     if arrays.is_formula(argument):
         raise UnplacedError(f"`{name}` takes numbers, not a formula: write `if F then 1 else 0`")
     axes, kind, function = UNRESERVED[name]
-    if axes is not None and (len(arrays.shape(argument)) != axes or not arrays.size(argument)):
+    if axes is not None and (len(arrays.shape(argument)) != axes or 0 in arrays.shape(argument)):
         raise UnplacedError(f"`{name}` takes {kind}, not {arrays.describe(argument)}")
     spend(arrays.size(argument) ** 2 if name in ("argmax", "argmin") else 4 * arrays.size(argument))
     return function(argument)
@@ -36,13 +36,19 @@ def _sign(term: Node) -> Node:
 
 
 def _softmax(vector: Array) -> Array:
-    powers = [build.exp(entry) for entry in vector]
-    share = build.inv(functions.total(*powers))
-    return tuple([build.mul(power, share) for power in powers])
+    powers = arrays.by_element(build.exp, vector)
+    share = build.inv(functions.total(*arrays.operands(Op.ADD, powers, functions.total)))
+    return arrays.by_element(build.mul, powers, share)
 
 
 def _first_best(at_least_as_good: Callable[[Node, Node], Node], vector: Array) -> Node:
     """The first entry that no later one beats is the first best one."""
+    if isinstance(vector, Unexpanded):
+        index, last = vector.index, vector.index.args[1]
+        later = indexed.new_index(build.add(index, build.ONE), last)
+        unbeaten = indexed.over(Op.AND, later, at_least_as_good(vector.item, arrays.entry_at(vector, later)))
+        first = indexed.over(Op.MIN, index, build.if_(unbeaten, index, last))
+        return build.add(first, indexed.over(Op.ADD, index, _zero_where_defined(vector.item)))
     place = build.num(len(vector))
     for index in reversed(range(len(vector) - 1)):
         unbeaten = build.and_(*[at_least_as_good(vector[index], later) for later in vector[index + 1 :]])
@@ -56,5 +62,5 @@ UNRESERVED: dict[str, tuple[int | None, str, Callable[[Array], Array]]] = {
     "softmax": (1, "a vector", _softmax),
     "argmax": (1, "a vector", partial(_first_best, build.ge)),
     "argmin": (1, "a vector", partial(_first_best, build.le)),
-    "transpose": (2, "a matrix", lambda matrix: tuple(zip(*matrix))),
+    "transpose": (2, "a matrix", arrays.transposed),
 }

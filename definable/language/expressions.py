@@ -8,17 +8,17 @@ import unicodedata
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
 from definable.algebra.reals import parse_rational
 from definable.errors import InputError, LimitError
 from definable.language import arrays, classifier_functions, functions
-from definable.language.arrays import Array
+from definable.language.arrays import Array, Length
 from definable.language.classifier_functions import UNRESERVED
 from definable.language.source import PastLimit, Place, Source, UnplacedError, name_of
-from definable.language.work import OPERANDS_AN_OPERATION, STEP_COST, check_joining, check_work
+from definable.language.work import FORESEEN_FROM, OPERANDS_AN_OPERATION, STEP_COST, check_joining, check_work
 from definable.runtime import limits
 from definable.syntax import build
 from definable.syntax.definition import Declaration
@@ -46,16 +46,38 @@ class Function:
     results: dict[tuple[Any, ...], tuple[Array, list[Array]]] = field(default_factory=dict)
 
 
-class Expressions:
-    """Each `_on_` method reads the grammar rule of that name."""
+class Declared(NamedTuple):
+    """A name with the length of each axis. `declaration` has the axes that are written out."""
 
-    def __init__(self, source: Source) -> None:
+    declaration: Declaration
+    lengths: tuple[Length, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return arrays.count([n if isinstance(n, int) else arrays.as_length(n) for n in self.lengths])
+
+    def array(self, variables: tuple[Node, ...]) -> Array:
+        return arrays.declared(iter(variables), self.lengths)
+
+
+class Expressions:
+    """Each `_on_` method reads the grammar rule of that name.
+
+    `foresee` is called once, before the work becomes large. It may refuse the file.
+    """
+
+    def __init__(self, source: Source, foresee: Callable[[], None] | None = None) -> None:
         self.source = source
+        self.work = 0
+        self._foresee = foresee
         self.multiplied_by_zero: list[Node] = []  # folded away, but the user did mention them
         self._depth = 0
-        self._work = 0
         self._loops = 1
         self._quantifier_depths: dict[Node, int] = {}
+
+    def for_text(self, source: Source) -> Expressions:
+        """A reader of the same kind for another text."""
+        return Expressions(source)
 
     def value(self, tree: Tree[Token], scope: Scope) -> Array:
         self._depth += 1
@@ -81,8 +103,12 @@ class Expressions:
         self._spend(work)
 
     def _spend(self, work: int) -> None:
-        self._work += work
-        check_work(self._work)
+        self.work += work
+        if self.work > FORESEEN_FROM:
+            if foresee := self._foresee:
+                self._foresee = None
+                foresee()
+            check_work(self.work)
 
     def term(self, tree: Tree[Token], scope: Scope) -> Array:
         value = self.value(tree, scope)
@@ -102,18 +128,22 @@ class Expressions:
             raise self.source.error(token, f"`{token}` is a keyword: choose another name")
         return name_of(token)
 
-    def declaration(self, tree: Any, scope: Scope) -> Declaration:
+    def declared(self, tree: Any, scope: Scope) -> Declared:
         token, *sizes = tree.children
         if len(sizes) > limits.ARRAY_AXES:
             message = f"`{token}` has more than the limit of {limits.ARRAY_AXES} indices"
             raise self.source.error(token, message, LimitError)
-        shape = tuple(self._whole(size, scope, "a size") for size in sizes)
+        lengths = tuple(self._length(size, scope) for size in sizes)
+        shape = tuple(length for length in lengths if isinstance(length, int))
         if shape and min(shape) < 1:
             raise self.source.error(token, f"each size of `{token}` must be at least 1")
-        declaration = Declaration(self.new_name(token), shape)
-        self.source.located(token, arrays.check_size, declaration.size)
-        self.source.located(token, self._spend, declaration.size)
-        return declaration
+        declared = Declared(Declaration(self.new_name(token), shape), lengths)
+        self.source.located(token, arrays.check_size, declared.size)
+        self.source.located(token, self._spend, declared.size)
+        return declared
+
+    def _length(self, tree: Tree[Token], scope: Scope) -> Length:
+        return self._whole(tree, scope, "a size")
 
     def _whole(self, tree: Tree[Token], scope: Scope, what: str) -> int:
         return self.source.located(tree, functions.whole_number, self.value(tree, scope), what)
@@ -180,7 +210,7 @@ class Expressions:
         functions.check_count(token, args, len(callee.arguments))
         key = tuple([id(arg) if arrays.size(arg) > _LARGEST_COMPARED else arg for arg in args])
         if key not in callee.results:
-            inner = _inside(callee.scope, dict(zip(callee.arguments, args)))
+            inner = inside(callee.scope, dict(zip(callee.arguments, args)))
             callee.results[key] = self.value(callee.body, inner), args  # kept, so that no id is used again
         return callee.results[key][0]
 
@@ -189,10 +219,16 @@ class Expressions:
             raise UnplacedError(
                 f"`{token}` takes no loop: use one of {', '.join(functions.REDUCTIONS)}, or `[... for ...]`"
             )
-        return functions.reduce(token, self._loop(scope, *loop.children))
+        return self._reduced(token, self._loop(scope, *loop.children))
+
+    def _reduced(self, name: str, items: list[Any]) -> Array:
+        return functions.reduce(name, items)
 
     def _on_comprehension(self, scope: Scope, loop: Any) -> Array:
-        return arrays.stack(self._loop(scope, *loop.children))
+        return self._listed(self._loop(scope, *loop.children))
+
+    def _listed(self, items: list[Any]) -> Array:
+        return arrays.stack(items)
 
     def _range(self, tree: Any, scope: Scope) -> range:
         first, last = (self._whole(end, scope, "each end of a range") for end in tree.children)
@@ -209,7 +245,7 @@ class Expressions:
         self._loops *= max(1, len(steps))
         items: list[Array] = []
         for step in steps:
-            items += self._loop(_inside(scope, {name: build.num(step)}), body, *clauses[3:])
+            items += self._loop(inside(scope, {name: build.num(step)}), body, *clauses[3:])
         self._loops = outer
         return items
 
@@ -219,15 +255,15 @@ class Expressions:
     def _on_index(self, scope: Scope, target: Any, *trees: Any) -> Array:
         value = self.value(target, scope)
         for tree in trees:
-            if not isinstance(value, tuple):
+            if isinstance(value, Node):
                 raise self.source.error(tree, f"one index too many: {arrays.describe(value)} has no entries")
-            position = self._whole(tree, scope, "an index")
-            if not 1 <= position <= len(value):
-                raise self.source.error(
-                    tree, f"index {position} is out of range: count from 1 to {len(value)}"
-                )
-            value = value[position - 1]
+            value = self.source.located(tree, self._entry, value, self.value(tree, scope))
         return value
+
+    def _entry(self, array: Array, place: Array) -> Array:
+        if not 1 <= (position := functions.whole_number(place, "an index")) <= len(array):
+            raise UnplacedError(f"index {position} is out of range: count from 1 to {len(array)}")
+        return array[position - 1]
 
     def _on_sign(self, scope: Scope, sign: Token, tree: Any) -> Array:
         value = self.term(tree, scope)
@@ -279,27 +315,28 @@ class Expressions:
         self._spend(sum(max(map(arrays.size, pair)) - 1 for pair in itertools.pairwise(sides)))
         links = []
         for symbol, left, right in zip(parts[1::2], sides, sides[1:]):
-            link = build.and_(
-                *arrays.flat(self.source.located(symbol, arrays.by_element, _RELATIONS[symbol], left, right))
-            )
+            link = arrays.all_hold(self.source.located(symbol, arrays.by_element, _RELATIONS[symbol], left, right))
             links.append(build.not_(link) if symbol in ("!=", "≠") else link)
         return build.and_(*links)
 
     def _on_membership(self, scope: Scope, tree: Any, _: Token, *members: Any) -> Node:
         value = self.term(tree, scope)
-        options: list[Array] = []
-        for member in members:
-            is_range = member.data == "range"
-            added = self._range(member, scope) if is_range else [self.term(member, scope)]
-            self._spend(len(added) * max(arrays.size(value), 1 if is_range else arrays.size(added[0])))
-            options += map(build.num, added) if is_range else added
-        if any(isinstance(option, tuple) for option in options):
-            return build.or_(
-                *[build.and_(*arrays.flat(arrays.by_element(build.eq, value, o))) for o in options]
-            )
-        return build.and_(
-            *[build.or_(*[build.eq(entry, o) for o in options]) for entry in arrays.flat(value)]
+        options = [option for m in members for option in self._options(m, scope, arrays.size(value))]
+        if not all(isinstance(option, Node) for option in options):
+            return build.or_(*[arrays.all_hold(arrays.by_element(build.eq, value, o)) for o in options])
+        return arrays.all_hold(
+            arrays.by_element(lambda entry: build.or_(*[build.eq(entry, o) for o in options]), value)
         )
+
+    def _options(self, member: Any, scope: Scope, entries: int) -> list[Array]:
+        """Those that one member of a set lists, for so many entries to be compared with."""
+        if member.data != "range":
+            option = self.term(member, scope)
+            self._spend(max(entries, arrays.size(option)))
+            return [option]
+        values = self._range(member, scope)
+        self._spend(len(values) * max(entries, 1))
+        return list(map(build.num, values))
 
     def _on_negate(self, scope: Scope, _: Token, tree: Any) -> Node:
         return build.not_(self.formula(tree, scope))
@@ -322,7 +359,9 @@ class Expressions:
         condition = self.formula(test, scope)
         if condition.op in (Op.TRUE, Op.FALSE):
             return self.value(then if condition is build.TRUE else otherwise, scope)
-        first, second = self.value(then, scope), self.value(otherwise, scope)
+        return self._chosen(condition, self.value(then, scope), self.value(otherwise, scope))
+
+    def _chosen(self, condition: Node, first: Array, second: Array) -> Array:
         if arrays.is_formula(first) != arrays.is_formula(second):
             raise UnplacedError(
                 f"the branches are {arrays.describe(first)} and {arrays.describe(second)}: "
@@ -332,15 +371,16 @@ class Expressions:
 
     def _on_quantified(self, scope: Scope, token: Token, declarations: Any, body: Any) -> Node:
         bound: dict[str, Array] = {}
+        scalars: list[Node] = []
         for tree in declarations.children:
-            declaration = self.declaration(tree, scope)
+            declaration = (declared := self.declared(tree, scope)).declaration
             if declaration.name in bound:
                 raise self.source.error(tree, f"`{declaration.name}` is bound twice: rename one")
             variables = declaration.variables(BOUND, build.new_serial())
-            bound[declaration.name] = arrays.frozen(declaration.nest(variables))
+            bound[declaration.name] = declared.array(variables)
+            scalars += variables
         op = Op.EXISTS if token in ("exists", "∃") else Op.FORALL
-        scalars = [variable for array in bound.values() for variable in arrays.flat(array)]
-        formula = build.quantify(op, scalars, self.formula(body, _inside(scope, bound)))
+        formula = build.quantify(op, scalars, self.formula(body, inside(scope, bound)))
         if _quantifier_depth(formula, self._quantifier_depths) > limits.QUANTIFIER_NESTING:
             raise PastLimit(f"quantifiers are nested deeper than the limit of {limits.QUANTIFIER_NESTING}")
         return formula
@@ -358,7 +398,7 @@ def _check_depth(depth: int) -> None:
         raise PastLimit(f"this is nested deeper than the limit of {limits.NESTING:,}")
 
 
-def _inside(scope: Scope, local: dict[str, Array]) -> Scope:
+def inside(scope: Scope, local: dict[str, Array]) -> Scope:
     if isinstance(scope, ChainMap):
         return ChainMap({**scope.maps[0], **local}, scope.maps[1])
     return ChainMap(local, scope)  # type: ignore[arg-type]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from definable.algebra.reals import exact_number
-from definable.language.statements import read_definition
+from definable.language.statements import read_definition, read_with_open_sizes
 from definable.syntax.definition import Definition
 
 
@@ -26,6 +26,10 @@ class FormulaFile:
 
     def read(self, /, **sizes: int) -> Definition:
         definition = read_definition(self.text, self.name, self.constants | sizes)
+        return definition if self.has_moves else definition.base
+
+    def read_open(self, sizes: Iterable[str]) -> Definition:
+        definition = read_with_open_sizes(self.text, self.name, self.constants, sizes)
         return definition if self.has_moves else definition.base
 
 

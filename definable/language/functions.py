@@ -12,15 +12,15 @@ from definable.algebra.algebraic import real_roots
 from definable.algebra.reals import to_node
 from definable.document.wording import counted
 from definable.errors import TooLarge
-from definable.language import arrays
-from definable.language.arrays import Array
+from definable.language import arrays, open_terms
+from definable.language.arrays import Array, Unexpanded
 from definable.language.source import PastLimit, UnplacedError
 from definable.language.work import check_joining
 from definable.logic.evaluate import ball_value, holds, rational_value
 from definable.runtime import limits
 from definable.syntax import build
 from definable.syntax.keywords import UNARY_FUNCTIONS
-from definable.syntax.nodes import Node, Op
+from definable.syntax.nodes import OPEN, Node, Op
 
 _BITS = int(limits.DIGITS * 3.3219) + 1
 _LARGEST_ROOT_DEGREE = 128
@@ -99,6 +99,8 @@ def _settled(exponent: Node) -> Node:
 
 
 def power(base: Node, exponent: Node) -> Node:
+    if exponent.flags & OPEN:
+        return open_terms.power(base, exponent, power)
     exponent = _settled(exponent)
     if exponent.op is Op.NUM:
         if abs(exponent.value) > limits.EXPONENT:
@@ -124,20 +126,26 @@ def reduce(name: str, items: list[Array]) -> Array:
 def call(name: str, args: list[Array]) -> Array:
     """A built-in function other than `norm`."""
     if name in REDUCTIONS:
-        return reduce(name, arrays.flat(args[0]) if len(args) == 1 else args)
+        return reduce(name, _operands(name, args[0]) if len(args) == 1 else args)
     check_count(name, args, 1 if name in BY_ELEMENT else 2)
     if any(map(arrays.is_formula, args)):
         raise UnplacedError(f"`{name}` takes numbers, not a formula: write `if F then 1 else 0`")
     if name in BY_ELEMENT:
         return arrays.by_element(BY_ELEMENT[name], args[0])
     if name == "root":
+        if Unexpanded in map(type, args):
+            raise UnplacedError("the coefficients of a `root` must be a list of numbers")
         return _root(arrays.flat(args[0]), whole_number(args[1], "the place of a root"))
-    if arrays.shape(args[0]) != arrays.shape(args[1]):
+    if not arrays.fit(*map(arrays.shape, args)):
         raise UnplacedError(
             f"`dot` needs two vectors of one length, not {' and '.join(map(arrays.describe, args))}"
         )
     check_joining(Op.MUL, args)
-    return reduce("sum", arrays.flat(arrays.by_element(build.mul, *args)))
+    return reduce("sum", _operands("sum", arrays.by_element(build.mul, *args)))
+
+
+def _operands(name: str, array: Array) -> list[Node]:
+    return arrays.operands(REDUCTIONS[name][0], array, lambda *items: reduce(name, list(items)))
 
 
 def check_count(name: str, args: list[Array], wanted: int) -> None:
@@ -151,7 +159,11 @@ def norm(vector: Array, p: Array | None) -> Node:
         raise UnplacedError(
             "`norm` takes a vector, not a matrix: take the norm of a row, or write `sum(W^2)`"
         )
-    return build.norm(arrays.flat(vector) or [build.ZERO], None if p is None else exponent_of_norm(p))
+    if p is not None and not (isinstance(p, Node) and open_terms.is_open_constant(p)):
+        p = exponent_of_norm(p)
+    if isinstance(vector, Unexpanded):
+        return open_terms.norm(vector, p)
+    return build.norm(arrays.flat(vector) or [build.ZERO], p)
 
 
 def exponent_of_norm(p: Array) -> Node:

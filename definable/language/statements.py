@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,21 +17,24 @@ from definable.errors import InputError, LimitError
 from definable.language import arrays
 from definable.language.arrays import Array
 from definable.language.classifier_functions import UNRESERVED
-from definable.language.expressions import Expressions, Function
+from definable.language.expressions import Declared, Expressions, Function
 from definable.language.parser import parse_tree
 from definable.language.source import Source, UnplacedError, name_of
-from definable.language.work import Forecast
+from definable.language.unexpanded import UnexpandedExpressions
+from definable.language.work import check_work
 from definable.runtime import limits
 from definable.runtime.files import printable
-from definable.syntax import build
+from definable.syntax import build, indexed
 from definable.syntax.definition import Declaration, Definition
 from definable.syntax.keywords import KEYWORDS
-from definable.syntax.nodes import BOUND, INPUT, PARAM, VARIABLE, Node
+from definable.syntax.nodes import BOUND, INPUT, OPEN, PARAM, VARIABLE, Node
 from definable.syntax.subgraph import subgraph
 from definable.syntax.walk import free_variables
 
 _NAMES = ("NAME", "LOSS_OR_VALUE")
 _KINDS = {INPUT: "the input", PARAM: "the parameter", BOUND: "the moved input"}
+# The longest axis that is still written out, and the most terms that are read.
+_FOR_ALL_SIZES, _FOR_THE_FORECAST = (8, 20_000), (2, 2_000)
 
 
 def read_definition(
@@ -43,7 +47,20 @@ def read_definition(
     if not isinstance(text, str):
         raise InputError(f"expected the text of a formula file, not {type(text).__name__}")
     source = Source(re.sub(r"\r\n?", "\n", text), name)
-    return _Statements(source, dict(constants or {}), printed).read()
+    statements, overrides = parse_tree(source).children, dict(constants or {})
+
+    def foresee() -> None:
+        _Statements(UnexpandedExpressions(source, *_FOR_THE_FORECAST), overrides).foresee(statements)
+
+    return _Statements(Expressions(source, foresee), overrides, printed).read(statements)
+
+
+def read_with_open_sizes(text: str, name: str, constants: Mapping[str, Any], sizes: Iterable[str]) -> Definition:
+    """The formulas hold the nodes of `syntax.indexed`, and a declared variable may stand for a whole array."""
+    source = Source(text, name)
+    overrides = {**constants, **{size: indexed.size(size) for size in sizes}}
+    reader = _Statements(UnexpandedExpressions(source, *_FOR_ALL_SIZES), overrides)
+    return reader.read(parse_tree(source).children)
 
 
 def read_constant(text: str, name: str = "<term>", scope: Mapping[str, Any] | None = None) -> Array:
@@ -52,18 +69,14 @@ def read_constant(text: str, name: str = "<term>", scope: Mapping[str, Any] | No
     return Expressions(source).term(parse_tree(source, "expr"), scope or {})
 
 
-def _whole_number(given: Any) -> Node | None:
-    is_whole = type(given) is int or (isinstance(given, str) and re.fullmatch("[0-9]{1,18}", given))
-    return build.num(int(given)) if is_whole else None
-
-
 class _Statements:
-    def __init__(self, source: Source, overrides: dict[str, Any], printed: bool) -> None:
+    def __init__(self, expressions: Expressions, overrides: dict[str, Any], printed: bool = False) -> None:
+        source = expressions.source
         self._printed = printed
         self._has_primes = any(prime in source.text for prime in "'′’")
         self._source = source
         self._overrides = overrides
-        self._expressions = Expressions(source)
+        self._expressions = expressions
         self._scope: dict[str, Any] = {}
         self._constants: dict[str, Array] = {}
         self._written_out: dict[str, int] = {}
@@ -72,12 +85,20 @@ class _Statements:
         self._formulas: dict[str, tuple[Token, Node]] = {}
         self._scalars = 0
 
-    def read(self) -> Definition:
-        statements: list[Any] = parse_tree(self._source).children
-        whole = {name: _whole_number(value) for name, value in self._overrides.items()}
-        Forecast(self._source, Expressions(self._source).value).check(statements, whole)
+    def foresee(self, statements: list[Any]) -> None:
+        """Refuse a file that is surely past a limit. Its other faults are reported when it is read."""
         for statement in statements:
-            getattr(self, f"_on_{statement.data}")(*statement.children)
+            with contextlib.suppress(InputError):
+                self._read(statement)
+            self._source.located(statement, arrays.check_size, self._scalars)
+            self._source.located(statement, check_work, self._expressions.work)
+
+    def _read(self, statement: Any) -> None:
+        getattr(self, f"_on_{statement.data}")(*statement.children)
+
+    def read(self, statements: list[Any]) -> Definition:
+        for statement in statements:
+            self._read(statement)
         for name in self._overrides.keys() - self._constants.keys():
             advice = did_you_mean(name, self._constants) or f"it has {', '.join(self._constants) or 'none'}"
             raise InputError(f"{self._source.name} has no `const {name}` to set: {advice}")
@@ -112,9 +133,10 @@ class _Statements:
         return name
 
     def _only(self, roles: int, value: Array, tree: Tree[Token], rule: str) -> Array:
+        others = VARIABLE & ~(roles | OPEN)
         for node in arrays.flat(value):
-            if node.flags & VARIABLE & ~roles:
-                for variable in free_variables(node, VARIABLE & ~roles):
+            if node.flags & others:
+                for variable in free_variables(node, others):
                     names = tree.scan_values(lambda token: isinstance(token, Token) and token.type == "NAME")
                     place = {name_of(token): token for token in reversed(list(names))}.get(
                         variable.value[0], tree
@@ -134,8 +156,11 @@ class _Statements:
 
     def _given(self, name: str, value: Any, depth: int = 0) -> Array:
         value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, Node) and value.flags == OPEN:
+            return value
         if isinstance(value, str):
-            return read_constant(value, f"<the value of {name}>", self._constants)
+            source = Source(value, f"<the value of {name}>")
+            return self._expressions.for_text(source).term(parse_tree(source, "expr"), self._constants)
         try:
             if isinstance(value, list | tuple) and depth < limits.SHALLOW:
                 return arrays.stack([self._given(name, item, depth + 1) for item in value])
@@ -153,15 +178,16 @@ class _Statements:
         for tree in declarations.children:
             name = self._new_name(tree.children[0])
             if tree.data == "column":
-                declaration = Declaration(name, column=self._heading(tree.children[1]))
+                declared = Declared(Declaration(name, column=self._heading(tree.children[1])))
             else:
-                declaration = self._expressions.declaration(tree, self._scope)
-            self._scalars += declaration.size
+                declared = self._expressions.declared(tree, self._scope)
+            declaration = declared.declaration
+            self._scalars += declared.size
             self._source.located(tree, arrays.check_size, self._scalars)
             self._declarations[role].append(declaration)
-            self._scope[name] = arrays.frozen(declaration.nest(declaration.variables(role)))
+            self._scope[name] = declared.array(declaration.variables(role))
             if role == INPUT and self._has_primes:
-                self._scope[name + "'"] = arrays.frozen(declaration.nest(declaration.primed.variables(BOUND)))
+                self._scope[name + "'"] = declared.array(declaration.primed.variables(BOUND))
         if domain is not None:
             self._domains[role].append(
                 self._only(role, self._expressions.formula(domain, self._scope), domain, rule)

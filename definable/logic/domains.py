@@ -7,7 +7,7 @@ from functools import cache
 
 from definable.logic.normal import negation_normal_form
 from definable.logic.signs import sign_test
-from definable.syntax import build
+from definable.syntax import build, indexed
 from definable.syntax.build import FALSE, ONE, TRUE, ZERO, and_, eq, not_, or_
 from definable.syntax.nodes import (
     ATOMS,
@@ -48,6 +48,8 @@ def _guard(root: Node) -> tuple[Node, Node]:
         rebuilt = build.rebuild(node, parts)
         if node.op is Op.IF:
             return rebuilt, build.if_(parts[0], conditions[1], conditions[2])
+        if node.op is Op.OVER:
+            return rebuilt, indexed.over(Op.AND, parts[0], conditions[1])
         if node.is_formula:
             return and_(*conditions, rebuilt) if node.op in ATOMS else rebuilt, TRUE
         own = own_domain(intern(node.op, parts)) if node.op in PARTIALS else TRUE

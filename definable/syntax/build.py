@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
 
-from definable.syntax.nodes import BOUND, PARTIAL, Node, Op, intern
+from definable.syntax.nodes import BOUND, INDEXED, PARTIAL, Node, Op, intern
 
 _LARGEST_FOLDED_BITS = 1_000_000
 _REMEMBERED_GAPS = 1024
@@ -345,4 +345,6 @@ def rebuild(node: Node, args: Sequence[Node]) -> Node:
         return node
     if node.op is Op.POW:
         return power(args[0], node.value)
+    if node.op in INDEXED:
+        return intern(node.op, tuple(args), node.value)
     return _BUILDERS[node.op](*args) if node.op in _BUILDERS else apply(node.op, args[0])

@@ -19,6 +19,9 @@ from definable.runtime.budget import LONG_WALK, check_enforced
 
 
 class Op(IntEnum):
+    INDEX = -2  # args: first, last. This and the next two, with ALL and ANY, belong to `syntax.indexed`
+    ENTRY = auto()  # args: the variable that names an array, its places, its lengths
+    OVER = auto()  # args: index, body; value: ADD, MUL, MAX or MIN
     NUM = auto()  # value: a Fraction
     ROOT = auto()  # value: (integer coefficients, lowest first; which real root, from 0 upward)
     VAR = auto()  # value: (name, index tuple counted from 1, role, serial)
@@ -52,6 +55,8 @@ class Op(IntEnum):
     OR = auto()
     EXISTS = auto()  # args: the bound variables, then the body
     FORALL = auto()
+    ALL = auto()  # args: index, body
+    ANY = auto()
 
 
 # `node.flags` says what occurs anywhere beneath a node. The first three are the roles of variables.
@@ -63,7 +68,8 @@ PARTIAL = 16  # 1/t, sqrt, log, real powers
 BRANCH = 32  # abs, min, max, if
 TRANSCENDENTAL = 64  # anything that z3 cannot express, in constants too
 WILD = 128  # sin, cos, floor
-VARIABLE = INPUT | PARAM | BOUND
+OPEN = 256  # an open size, or a node of `syntax.indexed`
+VARIABLE = INPUT | PARAM | BOUND | OPEN
 
 ATOMS = frozenset({Op.GE, Op.GT, Op.EQ})
 QUANTIFIERS = frozenset({Op.EXISTS, Op.FORALL})
@@ -71,6 +77,7 @@ PARTIALS = frozenset({Op.INV, Op.SQRT, Op.RPOW, Op.LOG})
 BRANCHES = frozenset({Op.ABS, Op.MIN, Op.MAX, Op.IF})
 PFAFFIANS = frozenset({Op.EXP, Op.SIGMOID, Op.TANH, Op.SOFTPLUS, Op.ERF, Op.ATAN})  # total and increasing
 WILDS = frozenset({Op.SIN, Op.COS, Op.FLOOR})
+INDEXED = frozenset({Op.INDEX, Op.ENTRY, Op.OVER, Op.ALL, Op.ANY})
 
 LARGEST_RADICAL = 16  # t^(p/q) is treated as algebraic up to this q, and through exp beyond
 
@@ -80,6 +87,7 @@ _OWN_FLAGS = {
     | BRANCH * (op in BRANCHES)
     | TRANSCENDENTAL * (op in PFAFFIANS or op in WILDS or op is Op.LOG)
     | WILD * (op in WILDS)
+    | OPEN * (op in INDEXED)
     for op in Op
 }
 

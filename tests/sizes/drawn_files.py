@@ -1,0 +1,48 @@
+"""Random formula files with arrays and loops of the size d."""
+
+import random
+
+HEAD = "const d = {} input x[d], z param w[d], W[d, d], a def f(u, t) = t*dot(u, x) def s = sum(x) "
+# S is a scalar, V a vector, M a matrix, F a formula, N a move and I an index. `each` draws a loop.
+RULES = {
+    "S": "a; z; s; 2; I; x[I]; w[I]; a*z; w[I]*x[I]; W[I, I]*x[I]; dot(w, x)"
+    "|S + S; S - S; S*S; (S)^2; (S)^I; sum(S each); sum(S each); prod(S each)"
+    "; dot(V, V); (V)[I]; sum(V); sum(M); f(V, S)"
+    "; sum([S each]); (if I < I then S else S); (if x[I] > 0 then S else S)"
+    "; [S, S][2]; sum([S, S]); max(S each); min(V); (S)/(S); (S)^(I - 2); sign(S); argmax(V); [S, S, S, S][I]"
+    "; [S for l in 1..d each][I]; (if F then S else S); sqrt((S)^2); norm(V, 2)^2; relu(S)"
+    "; norm([S each], inf); norm(V, 1); abs(S); sum(sum(V each) + S); sum(if d > 1 then V else S)",
+    "V": "x; w; W[I]|(V + V); (V - V); V*V; (S)*V; (M @ V); (V @ M); [S all]; sum(V each); (M)[I]; relu(V)",
+    "M": "W; transpose(W)|[V all]; (M + M); M*M; transpose(M); (M @ M)",
+    "F": "S >= S; S > 1|S >= S; V >= S; S = S; (F and F); (F or F); not F; (F -> F)"
+    "; (F <-> F); all(F each); any(F each); S in {1..d}; V in {0, 1}; V != V"
+    "; any([F each]); [F all][I]; (if F then F else F); (exists y: y*z <= S and F)"
+    "; (exists y: y = S and y*a >= S); (forall y[d]: abs(y - x) <= 1 -> y >= V); (exists y[d]: y = V and sum(y) > S)",
+    "N": "abs(x'[I] - x[I]) <= 1; x'[I] - x[I] <= 1; x'[I] <= x[I]*z; x' = x; sum(x') <= s"
+    "; norm(x' - x, 1) <= 1; x' >= 0; norm(x' - x, inf) <= z; sum((x' - x)^2) <= z; x' >= x; x' in {0, 1}"
+    "|(N and N); (N or N); all(N each); not N; sum(x'[I] each) <= sum(x[I] each); sum(x'[I] - x[I] each) <= 1"
+    "; [x'[I] all] = x; dot([I all], x') <= dot([I all], x); norm([x'[I] - x[I] each], inf) <= x'[I]",
+}
+
+
+def draw(rng, kind, depth, indices=()):
+    if kind == "I":
+        return rng.choice([*indices, *indices, "1", "d", *[f"(d + 1 - {i})" for i in indices]])
+    leaves, others = RULES[kind].split("|")
+    rule = rng.choice((others if depth > 0 and rng.random() < 0.8 else leaves).split("; "))
+    while " each" in rule or " all]" in rule:
+        index, outer = rng.choice("ijk"), rng.choice([*indices, "1", "d"])
+        ranges = ["1..d", "1..d", "2..d", "3..d", f"1..{outer}", f"{outer}..d", f"{outer}..{outer}"]
+        rule = rule.replace(" each", f" for {index} in {rng.choice(ranges)}")
+        rule, indices = rule.replace(" all]", f" for {index} in 1..d]"), (*indices, index)
+    return "".join(draw(rng, char, depth - 1, indices) if char in "SVMFNI" else char for char in rule)
+
+
+def draw_file(seed, size=None):
+    rng = random.Random(seed)
+    if seed % 3 == 0:
+        limit = rng.choice(["x' - x <= 5", "x' >= x", "0*x' = 0"])
+        body = f"dot(w, x) + a >= 0 neighborhood: z' = z and {limit} and {draw(rng, 'N', 2)}"
+    else:
+        body = draw(rng, "F", rng.randint(1, 3)) if seed % 3 == 1 else f"{draw(rng, 'S', rng.randint(1, 3))} >= 1"
+    return f"{HEAD.format(size or rng.randint(1, 3))}hypothesis: {body}"
