@@ -74,7 +74,7 @@ _MOST_BRANCHES, _MOST_CASES = 3, 24
 
 def simplified(definition: Definition) -> Definition:
     """The class with its hypothesis in the simplest spelling, or the given object if no step applies."""
-    return _after("simplification", _simplest, definition)
+    return _after("simplification", simplest, definition)
 
 
 def with_products(definition: Definition) -> Definition:
@@ -108,17 +108,18 @@ def _reads_once(formula: Node) -> bool:
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _simplest(written: Node, *domains: Node) -> Node:
+def simplest(written: Node, *domains: Node) -> Node:
+    """A formula that is equivalent where the domains hold. It is the written one if no step applies."""
     if _is_large(written, *domains) or (_reads_once(written) and set(domains) <= {build.TRUE}):
         return written
     start = guarded_normal_form(guarded(written))
     try:
-        simplest = _Simplifier(
+        result = _Simplifier(
             Facts.of(*domains), _SPARE_STEPS + _STEPS_A_NODE * len(postorder(start))
         ).formula(start)
     except TooLarge:
         return written
-    return written if simplest is start else simplest
+    return written if result is start else result
 
 
 @lru_cache(maxsize=_REMEMBERED)

@@ -201,7 +201,9 @@ def by_element(function: Callable[..., Node], *arrays: Array) -> Array:
     if Unexpanded in map(type, shaped):
         return along(
             shaped,
-            lambda place: by_element(function, *[a if isinstance(a, Node) else entry_at(a, place) for a in arrays]),
+            lambda place: by_element(
+                function, *[a if isinstance(a, Node) else entry_at(a, place) for a in arrays]
+            ),
         )
     columns = [array if isinstance(array, tuple) else (array,) * len(shaped[0]) for array in arrays]
     if len(shape(shaped[0])) == 1:

@@ -315,7 +315,9 @@ class Expressions:
         self._spend(sum(max(map(arrays.size, pair)) - 1 for pair in itertools.pairwise(sides)))
         links = []
         for symbol, left, right in zip(parts[1::2], sides, sides[1:]):
-            link = arrays.all_hold(self.source.located(symbol, arrays.by_element, _RELATIONS[symbol], left, right))
+            link = arrays.all_hold(
+                self.source.located(symbol, arrays.by_element, _RELATIONS[symbol], left, right)
+            )
             links.append(build.not_(link) if symbol in ("!=", "≠") else link)
         return build.and_(*links)
 

@@ -31,7 +31,11 @@ def is_surely_positive(term: Node) -> bool:
     """Whether a constant is a sum of products of positive numbers, sizes, and indices that start as one."""
     if term.op is Op.INDEX:
         return is_surely_positive(term.args[0])
-    return term.value > 0 if term.op is Op.NUM else term.op in _POLYNOMIAL and all(map(is_surely_positive, term.args))
+    return (
+        term.value > 0
+        if term.op is Op.NUM
+        else term.op in _POLYNOMIAL and all(map(is_surely_positive, term.args))
+    )
 
 
 def power(base: Node, exponent: Node, closed_power: Callable[[Node, Node], Node]) -> Node:

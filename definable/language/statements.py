@@ -55,7 +55,9 @@ def read_definition(
     return _Statements(Expressions(source, foresee), overrides, printed).read(statements)
 
 
-def read_with_open_sizes(text: str, name: str, constants: Mapping[str, Any], sizes: Iterable[str]) -> Definition:
+def read_with_open_sizes(
+    text: str, name: str, constants: Mapping[str, Any], sizes: Iterable[str]
+) -> Definition:
     """The formulas hold the nodes of `syntax.indexed`, and a declared variable may stand for a whole array."""
     source = Source(text, name)
     overrides = {**constants, **{size: indexed.size(size) for size in sizes}}

@@ -92,7 +92,9 @@ class UnexpandedExpressions(Expressions):
         with self._repeated(arrays.count([arrays.as_length(turns)])):
             items = self._loop(inside(scope, {self.new_name(clauses[0]): index}), body, *clauses[3:])
         if not open_terms.is_surely_positive(turns) and any(map(arrays.shape, _plain_items(items))):
-            raise UnplacedError("a loop over arrays that may be empty has no one shape: loop over their entries")
+            raise UnplacedError(
+                "a loop over arrays that may be empty has no one shape: loop over their entries"
+            )
         return [_Turns(index, items)] if items else []
 
     def _reduced(self, name: str, items: list[Any]) -> Array:
@@ -155,7 +157,9 @@ class UnexpandedExpressions(Expressions):
     def _chosen(self, condition: Node, first: Array, second: Array) -> Array:
         # A condition that is constant at some size picks one branch there, with that branch's shape.
         if condition.flags & OPEN and arrays.shape(first) != arrays.shape(second):
-            raise UnplacedError("the branches of this `if` need the same shape: write `0*v` for a vector of zeros")
+            raise UnplacedError(
+                "the branches of this `if` need the same shape: write `0*v` for a vector of zeros"
+            )
         return super()._chosen(condition, first, second)
 
 

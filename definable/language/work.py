@@ -25,7 +25,7 @@ def check_joining(op: Op, operands: Sequence[Array]) -> None:
     """Refuse to join these by element if it makes too many operands. Nested uses of `op` are flattened."""
     uses, distinct = Counter(map(id, operands)), {id(operand): operand for operand in operands}
     results, total = max(map(arrays.size, distinct.values()), default=0), 0
-    for key, operand in distinct.items():
+    for key, operand in distinct.items() if results else ():
         width = sum([len(node.args) if node.op is op else 1 for node in arrays.flat(operand)])
         total += uses[key] * width * (results if isinstance(operand, Node) else 1)
         if total > results * limits.OPERANDS:

@@ -2,25 +2,88 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import sympy
 from sympy.codegen.cfunctions import log2
 
-from definable.sizes.reading.counts import Count
+from definable.sizes.counts import ONE, ZERO, Count, is_count, larger
+from definable.syntax.nodes import Node
+from definable.theorems import Numbered
 
-_LARGE = 100
+if TYPE_CHECKING:
+    from definable.sizes.open_class import OpenClass
+
+_SAUER = 4 * ONE  # in place of e, since a base is at least 4
+
+
+class OpenGrowth(NamedTuple):
+    """Π(m) ≤ (2^bits·base·m/exponent)^exponent for all m ≥ exponent ≥ 1. The base is a polynomial from 4."""
+
+    exponent: Count
+    base: Count = _SAUER
+    bits: Count = ZERO
+
+    def times_two_to(self, bits: Count) -> OpenGrowth:
+        """The bound with the base multiplied by 2^bits."""
+        return self._replace(bits=self.bits + bits)
+
+    @property
+    def dimension(self) -> Count:
+        exponent, bits = sympy.factor(self.exponent), binary_log(self.base) + self.bits
+        if bits.is_Rational:
+            return sympy.ceiling(bits + binary_log(2 * bits)) * exponent
+        if isinstance(bits, log2):
+            return exponent * log2(2 * bits.args[0] * bits)
+        if bits.replace(log2, lambda _: ZERO).is_number:
+            return exponent * (bits + log2(2 * bits))
+        return exponent * (sympy.Rational(33, 32) * bits + sympy.Rational(21, 4))
+
+
+class Weights(NamedTuple):
+    """Each hypothesis agrees, on any finite set, with one cut whose weights are these terms and some more."""
+
+    families: frozenset[Node]  # as `rules.spans.size_of_family` counts them
+    further: Count = ZERO
 
 
 @dataclass(frozen=True)
 class OpenBound:
     expression: Count  # with `log2`, which prints well
     why: str
+    by: Numbered | None = None
+    growth: OpenGrowth | None = None
+    allows_constants: bool = False  # it still holds with the two constant labelings
+    weights: Weights | None = None
+
+    @staticmethod
+    def of_growth(growth: OpenGrowth, why: str, by: Numbered) -> OpenBound:
+        return OpenBound(growth.dimension, why, by, growth)
+
+    @property
+    def any_growth(self) -> OpenGrowth | None:
+        """Its own, or Sauer's."""
+        return self.growth or (
+            OpenGrowth(larger(self.expression, ONE)) if is_count(self.expression) else None
+        )
+
+    def with_more(self, hypotheses: int, are_constant: bool) -> OpenBound:
+        if not hypotheses:
+            return self
+        further = 0 if are_constant and self.allows_constants else hypotheses
+        return replace(
+            self,
+            expression=self.expression + further,
+            why=self.why + f" Tests of the parameters alone add {further}." * bool(further),
+            growth=self.growth and self.growth.times_two_to(hypotheses),
+            allows_constants=not further,
+            weights=None,
+        )
 
 
-def lesser(*bounds: Count) -> Count:
-    """The one that is least at large sizes. Each is a bound, so any is right."""
-    return min(bounds, key=lambda bound: float(bound.subs(dict.fromkeys(bound.free_symbols, _LARGE))))
+Bounder = Callable[["OpenClass"], OpenBound | None]  # the least bound of all routes, for a part of a class
 
 
 def binary_log(value: Count) -> Count:
@@ -33,16 +96,3 @@ def binary_log(value: Count) -> Count:
     if not value.is_Rational:
         return log2(value)
     return sympy.Rational((int(sympy.ceiling(value**10)) - 1).bit_length(), 10)
-
-
-def from_base(exponent: Count, base: Count) -> Count:
-    """The bound on VC if Π(m) ≤ (base·m/exponent)^exponent for all m ≥ exponent, with base ≥ 4."""
-    exponent, bits = sympy.factor(exponent), binary_log(base)
-    if bits.is_Rational:
-        return sympy.ceiling(bits + binary_log(2 * bits)) * exponent
-    return exponent * log2(2 * bits.args[0] * bits) if isinstance(bits, log2) else from_bits(exponent, bits)
-
-
-def from_bits(exponent: Count, bits: Count) -> Count:
-    """The same for a base of 2^bits. For bits ≥ 2, log₂(2·bits) is below bits/32 + 21/4."""
-    return sympy.factor(exponent) * (sympy.Rational(33, 32) * bits + sympy.Rational(21, 4))

@@ -16,9 +16,9 @@ from definable.document.blocks import Block, Bullets, Heading, Paragraph, Table
 from definable.document.shown import Shown, dropped_blocks
 from definable.interval import Interval
 from definable.runtime.methods import Declined, Dropped, dropped_json
+from definable.sizes.counts import Count
 from definable.sizes.outcome import OpenBound
 from definable.sizes.rate import rate
-from definable.sizes.reading.counts import Count
 
 _COMPARED_AT = 100  # the route that is least at this size is the answer
 _PLOT_WIDTH = 36

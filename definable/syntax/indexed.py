@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from definable.syntax import build
-from definable.syntax.nodes import BOUND, INPUT, OPEN, PARAM, Node, Op, intern
+from definable.syntax.nodes import BOUND, INPUT, OPEN, PARAM, QUANTIFIERS, Node, Op, intern
 
 BINDERS = frozenset({Op.OVER, Op.ALL, Op.ANY})
 ROLES = INPUT | PARAM | BOUND
@@ -51,6 +51,11 @@ def places_of(scalar: Node) -> tuple[Node, ...]:
 
 def lengths_of(scalar: Node) -> tuple[Node, ...]:
     return scalar.args[(len(scalar.args) + 1) // 2 :]
+
+
+def any_entry(scalar: Node) -> Node:
+    """The entry of its array at new indices, which run over the whole array."""
+    return entry(array_of(scalar), [new_index(build.ONE, n) for n in lengths_of(scalar)], lengths_of(scalar))
 
 
 def is_scalar(node: Node) -> bool:
@@ -158,6 +163,8 @@ def _replaced(root: Node, change: Callable[[Node], Node | None], incoming: Seque
     def visit(node: Node) -> Node:
         if (changed := change(node)) is not None:
             return changed
+        if node.op in QUANTIFIERS:
+            return build.quantify(node.op, node.variables, visit(node.body))
         if node.op in BINDERS and node.args[0].value in names:
             return over(joining(node), *map(visit, opened(node)))
         return rebuilt(node, [visit(arg) for arg in node.args])

@@ -29,7 +29,10 @@ FILES = [HEAD + f"hypothesis: {body}" for body in BODIES] + [entry["formula"] fo
 def work(text):
     """What is foreseen, and what is done."""
     source = Source(text, "<formula>")
-    trees, readers = parse_tree(source).children, [UnexpandedExpressions(source, 2, 2_000), Expressions(source)]
+    trees, readers = (
+        parse_tree(source).children,
+        [UnexpandedExpressions(source, 2, 2_000), Expressions(source)],
+    )
     statements._Statements(readers[0], {}).foresee(trees)
     statements._Statements(readers[1], {}).read(trees)
     return [reader.work for reader in readers]
@@ -55,7 +58,9 @@ def test_no_more_is_foreseen_than_is_done():
 )
 def test_too_much_is_refused_before_a_large_array_is_declared(monkeypatch, body):
     written, variables = [], Declaration.variables
-    monkeypatch.setattr(Declaration, "variables", lambda d, *args: written.append(d.size) or variables(d, *args))
+    monkeypatch.setattr(
+        Declaration, "variables", lambda d, *args: written.append(d.size) or variables(d, *args)
+    )
     with pytest.raises(LimitError, match="operations"):
         statements.read_definition(f"input x[1000]\nparam W[900, 1000], w[1000]\nhypothesis: {body}")
     assert sum(written) < 2_000

@@ -44,5 +44,9 @@ def draw_file(seed, size=None):
         limit = rng.choice(["x' - x <= 5", "x' >= x", "0*x' = 0"])
         body = f"dot(w, x) + a >= 0 neighborhood: z' = z and {limit} and {draw(rng, 'N', 2)}"
     else:
-        body = draw(rng, "F", rng.randint(1, 3)) if seed % 3 == 1 else f"{draw(rng, 'S', rng.randint(1, 3))} >= 1"
+        body = (
+            draw(rng, "F", rng.randint(1, 3))
+            if seed % 3 == 1
+            else f"{draw(rng, 'S', rng.randint(1, 3))} >= 1"
+        )
     return f"{HEAD.format(size or rng.randint(1, 3))}hypothesis: {body}"

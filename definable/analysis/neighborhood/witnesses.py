@@ -16,7 +16,7 @@ from definable.logic.normal import requirements
 from definable.logic.signs import NEGATIVE, POSITIVE
 from definable.syntax import build
 from definable.syntax.nodes import ATOMS, BOUND, PARTIAL, Node, Op
-from definable.syntax.walk import free_variables, opened, substitute
+from definable.syntax.walk import disjuncts, free_variables, opened, substitute
 
 _MOST_WITNESSES = 2_000  # the work is quadratic in their number
 
@@ -27,6 +27,13 @@ class _Limit(NamedTuple):
     end: Node
     side: int  # 1 if the end is a lower one, −1 if an upper one, and 0 for an equation
     strict: bool
+
+
+class Named(NamedTuple):
+    """The statement that a condition holds, and that a witness has a value. Neither reads the witness."""
+
+    condition: Node
+    value: Node
 
 
 class _Block:
@@ -74,19 +81,29 @@ class _Block:
     def solve_cases(self, witness: Node) -> bool:
         """A witness that each of two options sets by an equation is an `if`, given a test that parts them."""
         for union in [test for test in self.holding[witness] if test.op is Op.OR and len(test.args) == 2]:
-            first, second = (self._case(option, witness) for option in union.args)
-            if first is None or second is None or self.tests[union] != [witness]:
-                continue
-            for (tests, value), (others, otherwise) in ((first, second), (second, first)):
-                beside = Facts.of(*others)
-                parting = [t for t in tests if t.op in ATOMS and not t.flags & (BOUND | PARTIAL)]
-                if test := next((t for t in parting if beside.settled(t) is build.FALSE), None):
-                    self._take([union])
-                    users = self._take(list(self.holding[witness]))
-                    self.add(build.or_(build.and_(*tests), build.and_(*others)))
-                    self.add(guarded(substitute(users, {witness: build.if_(test, value, otherwise)})))
-                    return True
+            if self.tests[union] == [witness] and (named := self.named(union, witness)):
+                self._take([union])
+                users = self._take(list(self.holding[witness]))
+                self.add(named.condition)
+                self.add(guarded(substitute(users, {witness: named.value})))
+                return True
         return False
+
+    def named(self, formula: Node, witness: Node) -> Named | None:
+        cases = [self._case(option, witness) for option in disjuncts(formula)]
+        found = [case for case in cases if case]
+        if len(found) == len(cases) == 1:
+            return Named(build.and_(*found[0][0]), found[0][1])
+        for (tests, value), (others, otherwise) in (
+            (found, found[::-1]) if len(found) == len(cases) == 2 else ()
+        ):
+            beside = Facts.of(*others)
+            parting = [t for t in tests if t.op in ATOMS and not t.flags & (BOUND | PARTIAL)]
+            if test := next((t for t in parting if beside.settled(t) is build.FALSE), None):
+                return Named(
+                    build.or_(build.and_(*tests), build.and_(*others)), build.if_(test, value, otherwise)
+                )
+        return None
 
     def _case(self, option: Node, witness: Node) -> tuple[list[Node], Node] | None:
         """Tests without the witness, and its value, that together say what the option does."""
@@ -186,6 +203,11 @@ def _meets(value: Node, limit: _Limit) -> Node:
         return build.eq(value, limit.end)
     sides = (value, limit.end) if limit.side > 0 else (limit.end, value)
     return build.atom(Op.GT if limit.strict else Op.GE, *sides)
+
+
+def named_by(formula: Node, witness: Node, facts: Facts) -> Named | None:
+    """A guarded formula as that statement, if it is an equation, or two options that each hold one."""
+    return _Block(facts).named(formula, witness)
 
 
 def without_witnesses(quantifier: Node, facts: Facts) -> Node | None:

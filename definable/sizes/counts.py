@@ -8,14 +8,13 @@ from typing import Any
 
 import sympy
 
-from definable.language.source import UnplacedError
+from definable.errors import TooLarge
+from definable.syntax import indexed
+from definable.syntax.nodes import OPEN, Node, Op
 
 Count = Any  # a sympy expression
 ZERO, ONE = sympy.Integer(0), sympy.Integer(1)
-
-
-class Beyond(UnplacedError):
-    """A construct that cannot be counted with the sizes open."""
+_LARGE = 100
 
 
 class Index(sympy.Dummy):
@@ -36,16 +35,68 @@ class Index(sympy.Dummy):
         return self.last - self.first + 1
 
     @property
-    def may_be_empty(self) -> bool:
-        return not is_nonnegative(self.turns - 1)
-
-    @property
     def outer(self) -> frozenset[Index]:
         """The indices in its ends. They can cancel in `turns`, as for a window `j..j + 1`."""
         return indices_in(self.first) | indices_in(self.last)
 
-    def copy(self) -> Index:
-        return Index.over(self.first, self.last)
+
+@lru_cache(maxsize=4096)
+def count_of(term: Node) -> Count:
+    """A constant term as a polynomial. It raises `TooLarge` if it is none."""
+    match term.op:
+        case Op.NUM:
+            return sympy.Rational(*term.value.as_integer_ratio())
+        case Op.VAR if term.flags == OPEN:
+            return sympy.Symbol(term.name)
+        case Op.INDEX:
+            return Index.over(*map(count_of, term.args))
+        case Op.ADD | Op.MUL:
+            return (sympy.Add if term.op is Op.ADD else sympy.Mul)(*map(count_of, term.args))
+        case Op.POW:
+            return count_of(term.args[0]) ** term.value
+        case Op.OVER if term.value is Op.ADD and is_nonnegative(count_of(term.args[0]).turns):
+            return summed(*map(count_of, term.args))
+    raise TooLarge("an exponent or a length is not a polynomial in the sizes")
+
+
+def copies(indices: Iterable[Node]) -> Count:
+    """At least the number of joint values of these indices, and of those in their ranges."""
+    return total(map(count_of, indices))
+
+
+def turns_of(index: Node) -> Count:
+    """At least the number of its values, for any values of the indices in its range."""
+    return larger(highest(count_of(index).turns), ZERO)
+
+
+def copies_of(node: Node) -> Count:
+    return copies(indexed.free_indices(node))
+
+
+def size_of(scalar: Node) -> Count:
+    """At least the number of entries of its array."""
+    return sympy.expand(sympy.Mul(*[highest(count_of(length)) for length in indexed.lengths_of(scalar)]))
+
+
+def has_turns(index: Node) -> bool:
+    """Whether its range is proved never to be empty."""
+    try:
+        return is_nonnegative(count_of(index).turns - 1)
+    except TooLarge:
+        return False
+
+
+def add_up(counts: Iterable[Count]) -> Count:
+    return sympy.expand(sum(counts, ZERO))
+
+
+def when_large(count: Count) -> Count:
+    return count.subs(dict.fromkeys(count.free_symbols, _LARGE)).evalf()
+
+
+def lesser(*bounds: Count) -> Count:
+    """The one that is least at large sizes. Each is a bound, so any is right."""
+    return min(bounds, key=when_large)
 
 
 def indices_in(expression: Count) -> frozenset[Index]:

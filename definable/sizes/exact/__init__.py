@@ -1,0 +1,1 @@
+"""A class with open sizes, rewritten to equivalent formulas."""

@@ -1,0 +1,95 @@
+"""One spelling for terms. Each result is defined, and has the same value, wherever the given term is."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from definable.algebra.expand import lowered
+from definable.analysis.linear import combination, factors_of, summands
+from definable.logic.signs import NON_NEGATIVE, NON_POSITIVE, POSITIVE
+from definable.sizes.exact.formulas import varies
+from definable.sizes.exact.knowledge import Knowledge
+from definable.syntax import build, indexed
+from definable.syntax.nodes import TRANSCENDENTAL, Node, Op
+
+_UNDEFINED = build.inv(build.ZERO)
+_TAKEN_APART = (Op.MUL, Op.EXP, Op.INV, Op.POW, Op.SQRT)
+
+
+def tidied(term: Node, known: Knowledge) -> Node:
+    """Its arguments are tidy already."""
+    match term.op:
+        case Op.ADD:
+            return combination(summands(term))
+        case Op.MUL:
+            return _product(term)
+        case Op.IF if term.args[2] is _UNDEFINED:
+            return term.args[1]
+        case Op.INV:
+            return _inverse(term.args[0])
+        case Op.POW if term.args[0].op in (Op.SQRT, Op.ABS):
+            return lowered(term.args[0], term.value)
+        case Op.ABS:
+            return _absolute(term.args[0], known)
+        case Op.LOG if varies(term) and (term.args[0].op in _TAKEN_APART or _one_plus_exp(term.args[0])):
+            return _logarithm(term.args[0], known)
+        case Op.RPOW if varies(term) and term.args[1].op is not Op.NUM and _is_positive(term.args[0], known):
+            return build.exp(build.mul(term.args[1], _logarithm(term.args[0], known)))
+        case Op.OVER if term.value is Op.MUL and varies(term) and term.flags & TRANSCENDENTAL:
+            return build.exp(_logarithm(term, known)) if _is_positive(term.body, known) else term
+    return term
+
+
+def _is_positive(term: Node, known: Knowledge) -> bool:
+    return known.signs(term) == POSITIVE
+
+
+def _product(term: Node) -> Node:
+    if term.args[0] is build.ZERO:
+        return build.ZERO
+    powers = [factor for factor in term.args if factor.op is Op.EXP and varies(factor)]
+    if len(powers) < 2:
+        return term
+    exponent = build.add(*[power.args[0] for power in powers])
+    return build.mul(*[factor for factor in term.args if factor not in powers], build.exp(exponent))
+
+
+def _one_plus_exp(term: Node) -> Node | None:
+    """The t of 1 + exp(t)."""
+    is_such = term.op is Op.ADD and term.args[1:] == (build.ONE,) and term.args[0].op is Op.EXP
+    return term.args[0].args[0] if is_such else None
+
+
+def _inverse(term: Node) -> Node:
+    if (exponent := _one_plus_exp(term)) is not None:
+        return build.apply(Op.SIGMOID, build.neg(exponent))
+    match term.op:
+        case Op.MUL:
+            return build.mul(*map(_inverse, term.args))
+        case Op.INV:
+            return term.args[0]
+        case Op.EXP:
+            return build.exp(build.neg(term.args[0]))
+    return build.inv(term)
+
+
+def _absolute(term: Node, known: Knowledge) -> Node:
+    signs = known.signs(term)
+    return term if signs <= NON_NEGATIVE else build.neg(term) if signs <= NON_POSITIVE else build.abs_(term)
+
+
+def _logarithm(term: Node, known: Knowledge) -> Node:
+    """The logarithm of the absolute value, taken apart."""
+    if (exponent := _one_plus_exp(term)) is not None:
+        return build.apply(Op.SOFTPLUS, exponent)
+    match term.op:
+        case Op.MUL:
+            return build.add(*[_logarithm(factor, known) for factor in factors_of(term)])
+        case Op.OVER if term.value is Op.MUL:
+            return indexed.over(Op.ADD, term.args[0], _logarithm(term.body, known))
+        case Op.EXP:
+            return term.args[0]
+        case Op.INV | Op.POW | Op.SQRT:
+            times = {Op.INV: -1, Op.POW: term.value, Op.SQRT: Fraction(1, 2)}[term.op]
+            return build.mul(build.num(times), _logarithm(term.args[0], known))
+    return build.log(_absolute(term, known))

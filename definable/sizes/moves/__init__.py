@@ -1,0 +1,1 @@
+"""The routes for all sizes that read the moves. `docs/theory/all-sizes.md` proves them."""

@@ -1,0 +1,96 @@
+"""One ∃ block as its moves and its one test of the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, wraps
+
+from definable.runtime.methods import Declined
+from definable.sizes.counts import Count, add_up, size_of, when_large
+from definable.sizes.exact.expansion import Product
+from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, conjunction, conjuncts, negation
+from definable.sizes.exact.knowledge import Knowledge
+from definable.sizes.exact.quantifiers import scalars_of
+from definable.sizes.open_class import OpenClass
+from definable.sizes.outcome import OpenBound
+from definable.sizes.rules.spans import Ray, rank, rays
+from definable.syntax import indexed
+from definable.syntax.nodes import BOUND, INPUT, PARAM, QUANTIFIER, Node, Op
+
+
+@dataclass(frozen=True)
+class Block:
+    """Its limits read no parameter and hold no quantifier."""
+
+    variables: tuple[Node, ...]
+    limits: list[Conjunct]
+    test: Node
+    known: Knowledge  # of the row
+
+    @cached_property
+    def known_inside(self) -> Knowledge:
+        return self.known.assuming(conjunction(self.limits))
+
+    @cached_property
+    def entries(self) -> list[Node]:
+        """One for each array, with new indices for its places."""
+        read = [
+            s
+            for part in (*self.limits, Conjunct((), self.test))
+            for s in scalars_of(part.formula, self.variables)
+        ]
+        return list({indexed.array_of(scalar): indexed.any_entry(scalar) for scalar in read}.values())
+
+    @property
+    def size(self) -> Count:
+        return add_up(map(size_of, self.entries))
+
+    def scores(self) -> Iterator[Ray]:
+        return scores(self.test, self.known_inside)
+
+    def linear_score(self) -> Ray | None:
+        return next(filter(is_linear_in_moves, self.scores()), None)
+
+
+def scores(test: Node, known: Knowledge) -> Iterator[Ray]:
+    """Those whose ray is the same for all points, and in which no input weighs a move. The smallest is first."""
+    found = [ray for ray in rays(test, known) if ray.beside != INPUT] if test.op in INEQUALITIES else []
+    found = [ray for ray in found if not any(p.reading(BOUND) and p.reading(INPUT) for p in ray.products)]
+    return iter(sorted(found, key=lambda ray: when_large(ray.weights)))
+
+
+def degree_in_moves(product: Product) -> float:
+    factors = product.reading(BOUND)
+    return len(factors) if all(map(indexed.is_scalar, factors)) else float("inf")
+
+
+def is_linear_in_moves(score: Ray) -> bool:
+    return all(degree_in_moves(product) <= 1 for product in score.products)
+
+
+def fixed_features(score: Ray) -> Count:
+    """How many terms of the inputs it reads, with those without a parameter as one."""
+    own = [product for product in score.products if product.reading(INPUT)]
+    weighted = [product for product in own if product.reading(PARAM)]
+    return rank(weighted) + int(len(weighted) < len(own))
+
+
+def on_block(
+    rule: Callable[[Block], OpenBound | None], otherwise: str
+) -> Callable[[OpenClass], OpenBound | Declined]:
+    """A route from a rule on blocks. A ∀ block is the complement of one."""
+
+    @wraps(rule)
+    def route(family: OpenClass) -> OpenBound | Declined:
+        label = negation(family.label) if family.label.op is Op.FORALL else family.label
+        if label.op is not Op.EXISTS or label.body.flags & QUANTIFIER:
+            return Declined("the formula is not one block of quantifiers")
+        parts = conjuncts(label.body)
+        tests = [part for part in parts if part.formula.flags & PARAM]
+        if len(tests) != 1 or tests[0].indices or tests[0].formula.op not in INEQUALITIES:
+            return Declined("the parameters are not in one inequality")
+        limits = [part for part in parts if part is not tests[0]]
+        return rule(Block(label.variables, limits, tests[0].formula, family.known)) or Declined(otherwise)
+
+    return route

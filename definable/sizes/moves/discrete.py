@@ -1,0 +1,61 @@
+"""Moves to listed values: each point has few of them, whatever the hypothesis is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import sympy
+
+from definable import theorems
+from definable.analysis.linear import summands
+from definable.runtime.methods import Declined
+from definable.sizes.counts import Count, lesser, size_of
+from definable.sizes.exact.formulas import INEQUALITIES, negation
+from definable.sizes.exact.listed import Listed, listings
+from definable.sizes.open_class import OpenClass
+from definable.sizes.outcome import Bounder, OpenBound, binary_log
+from definable.syntax import build, indexed
+from definable.syntax.nodes import INPUT, PARAM, Node, Op
+from definable.syntax.walk import conjuncts, substitute
+
+
+def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
+    label = negation(family.label) if family.label.op is Op.FORALL else family.label
+    listed = listings(label.body) if label.op is Op.EXISTS else {}
+    if label.op is not Op.EXISTS or not listed.keys() >= set(label.variables):
+        return Declined("the moves are not listed values")
+    parts, rows = conjuncts(label.body), listings(family.domain)
+    bits = sympy.Add(
+        *[lesser(listed[y].bits, *_within_a_budget(parts, listed[y], rows)) for y in label.variables]
+    )
+    moves = {variable: build.fresh(variable.value[0], INPUT) for variable in label.variables}
+    pairs = substitute(build.and_(*[part for part in parts if part.flags & PARAM]), moves)
+    if not (rest := bound_of(family.with_label(pairs))) or not (growth := rest.any_growth):
+        return Declined("the hypothesis has no bound")
+    why = f"Each point has at most 2^({bits}) moves. Take each as a point. {rest.why}"
+    return OpenBound.of_growth(growth.times_two_to(bits), why, theorems.DISCRETE_MOVES)
+
+
+def _within_a_budget(tests: tuple[Node, ...], moved: Listed, rows: dict[Node, Listed]) -> Iterator[Count]:
+    """Bits for each test Σ cost(x[i], y[i]) ≤ B, where at most one value of y[i] is free and none gains."""
+    for test in tests:
+        weights = summands(build.gap(test)) if test.op in INEQUALITIES and moved.values else {}
+        budget = weights.pop(build.ONE, 0)
+        if len(weights) != 1 or (total := next(iter(weights))).op is not Op.OVER or total.value is not Op.ADD:
+            continue
+        entries = {indexed.array_of(scalar): scalar for scalar in indexed.scalars(total.body)}
+        new = entries.pop(indexed.array_of(moved.scalar), None)
+        if new is None or not indexed.covers(total.args[:1], new) or len(entries) != 1:
+            continue
+        ((array, old),) = entries.items()
+        table = [
+            [substitute(total.body, {old: x, new: y}) for y in moved.values]
+            for x in (rows[array].values if array in rows else [])
+        ]
+        if not table or any(cost.op is not Op.NUM for row in table for cost in row):
+            continue
+        costs = [sorted(-weights[total] * cost.value for cost in row) for row in table]
+        if len(moved.values) > 1 and all(row[0] >= 0 and row[1] > 0 for row in costs):
+            changes = max(0, math.floor(budget / min(row[1] for row in costs)))
+            yield changes * binary_log((moved.each - 1) * size_of(new) + 1)
