@@ -83,6 +83,9 @@ ROUTES = [
     _route("boxed ball", on_block(curved.boxed_ball, "the moves are not a Euclidean ball with intervals")),
     _route("divergence ball", on_block(curved.divergence_ball, "the moves are not a Kullback–Leibler ball")),
     _route("trust region", on_block(curved.trust_region, "the test is not a quadratic under an ellipsoid")),
+    _route(
+        "few changes", on_block(discrete.few_changes, "the moves are not a few changes of separate variables")
+    ),
     _route("one parameter", line.one_parameter),
     _route("fixed size", parts.fixed_size),
     _route("regions", partial(parts.regions, _bound_of)),

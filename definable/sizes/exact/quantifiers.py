@@ -59,7 +59,9 @@ def without_a_name(block: Node, known: Knowledge) -> Node | None:
     part, scalar, condition, value = found
     others = indexed.with_entries(conjunction([other for other in parts if other is not part]), scalar, value)
     conditions = Conjunct(part.indices, build.and_(condition, defined(value))).whole
-    return build.exists([v for v in variables if v is not indexed.array_of(scalar)], build.and_(conditions, others))
+    return build.exists(
+        [v for v in variables if v is not indexed.array_of(scalar)], build.and_(conditions, others)
+    )
 
 
 def _entry_by_entry(variables: Sequence[Node], parts: list[Conjunct], known: Knowledge) -> Node | None:

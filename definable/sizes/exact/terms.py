@@ -7,10 +7,11 @@ from fractions import Fraction
 from definable.algebra.expand import lowered
 from definable.analysis.linear import combination, factors_of, summands
 from definable.logic.signs import NON_NEGATIVE, NON_POSITIVE, POSITIVE
+from definable.sizes.counts import has_turns
 from definable.sizes.exact.formulas import varies
 from definable.sizes.exact.knowledge import Knowledge
 from definable.syntax import build, indexed
-from definable.syntax.nodes import TRANSCENDENTAL, Node, Op
+from definable.syntax.nodes import PARTIAL, TRANSCENDENTAL, Node, Op
 
 _UNDEFINED = build.inv(build.ZERO)
 _TAKEN_APART = (Op.MUL, Op.EXP, Op.INV, Op.POW, Op.SQRT)
@@ -35,6 +36,8 @@ def tidied(term: Node, known: Knowledge) -> Node:
             return _logarithm(term.args[0], known)
         case Op.RPOW if varies(term) and term.args[1].op is not Op.NUM and _is_positive(term.args[0], known):
             return build.exp(build.mul(term.args[1], _logarithm(term.args[0], known)))
+        case Op.OVER if term.value is Op.ADD and term.body.op is Op.MUL:
+            return _with_factors_outside(term)
         case Op.OVER if term.value is Op.MUL and varies(term) and term.flags & TRANSCENDENTAL:
             return build.exp(_logarithm(term, known)) if _is_positive(term.body, known) else term
     return term
@@ -52,6 +55,15 @@ def _product(term: Node) -> Node:
         return term
     exponent = build.add(*[power.args[0] for power in powers])
     return build.mul(*[factor for factor in term.args if factor not in powers], build.exp(exponent))
+
+
+def _with_factors_outside(total: Node) -> Node:
+    """A factor that can be undefined stays in a sum that can be empty."""
+    index, factors = total.args[0], total.body.args
+    outside = [f for f in factors if index not in indexed.free_indices(f)]
+    outside = [f for f in outside if not f.flags & PARTIAL or has_turns(index)]
+    inside = build.mul(*[factor for factor in factors if factor not in outside])
+    return build.mul(*outside, indexed.over(Op.ADD, index, inside))
 
 
 def _one_plus_exp(term: Node) -> Node | None:

@@ -11,7 +11,7 @@ from definable.analysis.linear import combination, factors_of, summands
 from definable.analysis.monotone import Comparison, by_options, invert, isolate
 from definable.errors import TooLarge
 from definable.logic.signs import ANY, NON_NEGATIVE, NON_POSITIVE, verdict
-from definable.sizes.counts import count_of, is_nonnegative
+from definable.sizes.counts import count_of, has_turns, is_nonnegative
 from definable.sizes.exact.formulas import varies
 from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.syntax import build, indexed
@@ -91,6 +91,23 @@ def _of_two_terms(atom: Node, _: Knowledge) -> Node | None:
     return _times(atom, powers[0], build.exp(build.neg(powers[0].args[0])))
 
 
+def _by_factors(atom: Node, _: Knowledge) -> Node | None:
+    """An equation p·q = 0 by its factors, and a multiple of a maximum over a loop by the sign of the factor."""
+    weights = summands(build.gap(atom))
+    if len(own := list(filter(varies, weights))) != 1 or len(factors := factors_of(own[0])) < 2:
+        return None
+    if atom.op is Op.EQ:
+        return build.or_(*map(build.eq, factors)) if len(weights) == 1 else None
+    extreme, *others = [factor for factor in factors if varies(factor)] or [build.ZERO]
+    if others or extreme.op is not Op.OVER or not _is_extreme(extreme) or not has_turns(extreme.args[0]):
+        return None
+    slope = build.mul(build.num(weights.pop(own[0])), *[f for f in factors if f is not extreme])
+    index, option = indexed.opened(extreme)
+    test = build.atom(atom.op, build.add(build.mul(slope, option), combination(weights)))
+    is_maximum = build.ge(slope) if extreme.value is Op.MAX else build.le(slope)
+    return build.if_(is_maximum, indexed.over(Op.OR, index, test), indexed.over(Op.AND, index, test))
+
+
 def _without_divisor(atom: Node, known: Knowledge) -> Node | None:
     factors = [factor for term in summands(build.gap(atom)) for factor in factors_of(term)]
     if (inverse := next((f for f in factors if f.op is Op.INV and varies(f)), None)) is None:
@@ -119,5 +136,6 @@ _STEPS: tuple[Callable[[Node, Knowledge], Node | None], ...] = (
     by_the_analysis,
     _peeled,
     _of_two_terms,
+    _by_factors,
     _without_divisor,
 )

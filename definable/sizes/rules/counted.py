@@ -12,17 +12,31 @@ from typing import NamedTuple
 import sympy
 
 from definable import theorems
+from definable.analysis.linear import summands
 from definable.runtime.methods import Declined
-from definable.sizes.counts import ONE, ZERO, Count, add_up, copies_of, highest, larger, lesser, when_large
+from definable.sizes.counts import (
+    ONE,
+    ZERO,
+    Count,
+    add_up,
+    copies_of,
+    highest,
+    larger,
+    lesser,
+    size_of,
+    when_large,
+)
+from definable.sizes.exact.formulas import INEQUALITIES, conjuncts
 from definable.sizes.exact.quantifiers import scalars_of
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, OpenGrowth, binary_log
 from definable.sizes.rules.degrees import Degrees, Measure, by_stage, cuts_in, largest, literals_in
-from definable.syntax import build, indexed
-from definable.syntax.nodes import BOUND, QUANTIFIER, QUANTIFIERS, WILDS, Node, Op
+from definable.syntax import build, indexed, walk
+from definable.syntax.nodes import BOUND, PARAM, QUANTIFIER, QUANTIFIERS, WILDS, Node, Op
 from definable.syntax.walk import is_compound
 
 _LARGEST_RATIO = 16
+_SAVED_BY_A_PAIR = sympy.Rational(2, 5)  # at most log₂(4/3)
 
 
 class _Inventory(NamedTuple):
@@ -110,37 +124,68 @@ def elimination(family: OpenClass) -> OpenBound | Declined:
         return Declined("the formula is not polynomial")
     if found.variables == 0:
         return Declined("there is no variable to eliminate")
-    k, own, powers = found.degrees.dimension, literals_in(found.tests), found.degrees.powers
+    k, powers = found.degrees.dimension, found.degrees.powers
+    spare, paired = _parallel_ends(family.label)
+    own, defining = literals_in(found.tests) - spare, found.defining_literals
     curved = literals_in(test for test, degrees in found.tests.items() if degrees.powers.bound not in (0, 1))
-    literals = found.defining_literals
-    options = [_block(k, found.variables, own + literals, curved + literals, powers.bound, powers.parameter)]
+    blocks = [
+        _Block(found.variables, own + defining, curved + defining, paired, powers.bound, powers.parameter)
+    ]
     if found.kinds and found.own.costs and not found.not_branches:
         cuts = add_up(cost.cuts for cost in found.own.costs)
         curved = literals_in(test for test, degrees in found.tests.items() if _is_curved(degrees))
-        curved += add_up(cost.cuts for cost in found.own.costs if _is_curved(cost.degrees))
-        options.append(
-            _block(k, found.quantified, own + cuts, curved, powers.piecewise_bound, powers.piecewise, cuts)
-        )
-    return min(options, key=lambda bound: when_large(bound.expression))
+        curved += add_up(cost.cuts for cost in found.own.costs if _is_curved(cost.asked))
+        degrees = powers.piecewise_bound, powers.piecewise
+        blocks.append(_Block(found.quantified, own + cuts, curved, paired, *degrees, cuts))
+    return min((block.bound(k) for block in blocks), key=lambda bound: when_large(bound.expression))
 
 
 def _is_curved(degrees: Degrees) -> bool:
     return degrees.powers.piecewise_bound not in (0, 1)
 
 
-def _block(
-    k: Count, n: Count, s: Count, curved: Count, in_bound: Count, in_parameters: Count, cuts: Count = ZERO
-) -> OpenBound:
-    """There is one such block for each outcome of the `cuts`."""
-    n, s, in_bound, in_parameters = (larger(count, ONE) for count in (n, s, in_bound, in_parameters))
-    degree = larger(in_bound, 2 * ONE)  # with the added ball
-    by_curved = s + 1 + (curved + 1) * binary_log(degree * (n + 1)) + n * binary_log(degree - 1)
-    bits = cuts + lesser(_region_bits(s + n + 3, n, in_bound), by_curved)
-    why = (
-        f"One block of n = {n} variables has s = {s} literals, of degree {in_bound} in them and {in_parameters} in "
-        f"the k = {k} parameters{f', for each outcome of {cuts} branch tests' if cuts else ''}."
-    )
-    return OpenBound.of_growth(OpenGrowth(k, 6 * s * in_parameters, bits), why, theorems.COUNTED_ELIMINATION)
+def _parallel_ends(label: Node) -> tuple[Count, Count]:
+    """How many limits of one ∃ block a tighter one makes spare, and how many variables keep two ends."""
+    ends: dict[tuple[Node, bool], set[Node]] = {}
+    is_block = label.op is Op.EXISTS and not label.body.flags & QUANTIFIER
+    entries = {indexed.array_of(s): s for s in scalars_of(label.body, label.variables)} if is_block else {}
+    for part in walk.conjuncts(label.body) if is_block else ():
+        (limit, *others) = conjuncts(part)
+        weights = (
+            summands(build.gap(limit.formula)) if limit.formula.op in INEQUALITIES and not others else {}
+        )
+        own = [term for term in weights if term.flags & (BOUND | PARAM)]
+        if len(own) == 1 and own[0] in scalars_of(own[0], label.variables):
+            if indexed.covers(limit.indices, own[0]) and not indexed.free_indices(part):
+                ends.setdefault((indexed.array_of(own[0]), weights[own[0]] > 0), set()).add(part)
+    spare = add_up((len(parts) - 1) * size_of(entries[array]) for (array, _), parts in ends.items())
+    return spare, add_up(size_of(entries[array]) for array, side in ends if side and (array, False) in ends)
+
+
+class _Block(NamedTuple):
+    variables: Count
+    literals: Count
+    curved: Count  # the literals that are not linear in the variables
+    paired: Count  # pairs of literals that are never tight together
+    in_bound: Count
+    in_parameters: Count
+    cuts: Count = ZERO  # there is one such block for each of their outcomes
+
+    def bound(self, k: Count) -> OpenBound:
+        counts = self.variables, self.literals, self.in_bound, self.in_parameters
+        n, s, in_bound, in_parameters = (larger(sympy.expand(count), ONE) for count in counts)
+        degree = larger(in_bound, 2 * ONE)  # with the added ball
+        by_curved = s + 1 - _SAVED_BY_A_PAIR * self.paired + n * binary_log(degree - 1)
+        by_curved += (self.curved + 1) * binary_log(degree * (n + 1))
+        bits = self.cuts + lesser(_region_bits(s + n + 3, n, in_bound), by_curved)
+        why = (
+            f"One block of n = {n} variables has s = {s} literals, of degree {in_bound} in them and "
+            f"{in_parameters} in the k = {k} parameters"
+        )
+        why += f", for each outcome of {self.cuts} branch tests." if self.cuts else "."
+        return OpenBound.of_growth(
+            OpenGrowth(k, 6 * s * in_parameters, bits), why, theorems.COUNTED_ELIMINATION
+        )
 
 
 def _region_bits(top: Count, n: Count, degree: Count) -> Count:

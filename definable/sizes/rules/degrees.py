@@ -80,7 +80,7 @@ class Degrees:
         return Degrees(
             self.at_most.powers._replace(parameter=ZERO, bound=ONE, joint=ONE),
             cost.alpha,
-            max(self.stage, cost.stage),
+            self.stage if cost.cuts is None else max(self.stage, cost.asked.stage + 1),
             self.parameters | cost.degrees.parameters,
             self.costs | cost.degrees.costs | {cost},
         )
@@ -105,7 +105,7 @@ class Cost:
     members: Count = ZERO  # of the Pfaffian chain
     alpha: Count = ZERO
     cuts: Count | None = None  # for a branch, the tests that fix its outcome
-    stage: int = 0
+    asked: Degrees = Degrees()  # of those tests
 
     @property
     def name(self) -> str:
@@ -180,9 +180,8 @@ class Measure:
         options, copies = largest(map(self.of, term.args)), copies_of(term)
         each = turns_of(term.args[0]) if term.op is Op.OVER else ONE * max(2, len(term.args))
         cuts = larger((copies * each * (each - 1) / 2).expand(), ZERO)
-        defining = replace(options, powers=options.plus(_VARIABLE).powers._replace(**_piecewise(options)))
         return options.named(
-            Cost(op, defining, copies, 2 * each * copies, cuts=cuts, stage=options.stage + 1)
+            Cost(op, options.plus(_VARIABLE), copies, 2 * each * copies, cuts=cuts, asked=options)
         )
 
     def _choice(self, term: Node) -> Degrees:
@@ -190,12 +189,8 @@ class Measure:
             raise TooLarge("a quantifier in the condition of a term cannot be counted for all sizes")
         tests, copies = self.tests(term.args[0]), copies_of(term)
         asked, chosen = self.of_tests(tests), largest(map(self.of, term.args[1:]))
-        both = largest([asked, chosen, _VARIABLE])
-        defining = replace(both, powers=both.powers._replace(**_piecewise(asked)))
-        literals = 2 * literals_in(tests) + 4 * copies
-        return chosen.named(
-            Cost(Op.IF, defining, copies, literals, cuts=cuts_in(tests), stage=asked.stage + 1)
-        )
+        defining, literals = largest([asked, chosen, _VARIABLE]), 2 * literals_in(tests) + 4 * copies
+        return chosen.named(Cost(Op.IF, defining, copies, literals, cuts=cuts_in(tests), asked=asked))
 
     def _function(self, term: Node) -> Degrees:
         inner, copies = self.of(term.args[0]).at_most, copies_of(term)
@@ -226,12 +221,8 @@ class Measure:
         )
 
 
-def _piecewise(degrees: Degrees) -> dict[str, Count]:
-    return {"piecewise": degrees.powers.piecewise, "piecewise_bound": degrees.powers.piecewise_bound}
-
-
 def by_stage(degrees: Degrees) -> Iterator[tuple[Degrees, Count]]:
     """The degrees and the number of the cuts that fix the branches of each depth."""
-    for stage in sorted({cost.stage for cost in degrees.costs}):
-        costs = [cost for cost in degrees.costs if cost.stage == stage]
-        yield largest(cost.degrees for cost in costs), add_up(cost.cuts for cost in costs)
+    for stage in sorted({cost.asked.stage for cost in degrees.costs}):
+        costs = [cost for cost in degrees.costs if cost.asked.stage == stage]
+        yield largest(cost.asked for cost in costs), add_up(cost.cuts for cost in costs)

@@ -30,7 +30,9 @@ def line(family: OpenClass) -> OpenBound | Declined:
     for along, label in _with_one_term(family.label, INPUT):
         if (changes := along.changes(label)) is not None:
             why = f"The label changes at most {changes} times along one feature."
-            return OpenBound(changes + int(along.far_left(label) is None), why, theorems.CHANGES_FOR_ALL_SIZES)
+            return OpenBound(
+                changes + int(along.far_left(label) is None), why, theorems.CHANGES_FOR_ALL_SIZES
+            )
     return Declined("the formula does not read one feature through pieces of polynomials, or exponentials")
 
 
