@@ -90,8 +90,9 @@ def add_up(counts: Iterable[Count]) -> Count:
     return sympy.expand(sum(counts, ZERO))
 
 
-def when_large(count: Count) -> Count:
-    return count.subs(dict.fromkeys(count.free_symbols, _LARGE)).evalf()
+def when_large(count: Count, size: int = _LARGE) -> Count:
+    """Its value in floats, only to choose among bounds."""
+    return count.subs(dict.fromkeys(count.free_symbols, size)).evalf()
 
 
 def lesser(*bounds: Count) -> Count:

@@ -16,11 +16,12 @@ from definable.document.blocks import Block, Bullets, Heading, Paragraph, Table
 from definable.document.shown import Shown, dropped_blocks
 from definable.interval import Interval
 from definable.runtime.methods import Declined, Dropped, dropped_json
-from definable.sizes.counts import Count
+from definable.sizes.counts import Count, when_large
 from definable.sizes.outcome import OpenBound
 from definable.sizes.rate import rate
 
 _COMPARED_AT = 100  # the route that is least at this size is the answer
+_ALSO_AT, _MUCH_LOWER = (10, 10_000), 1.5  # another joins it if it is that much lower at one of these
 _PLOT_WIDTH = 36
 
 
@@ -33,7 +34,7 @@ def value_at(expression: Count, sizes: Mapping[str, int]) -> int:
     return int(sympy.floor(_natural(expression).subs({sympy.Symbol(n): v for n, v in sizes.items()})))
 
 
-def _text(expression: Count) -> str:
+def _text(expression: Count | str) -> str:
     return str(expression).replace("**", "^")
 
 
@@ -69,9 +70,29 @@ class BoundForSizes(Shown):
 
     @cached_property
     def _bounds(self) -> list[tuple[str, OpenBound]]:
-        large = dict.fromkeys(self.sizes, _COMPARED_AT)
         found = [(name, outcome) for name, outcome in self.routes.items() if isinstance(outcome, OpenBound)]
-        return sorted(found, key=lambda route: value_at(route[1].expression, large))
+        return sorted(found, key=lambda route: when_large(route[1].expression, _COMPARED_AT))
+
+    @cached_property
+    def _answer(self) -> dict[str, OpenBound]:
+        """The winner, and the routes that are much lower at other sizes."""
+        chosen = dict(self._bounds[:1])
+        for size in _ALSO_AT:
+            name, bound = min(self._bounds, key=lambda route: when_large(route[1].expression, size))
+            if all(
+                _MUCH_LOWER * when_large(bound.expression, size) < when_large(each.expression, size)
+                for each in chosen.values()
+            ):
+                chosen[name] = bound
+        return chosen
+
+    @property
+    def _expression(self) -> Count:
+        return (
+            sympy.Min(*[bound.expression for bound in self._answer.values()], evaluate=False)
+            if len(self._answer) > 1
+            else self._bounds[0][1].expression
+        )
 
     @property
     def winner(self) -> str:
@@ -79,11 +100,12 @@ class BoundForSizes(Shown):
 
     @property
     def upper(self) -> sympy.Expr:
-        return _natural(self._bounds[0][1].expression)
+        return _natural(self._expression)
 
     @property
     def rate(self) -> sympy.Expr:
-        return rate(self._bounds[0][1].expression)
+        expressions = [bound.expression for bound in self._answer.values()]
+        return rate(min(expressions, key=lambda expression: when_large(expression, _ALSO_AT[-1])))
 
     @property
     def meets_at(self) -> list[dict[str, int]]:
@@ -117,7 +139,7 @@ class BoundForSizes(Shown):
             "for": list(self.sizes),
             "upper": str(self.upper),
             "rate": str(self.rate),
-            "latex": sympy.latex(self._bounds[0][1].expression),
+            "latex": sympy.latex(self._expression),
             "winner": self.winner,
             "routes": routes,
             "cases": cases,
@@ -131,12 +153,11 @@ class BoundForSizes(Shown):
         return "pseudo-dimension" if self.is_real_valued else "VC dimension"
 
     def blocks(self) -> list[Block]:
-        best, names = self._bounds[0][1], ", ".join(self.sizes)
         answer = (
-            f"For all whole {names} ≥ 1, the {self.dimension_name} is at most {_text(best.expression)}, "
-            f"which is O({_text(self.rate)}). {best.why}"
+            f"For all whole {', '.join(self.sizes)} ≥ 1, the {self.dimension_name} is at most "
+            f"{_text(self._expression)}, which is O({_text(self.rate)})."
         )
-        others = [f"{name}: {_text(bound.expression)}. {bound.why}" for name, bound in self._bounds[1:]]
+        others = [_route_text(name, bound) for name, bound in self._bounds if name not in self._answer]
         declined = [f"{name}: {o.reason}" for name, o in self.routes.items() if isinstance(o, Declined)]
         also: list[Block] = [Paragraph("These hold too:"), Bullets(others)] if others else []
         return [
@@ -144,7 +165,8 @@ class BoundForSizes(Shown):
             *dropped_blocks(self.dropped),
             *self._small_sizes(),
             Heading("Routes", 2),
-            Paragraph(f"The bound is from the route ‘{self.winner}’, which is proved in the documentation."),
+            Paragraph("The answer rests on these. The manual has the proof of each numbered statement."),
+            Bullets([_route_text(name, bound) for name, bound in self._answer.items()]),
             *also,
             Paragraph("These do not apply:"),
             Bullets(declined),
@@ -174,7 +196,12 @@ class BoundForSizes(Shown):
         return [Heading("Small sizes", 2), Table(header, rows), Paragraph(verdict)]
 
     def __repr__(self) -> str:
-        return f"<BoundForSizes: {self.dimension_name} at most {_text(self._bounds[0][1].expression)}>"
+        return f"<BoundForSizes: {self.dimension_name} at most {_text(self._expression)}>"
+
+
+def _route_text(name: str, bound: OpenBound) -> str:
+    statement = f" See statement {bound.by.number} ({bound.by.title})." if bound.by else ""
+    return f"{name}: {_text(bound.expression)}. {_text(bound.why)}{statement}"
 
 
 def _strip(case: SmallCase, value: int, top: int) -> str:

@@ -2,7 +2,9 @@
 
 import random
 
-HEAD = "const d = {} input x[d], z param w[d], W[d, d], a def f(u, t) = t*dot(u, x) def s = sum(x) "
+HEAD = "const d = {} input x[d], z where {} param w[d], W[d, d], a where {} def f(u, t) = t*dot(u, x) def s = sum(x) "
+ROWS = ["true", "true", "x >= 0", "x > 0 and z >= 0", "z in {-1, 1}", "x in {0, 1}", "sum(x) = 1", "-1 <= x <= 1"]
+PARAMETERS = ["true", "true", "true", "a > 0", "a in {1..d}", "w in {0, 1}"]
 # S is a scalar, V a vector, M a matrix, F a formula, N a move and I an index. `each` draws a loop.
 RULES = {
     "S": "a; z; s; 2; I; x[I]; w[I]; a*z; w[I]*x[I]; W[I, I]*x[I]; dot(w, x)"
@@ -10,7 +12,7 @@ RULES = {
     "; dot(V, V); (V)[I]; sum(V); sum(M); f(V, S)"
     "; sum([S each]); (if I < I then S else S); (if x[I] > 0 then S else S)"
     "; [S, S][2]; sum([S, S]); max(S each); min(V); (S)/(S); (S)^(I - 2); sign(S); argmax(V); [S, S, S, S][I]"
-    "; [S for l in 1..d each][I]; (if F then S else S); sqrt((S)^2); norm(V, 2)^2; relu(S)"
+    "; [S for l in 1..d each][I]; (if F then S else S); sqrt((S)^2); norm(V, 2)^2; relu(S); exp(S); log(S); sqrt(S)"
     "; norm([S each], inf); norm(V, 1); abs(S); sum(sum(V each) + S); sum(if d > 1 then V else S)",
     "V": "x; w; W[I]|(V + V); (V - V); V*V; (S)*V; (M @ V); (V @ M); [S all]; sum(V each); (M)[I]; relu(V)",
     "M": "W; transpose(W)|[V all]; (M + M); M*M; transpose(M); (M @ M)",
@@ -40,13 +42,11 @@ def draw(rng, kind, depth, indices=()):
 
 def draw_file(seed, size=None):
     rng = random.Random(seed)
-    if seed % 3 == 0:
+    if seed % 4 < 2:
+        test = "dot(w, x) + a >= 0" if seed % 4 else draw(rng, "F", 1)
         limit = rng.choice(["x' - x <= 5", "x' >= x", "0*x' = 0"])
-        body = f"dot(w, x) + a >= 0 neighborhood: z' = z and {limit} and {draw(rng, 'N', 2)}"
+        body = f"{test} neighborhood: z' = z and {limit} and {draw(rng, 'N', rng.randint(0, 2))}"
     else:
-        body = (
-            draw(rng, "F", rng.randint(1, 3))
-            if seed % 3 == 1
-            else f"{draw(rng, 'S', rng.randint(1, 3))} >= 1"
-        )
-    return f"{HEAD.format(size or rng.randint(1, 3))}hypothesis: {body}"
+        depth = rng.randint(1, 3)
+        body = draw(rng, "F", depth) if seed % 2 else f"{draw(rng, 'S', depth)} >= 1"
+    return f"{HEAD.format(size or rng.randint(1, 3), rng.choice(ROWS), rng.choice(PARAMETERS))}hypothesis: {body}"

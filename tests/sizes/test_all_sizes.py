@@ -12,9 +12,9 @@ import sympy
 import definable
 from definable.cli.main import main
 from definable.sizes import routes
+from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound
 from definable.sizes.rate import rate
-from definable.sizes.reading.statements import read_open
 from definable.sizes.result import value_at
 from tests.sizes import differential
 
@@ -28,9 +28,7 @@ EXAMPLES = {
     "robust-halfspace": "d", "sigmoid-network": "d h", "simplex-earth-mover": "l", "simplex-kl": "l",
     "strategic-score": "d", "triangle": "sides",
 }  # fmt: skip
-UNDER_KL = ("example-6-2", "simplex-kl")
 FAMILIES = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
-LOOSE = ("sign-loss", "stumps")
 # Each is just outside a rule's side conditions, with a size of a set that is shattered at d = 1.
 EDGES = [
     ("param a hypothesis: x[1]*log(a) >= 0", 2),
@@ -55,8 +53,7 @@ def no_small_cases(monkeypatch):
 
 
 def every_bound(family, sizes):
-    summary = read_open(family.file, sizes)
-    outcomes = [route.run(summary) for route in routes.ROUTES]
+    outcomes = routes.run_routes(OpenClass.read(family.file, sizes)).values()
     return [outcome.expression for outcome in outcomes if isinstance(outcome, OpenBound)]
 
 
@@ -88,7 +85,7 @@ def test_structure_gives_exact_expressions(text, upper, no_small_cases):
     ["x' = 2*x", "x' >= 0 and x' <= x", "norm(x' - x, 2) <= x[1]*x'[1]", "all(x'[i] = x[1] for i in 1..d)"],
 )
 def test_moves_that_depend_on_the_point_are_not_taken_as_fixed(moves, no_small_cases):
-    assert definable.parse(PLANE + moves).bound_for("d").winner not in ("fixed moves", "scaled ball")
+    assert definable.parse(PLANE + moves).bound_for("d").winner not in ("fixed moves", "scaled moves")
 
 
 @pytest.mark.parametrize(
@@ -117,7 +114,7 @@ def test_a_loop_that_may_be_empty_fixes_no_input(no_small_cases):
 @pytest.mark.parametrize(
     ("text", "size"),
     [
-        ("hypothesis: any(a*x^root([-i, 1], 1) >= 1 for i in 1..d)", 2),
+        ("hypothesis: any(a*x^(i*(i + 1)/2 + 1 - i) >= 1 for i in 1..d)", 2),
         ("hypothesis: any(all(a*z[k] >= 1 for k in j..j) for j in 1..d)", 2),
         ("hypothesis: any(a*(norm(z, i) - 2) >= 1 for i in 1..d)", 2),
         ("hypothesis: any(a*(if [z[j] > 0 for j in i..i][1] then x else z[1]) >= 1 for i in 1..d)", 2),
@@ -146,8 +143,8 @@ def test_no_index_is_lost(text, size):
     assert bounds and all(value_at(bound, {"d": size}) >= 2 for bound in bounds)
 
 
-def test_the_summaries_agree_with_the_expanded_formulas():
-    decided = sum(map(differential.check, range(150)), Counter())
+def test_open_formulas_and_their_counts_agree_with_the_expanded_ones():
+    decided = sum(map(differential.check_seed, range(60)), Counter())
     assert len(decided) == 8 and min(decided.values()) >= 20, decided
 
 
@@ -163,7 +160,7 @@ def test_families_are_above_their_lower_ends_and_near_their_numbers(name):
 
     bounds = every_bound(family(2), sizes)
     assert least(2) >= family(2).shatter(time=0.05).size
-    assert name in LOOSE or least(10) <= 3 * family(10).bound(time=0).vc.upper
+    assert least(10) <= 3 * family(10).bound(time=0).vc.upper
 
 
 @pytest.mark.parametrize(
@@ -194,7 +191,7 @@ def test_examples_are_above_their_lower_ends_and_near_their_numbers(name):
     assert bounds and all(value_at(bound, small) >= lower for bound in bounds)
     large = dict.fromkeys(sizes, 10)
     number = definable.load(name, **large).bound(time=0).vc.upper
-    assert name in UNDER_KL or min(value_at(bound, large) for bound in bounds) <= 3 * number
+    assert min(value_at(bound, large) for bound in bounds) <= 3 * number
 
 
 @pytest.mark.parametrize(("text", "shattered"), EDGES)
@@ -217,9 +214,11 @@ def test_classes_at_the_edges_of_the_rules(text, shattered):
         ("const d = 2 input x param a hypothesis: exists y: forall z: y*z*x >= a*z^2", ["d"], "both needed"),
         (LINE + "sum(sum(x[1]*[a for j in 2..d] for i in 2..d) + a*x[1]) >= 1", ["d"], "may be empty"),
         (LINE + "sum(if d > 1 then [a for i in 2..d] else a*x[1]) >= 1", ["d"], "same shape"),
-        (LINE + "if d > 1 then a*x[1] >= 1 else a", ["d"], "same shape"),
+        (LINE + "if d > 1 then a*x[1] >= 1 else a", ["d"], "the branches are"),
+        (LINE + "any(a*x[1] >= root([-i, 1], 1) for i in 1..d)", ["d"], "each coefficient"),
+        (LINE + "x[1]^((d - 1)*a) >= 1", ["d"], "constant at some sizes"),
         (LINE + "a*x[1] + sum(typo for i in 3..d) >= 1", ["d"], "unknown name `typo`"),
-        (LINE + "a*x[1] + sum(dot(x) for i in 3..d) >= 1", ["d"], "not valid at all sizes"),
+        (LINE + "a*x[1] + sum(dot(x) for i in 3..d) >= 1", ["d"], "takes 2 arguments"),
         (PLANE + "x' = x", ["n"], "no `const n`"),
         (PLANE + "x' = x", [], "name each"),
     ],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from definable.analysis.facts import Facts
@@ -33,6 +34,14 @@ class Knowledge:
     def signs(self, term: Node) -> Signs:
         """Those that it can have where it is defined."""
         return _signs(self, term)
+
+    def value(self, term: Node) -> Node:
+        """The number that it is known to be, or else the term."""
+        piece = Slice(self, term)
+        values = piece.facts.range_of(piece.plain)
+        return (
+            build.num(values.low) if isinstance(values.low, Fraction) and values.low == values.high else term
+        )
 
     def about(self, leaf: Node) -> Iterator[Node]:
         """Tests that hold for a term which the analysis cannot look into."""

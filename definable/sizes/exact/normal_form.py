@@ -5,9 +5,9 @@ from __future__ import annotations
 from definable.errors import TooLarge
 from definable.sizes.exact import formulas, quantifiers, terms, tests
 from definable.sizes.exact.formulas import LOOPS, conjuncts, negation, with_inner_negations
-from definable.sizes.exact.knowledge import Knowledge, is_plain
+from definable.sizes.exact.knowledge import Knowledge, Slice, is_plain
 from definable.syntax import build, indexed
-from definable.syntax.nodes import ATOMS, BRANCH, PARAM, QUANTIFIERS, Node, Op, postorder
+from definable.syntax.nodes import ATOMS, BRANCH, PARAM, PARTIAL, QUANTIFIERS, Node, Op
 from definable.syntax.walk import fold, is_compound
 
 _MOST_STEPS = 1_500
@@ -21,16 +21,14 @@ def normal_form(formula: Node, known: Knowledge, distributes: bool = False) -> N
         return with_inner_negations(formula)
 
 
-def _limits_one_variable(formula: Node) -> bool:
+def _limits_one_term(formula: Node) -> bool:
     """Such a conjunct is a fact for the others. They are none for it, or two could settle each other."""
     return all(
-        is_plain(part) and not part.formula.flags & BRANCH and _is_of_one_scalar(part.formula)
+        is_plain(part)
+        and not part.formula.flags & BRANCH
+        and len(Slice(Knowledge(), part.formula).variables) == 1
         for part in conjuncts(formula)
     )
-
-
-def _is_of_one_scalar(test: Node) -> bool:
-    return len(indexed.scalars(test)) == 1 and all(node.op is not Op.OVER for node in postorder(test))
 
 
 class _Normaliser:
@@ -69,7 +67,7 @@ class _Normaliser:
         return quantifiers.narrowed(node.variables, body, known, self._distributes)
 
     def _junction(self, node: Node, known: Knowledge) -> Node:
-        limits = list(filter(_limits_one_variable, node.args)) if node.op is Op.AND else []
+        limits = list(filter(_limits_one_term, node.args)) if node.op is Op.AND else []
         inner = known.assuming(*limits)
         parts = [self.formula(part, known if part in limits else inner) for part in node.args]
         if (joined := build.rebuild(node, parts)) is not node:
@@ -90,7 +88,9 @@ class _Normaliser:
 
 
 def _is_flat(formula: Node) -> bool:
-    """Whether its connectives hold no loop and no quantifier."""
+    """Whether its connectives hold no loop, no quantifier and no test that can be undefined."""
+    if formula.flags & PARTIAL:
+        return False
     return formula.op not in LOOPS | QUANTIFIERS and (
         not is_compound(formula) or all(map(_is_flat, formula.args))
     )

@@ -36,8 +36,8 @@ def tidied(term: Node, known: Knowledge) -> Node:
             return _logarithm(term.args[0], known)
         case Op.RPOW if varies(term) and term.args[1].op is not Op.NUM and _is_positive(term.args[0], known):
             return build.exp(build.mul(term.args[1], _logarithm(term.args[0], known)))
-        case Op.OVER if term.value is Op.ADD and term.body.op is Op.MUL:
-            return _with_factors_outside(term)
+        case Op.OVER if term.value is Op.ADD:
+            return known.value(term) if (apart := _with_factors_outside(term)) is term else apart
         case Op.OVER if term.value is Op.MUL and varies(term) and term.flags & TRANSCENDENTAL:
             return build.exp(_logarithm(term, known)) if _is_positive(term.body, known) else term
     return term
@@ -59,8 +59,8 @@ def _product(term: Node) -> Node:
 
 def _with_factors_outside(total: Node) -> Node:
     """A factor that can be undefined stays in a sum that can be empty."""
-    index, factors = total.args[0], total.body.args
-    outside = [f for f in factors if index not in indexed.free_indices(f)]
+    index, factors = total.args[0], factors_of(total.body)
+    outside = [f for f in factors if index not in indexed.free_indices(f) and f is not build.ONE]
     outside = [f for f in outside if not f.flags & PARTIAL or has_turns(index)]
     inside = build.mul(*[factor for factor in factors if factor not in outside])
     return build.mul(*outside, indexed.over(Op.ADD, index, inside))

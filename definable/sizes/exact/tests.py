@@ -10,12 +10,13 @@ from definable.analysis.hypothesis import simplest
 from definable.analysis.linear import combination, factors_of, summands
 from definable.analysis.monotone import Comparison, by_options, invert, isolate
 from definable.errors import TooLarge
+from definable.logic.domains import defined
 from definable.logic.signs import ANY, NON_NEGATIVE, NON_POSITIVE, verdict
 from definable.sizes.counts import count_of, has_turns, is_nonnegative
 from definable.sizes.exact.formulas import varies
 from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.syntax import build, indexed
-from definable.syntax.nodes import PARAM, Node, Op
+from definable.syntax.nodes import ATOMS, PARAM, Node, Op
 
 _SMALL = sympy.Rational(1, 10**6)
 
@@ -28,9 +29,10 @@ def simpler(atom: Node, known: Knowledge) -> Node:
 
 
 def by_the_analysis(formula: Node, known: Knowledge) -> Node:
-    """As the hypothesis of a class of fixed size is simplified."""
+    """As the hypothesis of a class of fixed size is simplified. The terms of one test are taken to be defined."""
     piece = Slice(known, formula, bound_as_inputs=bool(formula.flags & PARAM))
-    result = simplest(piece.plain, piece.domain)
+    domains = [defined(side) for side in piece.plain.args] if formula.op in ATOMS else []
+    result = simplest(piece.plain, piece.domain, *domains)
     return formula if result is piece.plain else piece.back(result)
 
 

@@ -25,18 +25,16 @@ from definable.syntax.walk import conjuncts, substitute
 
 def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
     label = negation(family.label) if family.label.op is Op.FORALL else family.label
-    listed = listings(label.body) if label.op is Op.EXISTS else {}
-    if label.op is not Op.EXISTS or not listed.keys() >= set(label.variables):
-        return Declined("the moves are not listed values")
+    found = listings(label.body) if label.op is Op.EXISTS else {}
+    if not (listed := {y: each for y, each in found.items() if y in label.variables}):
+        return Declined("no move is to listed values")
     parts, rows = conjuncts(label.body), listings(family.domain)
-    bits = sympy.Add(
-        *[lesser(listed[y].bits, *_within_a_budget(parts, listed[y], rows)) for y in label.variables]
-    )
-    moves = {variable: build.fresh(variable.value[0], INPUT) for variable in label.variables}
-    pairs = substitute(build.and_(*[part for part in parts if part.flags & PARAM]), moves)
+    bits = sympy.Add(*[lesser(each.bits, *_within_a_budget(parts, each, rows)) for each in listed.values()])
+    body = substitute(label.body, {y: build.fresh(y.value[0], INPUT) for y in listed})
+    pairs = build.exists([y for y in label.variables if y not in listed], body)
     if not (rest := bound_of(family.with_label(pairs))) or not (growth := rest.any_growth):
         return Declined("the hypothesis has no bound")
-    why = f"Each point has at most 2^({bits}) moves. Take each as a point. {rest.why}"
+    why = f"Each point has at most 2^({bits}) choices. Take each as a point. {rest.why}"
     return OpenBound.of_growth(growth.times_two_to(bits), why, theorems.DISCRETE_MOVES)
 
 

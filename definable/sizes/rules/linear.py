@@ -12,7 +12,7 @@ from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import Bounder, OpenBound, Weights
 from definable.sizes.rules.spans import POINT, Ray, family_of, rank, rays, separated, size_of_families
 from definable.syntax import build, indexed
-from definable.syntax.indexed import free_indices
+from definable.syntax.indexed import ROLES, free_indices
 from definable.syntax.nodes import INPUT, PARAM, Node, Op
 from definable.syntax.walk import atoms
 
@@ -47,13 +47,19 @@ def _of_a_cut(ray: Ray) -> OpenBound:
 
 
 def is_chain(formula: Node) -> bool:
-    """Whether it grows with one term of the parameters, or gives all points one label."""
-    if not formula.flags & INPUT:
-        return True
+    """Whether it gives all points one label, or grows with one term of the parameters, or of the inputs."""
+    return (
+        not formula.flags & INPUT
+        or _grows_with_one_term(formula, PARAM)
+        or _grows_with_one_term(formula, INPUT)
+    )
+
+
+def _grows_with_one_term(formula: Node, role: int) -> bool:
     terms = set()
-    for test in atoms(formula):
-        term = expanded(build.gap(test)).split(PARAM)[0] if test.flags & PARAM else None
-        if term is not None and (test.op is Op.EQ or term.flags & POINT):
+    for test in (test for test in atoms(formula) if test.flags & role):
+        term = expanded(build.gap(test)).split(role)[0]
+        if test.op is Op.EQ or term.flags & ROLES & ~role:
             return False
         terms |= {term.primitive()} if term else set()
     return len(terms) <= 1 and all(free_indices(term.to_node()) <= free_indices(formula) for term in terms)
@@ -73,7 +79,7 @@ def chains(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
         if len(others) == len(parts) or len(others) > 1 or any(part.indices for part in others):
             continue
         count = larger(add_up(copies(part.indices) for part in parts if part not in others), ONE)
-        why = f"It joins {count} chains, each of which grows with one term of the parameters."
+        why = f"It joins {count} chains, each of which grows with one term."
         if not others:
             return OpenBound(count, why, theorems.CHAINS, allows_constants=True)
         if rest := bound_of(family.with_label(conjunction(others))):
