@@ -50,9 +50,9 @@ def _first_best(at_least_as_good: Callable[[Node, Node], Node], vector: Array) -
         first = indexed.over(Op.MIN, index, build.if_(unbeaten, index, last))
         return build.add(first, indexed.over(Op.ADD, index, _zero_where_defined(vector.item)))
     place = build.num(len(vector))
-    for index in reversed(range(len(vector) - 1)):
-        unbeaten = build.and_(*[at_least_as_good(vector[index], later) for later in vector[index + 1 :]])
-        place = build.if_(unbeaten, build.num(index + 1), place)
+    for before in reversed(range(len(vector) - 1)):
+        unbeaten = build.and_(*[at_least_as_good(vector[before], other) for other in vector[before + 1 :]])
+        place = build.if_(unbeaten, build.num(before + 1), place)
     return build.add(place, _zero_where_defined(*vector))
 
 

@@ -58,7 +58,7 @@ def read_definition(
 def read_with_open_sizes(
     text: str, name: str, constants: Mapping[str, Any], sizes: Iterable[str]
 ) -> Definition:
-    """The formulas hold the nodes of `syntax.indexed`, and a declared variable may stand for a whole array."""
+    """The formulas hold the nodes of `syntax.indexed`, and a declared variable may name a whole array."""
     source = Source(text, name)
     overrides = {**constants, **{size: indexed.size(size) for size in sizes}}
     reader = _Statements(UnexpandedExpressions(source, *_FOR_ALL_SIZES), overrides)

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from lark import Token, Tree
 
@@ -23,7 +24,8 @@ from definable.syntax.nodes import OPEN, Node, Op
 _DEEPEST = 300
 
 
-class _Turns(NamedTuple):
+@dataclass(frozen=True)
+class _Turns:
     """The items of a loop, at each value of its index."""
 
     index: Node

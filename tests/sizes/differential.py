@@ -105,7 +105,10 @@ def counts(rng, family, size):
     if all(node.op is Op.VAR for node, _ in found.degrees.parameters):
         yield "parameters", len(free_variables(plain, PARAM)) <= at(found.degrees.dimension)
         for test in atoms(plain):
-            if not test.flags & (BRANCH | PARTIAL | TRANSCENDENTAL) and (degree := at(found.own.powers.piecewise)) < 30:
+            if (
+                not test.flags & (BRANCH | PARTIAL | TRANSCENDENTAL)
+                and (degree := at(found.own.powers.piecewise)) < 30
+            ):
                 yield "degrees", has_degree(rng, build.gap(test), degree)
     if label.op in (Op.GE, Op.GT, Op.EQ) and not label.flags & (PARTIAL | QUANTIFIER | TRANSCENDENTAL):
         gap = written_out(build.gap(label), {"d": size})

@@ -2,8 +2,20 @@
 
 import random
 
-HEAD = "const d = {} input x[d], z where {} param w[d], W[d, d], a where {} def f(u, t) = t*dot(u, x) def s = sum(x) "
-ROWS = ["true", "true", "x >= 0", "x > 0 and z >= 0", "z in {-1, 1}", "x in {0, 1}", "sum(x) = 1", "-1 <= x <= 1"]
+HEAD = (
+    "const d = {} input x[d], z where {} param w[d], W[d, d], a where {} "
+    "def f(u, t) = t*dot(u, x) def s = sum(x) "
+)
+ROWS = [
+    "true",
+    "true",
+    "x >= 0",
+    "x > 0 and z >= 0",
+    "z in {-1, 1}",
+    "x in {0, 1}",
+    "sum(x) = 1",
+    "-1 <= x <= 1",
+]
 PARAMETERS = ["true", "true", "true", "a > 0", "a in {1..d}", "w in {0, 1}"]
 # S is a scalar, V a vector, M a matrix, F a formula, N a move and I an index. `each` draws a loop.
 RULES = {
@@ -12,14 +24,16 @@ RULES = {
     "; dot(V, V); (V)[I]; sum(V); sum(M); f(V, S)"
     "; sum([S each]); (if I < I then S else S); (if x[I] > 0 then S else S)"
     "; [S, S][2]; sum([S, S]); max(S each); min(V); (S)/(S); (S)^(I - 2); sign(S); argmax(V); [S, S, S, S][I]"
-    "; [S for l in 1..d each][I]; (if F then S else S); sqrt((S)^2); norm(V, 2)^2; relu(S); exp(S); log(S); sqrt(S)"
+    "; [S for l in 1..d each][I]; (if F then S else S)"
+    "; sqrt((S)^2); norm(V, 2)^2; relu(S); exp(S); log(S); sqrt(S)"
     "; norm([S each], inf); norm(V, 1); abs(S); sum(sum(V each) + S); sum(if d > 1 then V else S)",
     "V": "x; w; W[I]|(V + V); (V - V); V*V; (S)*V; (M @ V); (V @ M); [S all]; sum(V each); (M)[I]; relu(V)",
     "M": "W; transpose(W)|[V all]; (M + M); M*M; transpose(M); (M @ M)",
     "F": "S >= S; S > 1|S >= S; V >= S; S = S; (F and F); (F or F); not F; (F -> F)"
     "; (F <-> F); all(F each); any(F each); S in {1..d}; V in {0, 1}; V != V"
     "; any([F each]); [F all][I]; (if F then F else F); (exists y: y*z <= S and F)"
-    "; (exists y: y = S and y*a >= S); (forall y[d]: abs(y - x) <= 1 -> y >= V); (exists y[d]: y = V and sum(y) > S)",
+    "; (exists y: y = S and y*a >= S); (forall y[d]: abs(y - x) <= 1 -> y >= V)"
+    "; (exists y[d]: y = V and sum(y) > S)",
     "N": "abs(x'[I] - x[I]) <= 1; x'[I] - x[I] <= 1; x'[I] <= x[I]*z; x' = x; sum(x') <= s"
     "; norm(x' - x, 1) <= 1; x' >= 0; norm(x' - x, inf) <= z; sum((x' - x)^2) <= z; x' >= x; x' in {0, 1}"
     "|(N and N); (N or N); all(N each); not N; sum(x'[I] each) <= sum(x[I] each); sum(x'[I] - x[I] each) <= 1"
@@ -49,4 +63,7 @@ def draw_file(seed, size=None):
     else:
         depth = rng.randint(1, 3)
         body = draw(rng, "F", depth) if seed % 2 else f"{draw(rng, 'S', depth)} >= 1"
-    return f"{HEAD.format(size or rng.randint(1, 3), rng.choice(ROWS), rng.choice(PARAMETERS))}hypothesis: {body}"
+    return (
+        HEAD.format(size or rng.randint(1, 3), rng.choice(ROWS), rng.choice(PARAMETERS))
+        + f"hypothesis: {body}"
+    )

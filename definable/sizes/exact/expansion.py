@@ -88,7 +88,7 @@ def _opened(op: Op, factors: Iterable[Node], opens: Callable[[Node], bool]) -> t
 
 
 def gathered(op: Op, indices: Sequence[Node], factors: list[Node]) -> Poly:
-    """A product under a binder for each index, as one monomial. Each binder takes only what reads its index."""
+    """A product under a binder for each index, as one monomial. Each takes only what reads its index."""
     for index in reversed(indices):
         inner, linked = _opened(op, [f for f in factors if index in free_indices(f)], lambda _: True)
         factors = [f for f in factors if index not in free_indices(f)]

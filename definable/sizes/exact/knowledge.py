@@ -91,7 +91,7 @@ def _signs(known: Knowledge, term: Node) -> Signs:
 class Slice:
     """A term or a formula with a variable in place of each entry, open size, loop and quantifier.
 
-    What is equivalent to `plain` for all values of the variables is, after `back`, equivalent to the original.
+    What is equivalent to `plain` for all values of the variables is, after `back`, equivalent to the node.
     """
 
     def __init__(self, known: Knowledge, node: Node, bound_as_inputs: bool = False) -> None:

@@ -49,10 +49,11 @@ def without_a_name(block: Node, known: Knowledge) -> Node | None:
     def names() -> Iterator[tuple[Conjunct, Node, Node, Node]]:
         for part in parts:
             for variable in variables if part.formula.op in (Op.EQ, Op.OR) else ():
-                piece = Slice(known, part.formula)
-                if (scalar := _whole_array(part, variable)) and not piece.hides(scalar):
-                    if named := named_by(piece.plain, piece.variables[scalar], piece.facts):
-                        yield part, scalar, piece.back(named.condition), piece.back(named.value)
+                piece, scalar = Slice(known, part.formula), _whole_array(part, variable)
+                if scalar is None or piece.hides(scalar):
+                    continue
+                if named := named_by(piece.plain, piece.variables[scalar], piece.facts):
+                    yield part, scalar, piece.back(named.condition), piece.back(named.value)
 
     if (found := min(names(), key=lambda name: name[3].flags & PARTIAL, default=None)) is None:
         return None

@@ -29,7 +29,7 @@ def simpler(atom: Node, known: Knowledge) -> Node:
 
 
 def by_the_analysis(formula: Node, known: Knowledge) -> Node:
-    """As the hypothesis of a class of fixed size is simplified. The terms of one test are taken to be defined."""
+    """As the hypothesis of a class of fixed size is simplified. A single test is taken to be defined."""
     piece = Slice(known, formula, bound_as_inputs=bool(formula.flags & PARAM))
     domains = [defined(side) for side in piece.plain.args] if formula.op in ATOMS else []
     result = simplest(piece.plain, piece.domain, *domains)
@@ -94,7 +94,7 @@ def _of_two_terms(atom: Node, _: Knowledge) -> Node | None:
 
 
 def _by_factors(atom: Node, _: Knowledge) -> Node | None:
-    """An equation p·q = 0 by its factors, and a multiple of a maximum over a loop by the sign of the factor."""
+    """An equation p·q = 0 by its factors, and a multiple of a maximum over a loop by its sign."""
     weights = summands(build.gap(atom))
     if len(own := list(filter(varies, weights))) != 1 or len(factors := factors_of(own[0])) < 2:
         return None

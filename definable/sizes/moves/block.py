@@ -54,7 +54,7 @@ class Block:
 
 
 def scores(test: Node, known: Knowledge) -> Iterator[Ray]:
-    """Those whose ray is the same for all points, and in which no input weighs a move. The smallest is first."""
+    """Those with one ray for all points, in which no input weighs a move. The smallest is first."""
     found = [ray for ray in rays(test, known) if ray.beside != INPUT] if test.op in INEQUALITIES else []
     found = [ray for ray in found if not any(p.reading(BOUND) and p.reading(INPUT) for p in ray.products)]
     return iter(sorted(found, key=lambda ray: when_large(ray.weights)))

@@ -19,7 +19,7 @@ from definable.sizes.moves.polyhedra import one_scalar
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import Bounder, OpenBound, OpenGrowth, binary_log
 from definable.syntax import build, indexed
-from definable.syntax.nodes import BOUND, INPUT, PARAM, Node, Op
+from definable.syntax.nodes import BOUND, INPUT, Node, Op
 from definable.syntax.walk import conjuncts, substitute
 
 
@@ -57,7 +57,7 @@ def few_changes(block: Block) -> OpenBound | None:
     ):
         return None
     changes = max(0, math.floor(budget / changed.value))
-    why = f"At most {changes} variables change, each to one of two ends, and the test has {score.weights + 1} weights."
+    why = f"At most {changes} variables change, each to an end. The test has {score.weights + 1} weights."
     growth = OpenGrowth(sympy.expand(score.weights + 1), bits=changes * binary_log(2 * block.size + 1))
     return OpenBound.of_growth(growth, why, theorems.JOINED_GROWTH)
 

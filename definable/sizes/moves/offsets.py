@@ -26,7 +26,7 @@ from definable.syntax.walk import fold
 
 
 def _at_the_row(score: Ray) -> tuple[Count, frozenset[Node] | None]:
-    """The number of the weights of the inputs in a score of the steps, and their families if they are fixed."""
+    """How many weights the inputs have in a score of the steps, and their families if those are fixed."""
     weighted = [product for product in score.weighted if product.reading(INPUT)]
     families = None if score.may_turn else frozenset(family_of(product, PARAM) for product in weighted)
     return rank(weighted) + score.turned_parts, families
@@ -47,7 +47,7 @@ def fixed_moves(family: OpenClass) -> OpenBound | Declined:
         if not multiplied_out(in_steps(moves, origins), family.known).flags & INPUT:
             for score in scores(in_steps(test, origins), family.known):
                 size, families = _at_the_row(score)
-                why = f"The moves are the same at every point, so they add one offset to a test with {size} weights."
+                why = f"The moves are the same at every point, so they add one offset to {size} weights."
                 weights = None if families is None else Weights(families, ONE)
                 return OpenBound(size + 1, why, theorems.FIXED_MOVES, allows_constants=True, weights=weights)
     return Declined("the moves depend on where the point is, or the test is not affine in the point")

@@ -26,8 +26,8 @@ _E_SQUARED = sympy.Rational(37, 5)  # rounded up
 
 def one_scalar(node: Node) -> Node | None:
     """The bound scalar that it reads, if there is just one for each value of its free indices."""
-    scalar, *others = indexed.scalars(node, BOUND) or [None]
-    return scalar if scalar and not others and free_indices(scalar) <= free_indices(node) else None
+    read = indexed.scalars(node, BOUND)
+    return read[0] if len(read) == 1 and free_indices(read[0]) <= free_indices(node) else None
 
 
 def _of_any_entry(term: Node, scalar: Node) -> Node | None:
@@ -112,7 +112,7 @@ def _shape(block: Block) -> _Shape | None:
     each = {array: ONE * math.prod(len(options_of(kink)) for kink in own) for array, own in kinks.items()}
     grouped, count = set(), ZERO
     for limit in sorted(rows, key=lambda limit: not limit.indices):
-        entry, group = total_of(limit) or (None, None)
+        entry, group = total_of(limit) or (None, ZERO)
         if entry and limit.indices and not kinks[array_of(entry)] and array_of(entry) not in grouped:
             grouped.add(array_of(entry))
             each[array_of(entry)] = larger((group + 1) / 2, ONE)

@@ -155,9 +155,9 @@ def _parallel_ends(label: Node) -> tuple[Count, Count]:
             summands(build.gap(limit.formula)) if limit.formula.op in INEQUALITIES and not others else {}
         )
         own = [term for term in weights if term.flags & (BOUND | PARAM)]
-        if len(own) == 1 and own[0] in scalars_of(own[0], label.variables):
-            if indexed.covers(limit.indices, own[0]) and not indexed.free_indices(part):
-                ends.setdefault((indexed.array_of(own[0]), weights[own[0]] > 0), set()).add(part)
+        is_end = len(own) == 1 and own[0] in scalars_of(own[0], label.variables)
+        if is_end and indexed.covers(limit.indices, own[0]) and not indexed.free_indices(part):
+            ends.setdefault((indexed.array_of(own[0]), weights[own[0]] > 0), set()).add(part)
     spare = add_up((len(parts) - 1) * size_of(entries[array]) for (array, _), parts in ends.items())
     return spare, add_up(size_of(entries[array]) for array, side in ends if side and (array, False) in ends)
 

@@ -1,4 +1,4 @@
-"""What the counted routes need of a formula: its tests, their degrees, and what branches and functions cost."""
+"""What the counted routes need of a formula: the degrees of its tests, and what its functions cost."""
 
 from __future__ import annotations
 
@@ -41,11 +41,14 @@ class Powers(NamedTuple):
     joint: Count = ZERO  # in the parameters, the bound variables and the members of the Pfaffian chain
 
 
+_CONSTANT = Powers()
+
+
 @dataclass(frozen=True)
 class Degrees:
     """Of a term, once the point is fixed."""
 
-    powers: Powers = Powers()
+    powers: Powers = _CONSTANT
     chain: Count = ZERO  # the largest α among the members of the Pfaffian chain in it
     stage: int = 0  # how deep its branches are nested
     parameters: frozenset[tuple[Node, Count]] = frozenset()  # arrays, and terms that are new parameters

@@ -84,7 +84,7 @@ def regions(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
     if len(weights := [bound.weights for bound in bounds if bound.weights]) == len(bounds):
         shared = size_of_families(family for each in weights for family in each.families)
         if (joint := shared + add_up(each.further for each in weights)) is lesser(joint, total):
-            why = f"In each of {len(parts)} regions of the inputs it is one cut. Together they have {joint} weights."
+            why = f"It is one cut in each of {len(parts)} regions of the inputs, with {joint} weights in all."
             return OpenBound(joint, why, theorems.SHARED_WEIGHTS)
     return OpenBound(
         total, f"Its dimensions in {len(parts)} regions of the inputs add up.", theorems.TWO_SIDES
@@ -128,5 +128,5 @@ def fixed_size(family: OpenClass) -> OpenBound | Declined:
     ):
         return Declined("the class of fixed size has no bound")
     vc, name = min(found)
-    why = f"The sizes occur only in terms of the inputs or of the parameters. The route ‘{name}’ bounds the rest."
+    why = f"The sizes occur only in terms of the inputs, or of the parameters. Route ‘{name}’ does the rest."
     return OpenBound(vc * ONE, why, theorems.WIDER)
