@@ -72,12 +72,12 @@ def has_degree(rng, term, degree):
     return sum((-1) ** t * math.comb(degree + 1, t) * each.value for t, each in enumerate(line)) == 0
 
 
-def equivalences(rng, family, definition, size):
+def equivalences(rng, family, definition, sizes):
     """The reading and both normal forms label exact points as the file does. Small numbers make ties."""
     normal = normal_form(family.label, family.known)
     forms = {"reading": family.label, "normal form": normal}
     forms["distributed"] = normal_form(normal, family.known, distributes=True)
-    forms = {kind: written_out(form, {"d": size}) for kind, form in forms.items()}
+    forms = {kind: written_out(form, sizes) for kind, form in forms.items()}
     label = label_formula(definition)
     domain = build.and_(definition.input_domain, definition.parameter_domain)
     points = (sample(rng, definition.inputs + definition.parameters, 2) for _ in range(20 * POINTS))
@@ -88,14 +88,14 @@ def equivalences(rng, family, definition, size):
                 yield kind, verdicts[label] == verdicts[form]
 
 
-def counts(rng, family, size):
+def counts(rng, family, sizes):
     """What is counted on the normal form is at least what it has when it is written out."""
 
     def at(count):
-        return value_at(count + ZERO, {"d": size})
+        return value_at(count + ZERO, sizes)
 
     label = family.spellings[0].family.label
-    found, plain = counted._inventory(label), written_out(label, {"d": size})
+    found, plain = counted._inventory(label), written_out(label, sizes)
     if not label.flags & QUANTIFIER:
         yield (
             "tests",
@@ -111,43 +111,43 @@ def counts(rng, family, size):
             ):
                 yield "degrees", has_degree(rng, build.gap(test), degree)
     if label.op in (Op.GE, Op.GT, Op.EQ) and not label.flags & (PARTIAL | QUANTIFIER | TRANSCENDENTAL):
-        gap = written_out(build.gap(label), {"d": size})
-        difference = build.sub(gap, written_out(expanded(build.gap(label)).to_node(), {"d": size}))
+        gap = written_out(build.gap(label), sizes)
+        difference = build.sub(gap, written_out(expanded(build.gap(label)).to_node(), sizes))
         yield "expansion", value(difference, sample(rng, free_variables(difference))) is build.ZERO
         if (products := spans.separated(build.gap(label))) is not None:
             most = at(spans.rank([product for product in products if product.reading(PARAM)]))
             yield "rank", rank(rng, gap, min(most + 1, 16)) <= most
 
 
-def check(text, rng, shatters=False):
+def check(text, names, rng, shatters=False):
     """Count the claims that were decided, by kind."""
     file, decided = FormulaFile.of(text, "<drawn>", {}), Counter()
     try:
         file.read()
-        family = OpenClass.read(file, ["d"])
+        family = OpenClass.read(file, names)
     except definable.InputError:
         return decided
     outcomes = routes.run_routes(family)
     assert not any(isinstance(outcome, Dropped) for outcome in outcomes.values()), text
     bounds = {name: each.expression for name, each in outcomes.items() if isinstance(each, OpenBound)}
-    for size in (1, 2, 3):
+    for sizes in [dict.fromkeys(names, size) for size in (1, 2, 3)]:
         try:
-            definition = file.read(d=size)
-            claims = [*equivalences(rng, family, definition, size), *counts(rng, family, size)]
+            definition = file.read(**sizes)
+            claims = [*equivalences(rng, family, definition, sizes), *counts(rng, family, sizes)]
         except (definable.InputError, NoValue, GaveUp):
             continue
-        least = min((value_at(bound, {"d": size}) for bound in bounds.values()), default=99)
+        least = min((value_at(bound, sizes) for bound in bounds.values()), default=99)
         if shatters and least < 5:
-            found = definable.parse(text, d=size).shatter(least + 1, time=0.15)
+            found = definable.parse(text, **sizes).shatter(least + 1, time=0.15)
             claims.append(("one point more", found.status != "shattered"))
         for kind, is_true in claims:
-            assert is_true, (kind, size, text, bounds)
+            assert is_true, (kind, sizes, text, bounds)
             decided[kind] += 1
     return decided
 
 
 def check_seed(seed, shatters=False):
-    return check(draw_file(seed), random.Random(seed), shatters)
+    return check(draw_file(seed), ["d"], random.Random(seed), shatters)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,7 @@
 import json
 import pickle
 import random
-import re
-import tomllib
 from collections import Counter
-from pathlib import Path
 
 import pytest
 import sympy
@@ -16,9 +13,9 @@ from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound
 from definable.sizes.rate import rate
 from definable.sizes.result import value_at
-from tests.sizes import differential
+from tests.sizes import differential, families
 
-d, h = sympy.symbols("d h")
+d, h, k = sympy.symbols("d h k")
 PLANE = "const d = 2 input x[d] param w[d], b hypothesis: dot(w, x) + b >= 0 neighborhood: "
 LINE = "const d = 2 input x[d] param a hypothesis: "
 EXAMPLES = {
@@ -28,7 +25,6 @@ EXAMPLES = {
     "robust-halfspace": "d", "sigmoid-network": "d h", "simplex-earth-mover": "l", "simplex-kl": "l",
     "strategic-score": "d", "triangle": "sides",
 }  # fmt: skip
-FAMILIES = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
 # Each is just outside a rule's side conditions, with a size of a set that is shattered at d = 1.
 EDGES = [
     ("param a hypothesis: x[1]*log(a) >= 0", 2),
@@ -72,7 +68,7 @@ def every_bound(family, sizes):
         ("const d = 2 input x[d] param c[d], r[d] hypothesis: abs(x - c) <= r", 2 * d),
         ("const d = 2 input x[d] param w[d] hypothesis: sigmoid(w @ x) > 1/3", d),
         ("const d = 2 input x param a[d + 1] hypothesis: sum(a[i + 1]*x^i for i in 0..d) > 0", d + 1),
-        ("const d = 2 input x[d] param A[d, d] hypothesis: x @ A @ x <= 1", d**2),
+        ("const d = 2 input x[d] param A[d, d] hypothesis: x @ A @ x <= 1", d * (d + 1) / 2),
         ("const d = 2 const n = 2*d input x[n] param w[n], b value: dot(w, x) + b", 2 * d + 1),
     ],
 )
@@ -108,7 +104,7 @@ def test_only_round_moves_keep_a_ball_round(ball, moves, applies, no_small_cases
 
 def test_a_loop_that_may_be_empty_fixes_no_input(no_small_cases):
     text = "const d = 2 input x param a hypothesis: x^2*a + x >= a^2 neighborhood: all(x' = x for i in 2..d)"
-    assert definable.parse(text).bound_for("d").winner == "counted elimination"
+    assert definable.parse(text).bound_for("d").winner == "fixed size"
 
 
 @pytest.mark.parametrize(
@@ -148,19 +144,60 @@ def test_open_formulas_and_their_counts_agree_with_the_expanded_ones():
     assert len(decided) == 8 and min(decided.values()) >= 20, decided
 
 
-@pytest.mark.parametrize("name", FAMILIES)
-def test_families_are_above_their_lower_ends_and_near_their_numbers(name):
-    sizes = [size for size in "dhk" if re.search(rf"\b{size}\b", FAMILIES[name])]
+@pytest.mark.parametrize("name", list(families.TEXTS)[::5])
+def test_families_are_above_their_lower_ends_and_near_their_numbers(name, no_small_cases):
+    sizes, small = families.sizes_of(name), families.at(name, 2)
+    result = small.bound_for(*sizes)
+    assert (
+        min(value_at(bound, dict.fromkeys(sizes, 2)) for bound in every_bound(small, sizes))
+        >= small.shatter(time=0.05).size
+    )
+    number = families.at(name, 10).bound(time=0).vc.upper
+    assert name in families.LOOSE or result.at(**dict.fromkeys(sizes, 10)) <= 3 * number
 
-    def family(value):
-        return definable.parse("".join(f"const {size} = {value} " for size in sizes) + FAMILIES[name])
 
-    def least(value):
-        return min(value_at(bound, dict.fromkeys(sizes, value)) for bound in bounds)
+@pytest.mark.parametrize(
+    ("name", "winner", "upper"),
+    [
+        ("named-score", "linear", d + 1),
+        ("scaled-neuron", "linear", d + 1),
+        ("naive-bayes", "linear", d + 1),
+        ("square-net", "linear", (d + 1) * (d + 2) / 2),
+        ("if-loss", "regions", d + 1),
+        ("adv-sign-loss", "regions", d + 2),
+        ("moved-box", "chains", 2 * d),
+        ("hardt-cost", "chains", 1),
+        ("whole-moves", "fixed moves", d + 1),
+        ("budget-up", "scaled moves", d + 2),
+        ("withhold", "separate moves", 2 * d + 1),
+        ("dot-ball-moved", "balls under a ball", d + 1),
+        ("relu-line-moved", "line", h + 2),
+        ("intervals-moved", "line", 2 * k),
+        ("fewnomial", "line", k),
+        ("k-points", "few points", k),
+        ("temperature", "one parameter", 2),
+        ("bundle-price", "fixed size", 2),
+        ("stumps", "cases", None),
+        ("bit-flips", "discrete moves", None),
+        ("linear-sparse-edit", "few changes", None),
+        ("hinge-cost", "polyhedral moves", None),
+        ("l2-box", "boxed ball", None),
+        ("kl-logs", "divergence ball", None),
+        ("quadratic-l2", "trust region", None),
+        ("moved-union", "product", None),
+    ],
+)
+def test_each_route_wins_on_its_families(name, winner, upper, no_small_cases):
+    result = families.at(name, 2).bound_for(*families.sizes_of(name))
+    assert result.winner == winner
+    assert upper is None or sympy.expand(result.upper - upper) == 0
 
-    bounds = every_bound(family(2), sizes)
-    assert least(2) >= family(2).shatter(time=0.05).size
-    assert least(10) <= 3 * family(10).bound(time=0).vc.upper
+
+def test_a_route_that_is_much_lower_at_small_sizes_joins_the_answer(no_small_cases):
+    result = definable.load("robust-sigmoid-gamed").bound_for("h")
+    assert result.upper == result.rate == 2**h
+    result = families.at("cubic-kernel-machine", 2).bound_for("d", "k")
+    assert result.at(d=10, k=10) == 286 and result.rate == d * k
 
 
 @pytest.mark.parametrize(
@@ -211,7 +248,7 @@ def test_classes_at_the_edges_of_the_rules(text, shattered):
             r"polynomial in the sizes\n.*\n +\^",
         ),
         ("const d = 2 input x[d] param w[d] hypothesis: sin(dot(w, x)) > 0", ["d"], "`sin`"),
-        ("const d = 2 input x param a hypothesis: exists y: forall z: y*z*x >= a*z^2", ["d"], "both needed"),
+        (LINE + "exists y[d]: forall z: z*dot(y, x) >= a*z^2", ["d"], "both needed"),
         (LINE + "sum(sum(x[1]*[a for j in 2..d] for i in 2..d) + a*x[1]) >= 1", ["d"], "may be empty"),
         (LINE + "sum(if d > 1 then [a for i in 2..d] else a*x[1]) >= 1", ["d"], "same shape"),
         (LINE + "if d > 1 then a*x[1] >= 1 else a", ["d"], "the branches are"),

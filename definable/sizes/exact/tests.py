@@ -16,16 +16,19 @@ from definable.sizes.counts import count_of, has_turns, is_nonnegative
 from definable.sizes.exact.formulas import varies
 from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.syntax import build, indexed
-from definable.syntax.nodes import ATOMS, PARAM, Node, Op
+from definable.syntax.nodes import ATOMS, BRANCHES, PARAM, Node, Op
+from definable.syntax.walk import fold
 
+_DEEPEST_BRANCHES = 6  # each may double the cases
 _SMALL = sympy.Rational(1, 10**6)
 
 
 def simpler(atom: Node, known: Knowledge) -> Node:
     """The result of the first step that applies."""
-    return (
-        next((result for step in _STEPS if (result := step(atom, known)) not in (None, atom)), None) or atom
-    )
+    if fold(atom, lambda node, below: max(below, default=0) + (node.op in BRANCHES)) > _DEEPEST_BRANCHES:
+        return atom
+    results = (step(atom, known) for step in _STEPS)
+    return next((result for result in results if result is not None and result is not atom), atom)
 
 
 def by_the_analysis(formula: Node, known: Knowledge) -> Node:

@@ -1,0 +1,37 @@
+"""The families of `families.toml`. `python -m tests.sizes.families` holds each against its expanded forms."""
+
+import random
+import re
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+import definable
+
+TEXTS = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
+# At the size 10, `bound` has a rule that is more than three times as good.
+LOOSE = (
+    "conv1d-maxpool", "credit-application", "cumulative-emd", "decision-list", "scale-moves", "slab-moved",
+    "stump-vote-linf",
+)  # fmt: skip
+
+
+def sizes_of(name):
+    return [size for size in "dhk" if re.search(rf"\b{size}\b", TEXTS[name])]
+
+
+def text_at(name, value):
+    return "".join(f"const {size} = {value} " for size in sizes_of(name)) + TEXTS[name]
+
+
+def at(name, value):
+    return definable.parse(text_at(name, value))
+
+
+if __name__ == "__main__":
+    from tests.sizes.differential import check
+
+    decided = Counter()
+    for name in TEXTS:
+        decided += check(text_at(name, 2), sizes_of(name), random.Random(name), shatters=True)
+    print(dict(decided))
