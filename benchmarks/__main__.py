@@ -27,6 +27,7 @@ SECTIONS = {
     "startup": {"lark": "lark"},
     "bounds": {},
     "working": {},
+    "sizes": {"sympy": "sympy"},
     "checks": {"psutil": "psutil"},
     "eliminate": {"cvc5": "cvc5"},
     "classics": {},

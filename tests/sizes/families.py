@@ -9,6 +9,14 @@ from pathlib import Path
 import definable
 
 TEXTS = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
+# The bundled examples that have a size, and a number from `bound` at the size 10.
+EXAMPLES = {
+    "adversarial-loss": "d", "disk": "d", "example-6-1": "l", "example-6-1-inf": "l", "example-6-2": "l",
+    "example-6-3": "l", "example-6-4": "l h", "halfspace": "d", "halfspace-l2": "d", "multiclass-loss": "d k",
+    "polynomial-linf": "D", "rectangle": "d", "relu-network": "d h", "relu-network-linf": "d h",
+    "robust-halfspace": "d", "sigmoid-network": "d h", "simplex-earth-mover": "l", "simplex-kl": "l",
+    "strategic-score": "d", "triangle": "sides",
+}  # fmt: skip
 # At the size 10, `bound` has a rule that is more than three times as good.
 LOOSE = (
     "conv1d-maxpool", "credit-application", "cumulative-emd", "decision-list", "scale-moves", "slab-moved",

@@ -18,13 +18,6 @@ from tests.sizes import differential, families
 d, h, k = sympy.symbols("d h k")
 PLANE = "const d = 2 input x[d] param w[d], b hypothesis: dot(w, x) + b >= 0 neighborhood: "
 LINE = "const d = 2 input x[d] param a hypothesis: "
-EXAMPLES = {
-    "adversarial-loss": "d", "disk": "d", "example-6-1": "l", "example-6-1-inf": "l", "example-6-2": "l",
-    "example-6-3": "l", "example-6-4": "l h", "halfspace": "d", "halfspace-l2": "d", "multiclass-loss": "d k",
-    "polynomial-linf": "D", "rectangle": "d", "relu-network": "d h", "relu-network-linf": "d h",
-    "robust-halfspace": "d", "sigmoid-network": "d h", "simplex-earth-mover": "l", "simplex-kl": "l",
-    "strategic-score": "d", "triangle": "sides",
-}  # fmt: skip
 # Each is just outside a rule's side conditions, with a size of a set that is shattered at d = 1.
 EDGES = [
     ("param a hypothesis: x[1]*log(a) >= 0", 2),
@@ -203,7 +196,7 @@ def test_a_route_that_is_much_lower_at_small_sizes_joins_the_answer(no_small_cas
 @pytest.mark.parametrize(
     "test",
     [
-        "sum(a^(i*i)*x[1] for j in 1..d for i in -j..j) >= 1",
+        "sum(a^(i*i)*x[1] for j in 1..d for i in -j..j) >= a*x[1]^2 + 1",
         "abs(" * 40 + "a*x[1]" + " - 1)" * 40 + " >= 1",
     ],
 )
@@ -219,9 +212,9 @@ def test_rates(no_small_cases):
     assert rate((d + 1) * (h**2 + 3 * h) + d**2) == d * h**2 + d**2
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", families.EXAMPLES)
 def test_examples_are_above_their_lower_ends_and_near_their_numbers(name):
-    sizes, rng = EXAMPLES[name].split(), random.Random(name)
+    sizes, rng = families.EXAMPLES[name].split(), random.Random(name)
     bounds = every_bound(definable.load(name), sizes)
     small = {size: rng.randint(2, 3) for size in sizes}
     lower = definable.load(name, **small).shatter(time=0.25).size
