@@ -74,8 +74,8 @@ def copies_of(node: Node) -> Count:
 
 
 def size_of(scalar: Node) -> Count:
-    """At least the number of entries of its array."""
-    return sympy.expand(sympy.Mul(*[highest(count_of(length)) for length in indexed.lengths_of(scalar)]))
+    """At least the number of entries of its array, and not negative at sizes where that does not exist."""
+    return sympy.expand(sympy.Mul(*map(turns_of, indexed.places_of(indexed.any_entry(scalar)))))
 
 
 def has_turns(index: Node) -> bool:
@@ -92,7 +92,7 @@ def add_up(counts: Iterable[Count]) -> Count:
 
 def when_large(count: Count, size: int = _LARGE) -> Count:
     """Its value in floats, only to choose among bounds."""
-    return count.subs(dict.fromkeys(count.free_symbols, size)).evalf()
+    return count.subs(dict.fromkeys(count.free_symbols, sympy.Float(size))).evalf()
 
 
 def lesser(*bounds: Count) -> Count:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import sympy
 from sympy.codegen.cfunctions import log2
 
-from definable.sizes.counts import ONE, ZERO, Count, is_count, larger
+from definable.sizes.counts import ONE, ZERO, Count, is_count, is_nonnegative, larger
 from definable.syntax.nodes import Node
 from definable.theorems import Numbered
 
@@ -87,12 +87,10 @@ Bounder = Callable[["OpenClass"], OpenBound | None]  # the least bound of all ro
 
 
 def binary_log(value: Count) -> Count:
-    """Rounded up to a tenth if it is a number."""
-    value = min(
-        sympy.Rational(value) if isinstance(value, int) else value,
-        sympy.factor_terms(sympy.expand(value)),
-        key=sympy.count_ops,
-    )
+    """Rounded up to a tenth if it is a number. A count that can be 0 is raised, so that this is real."""
+    if is_count(value) and not is_nonnegative(value - 1):
+        value = larger(value, ONE)
+    value = min(value, sympy.factor_terms(sympy.expand(value)), key=sympy.count_ops)
     if not value.is_Rational:
         return log2(value)
     return sympy.Rational((int(sympy.ceiling(value**10)) - 1).bit_length(), 10)

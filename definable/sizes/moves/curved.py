@@ -81,7 +81,7 @@ def divergence_ball(block: Block) -> OpenBound | None:
     own = [limit for limit in block.limits if limit not in joint and limit.formula.flags & BOUND]
     if not all(_allows_each_bin(limit, entry, weight, block.known) for limit in own):
         return None
-    n, d = _columns(block, score), block.size
+    n, d = _columns(block, score), larger(block.size, ONE)
     why = f"The moves are a Kullback–Leibler ball in {d} bins, and the test reads n = {n} columns."
     return OpenBound.of_growth(OpenGrowth(n, 6 * n * d, d + (n + 1) / 2), why, theorems.CURVED_MOVES)
 

@@ -28,7 +28,8 @@ def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined
     found = listings(label.body) if label.op is Op.EXISTS else {}
     if not (listed := {y: each for y, each in found.items() if y in label.variables}):
         return Declined("no move is to listed values")
-    parts, rows = conjuncts(label.body), listings(family.domain)
+    parts = conjuncts(label.body)
+    rows = {array: each for array, each in listings(family.domain).items() if array.flags & INPUT}
     bits = sympy.Add(*[lesser(each.bits, *_within_a_budget(parts, each, rows)) for each in listed.values()])
     body = substitute(label.body, {y: build.fresh(y.value[0], INPUT) for y in listed})
     pairs = build.exists([y for y in label.variables if y not in listed], body)

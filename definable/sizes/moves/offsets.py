@@ -21,7 +21,7 @@ from definable.sizes.outcome import OpenBound, Weights
 from definable.sizes.rules.spans import Ray, family_of, rank
 from definable.syntax import build, indexed
 from definable.syntax.indexed import free_indices
-from definable.syntax.nodes import BOUND, INPUT, PARAM, QUANTIFIER, QUANTIFIERS, Node, Op
+from definable.syntax.nodes import BOUND, INPUT, OPEN, PARAM, QUANTIFIER, QUANTIFIERS, Node, Op
 from definable.syntax.walk import fold
 
 
@@ -98,7 +98,10 @@ def _degree(node: Node) -> Fraction | None:
         if part.op is Op.ENTRY:
             return build.fresh("u", part.flags & indexed.ROLES)
         if part.op in indexed.BINDERS and args:
-            return build.exp(args[1]) if part.value is Op.MUL else args[1]
+            if part.value is Op.MUL:
+                return build.exp(args[1])
+            # The factor keeps two loops over one term apart, or an `if` between them would lose its test.
+            return args[1] if part.is_formula else build.mul(build.fresh("c", OPEN), args[1])
         return build.rebuild(part, args) if args else part
 
     return homogeneous_degree(

@@ -1,0 +1,223 @@
+"""Each rule for all sizes on a class that it covers, and on classes just outside its side conditions."""
+
+import pytest
+import sympy
+
+import definable
+from definable.sizes import routes
+from definable.sizes.open_class import OpenClass
+from definable.sizes.outcome import OpenBound
+from definable.sizes.result import value_at
+
+d, h = sympy.symbols("d h")
+SOME = object()  # the route gives a bound, whose form does not matter here
+
+ON_A_LINE = "input x param a[d], b[d], c hypothesis: "
+SPACE = "input x[d] param w[d], v[d], b, c hypothesis: "
+MOVED = "input x[d] param w[d], b hypothesis: dot(w, x) + b >= 0 neighborhood: "
+LABELED = "input x[d], y where y in {0, 1} param w[d], v[d], b hypothesis: "
+NETWORK = ON_A_LINE + "dot(a, relu(x - b)) >= c neighborhood: "
+STEPS = "input x[d], r where r >= 0 param w[d], b hypothesis: exists u[d]: dot(w, x + u) + b >= 0 and "
+BALL = "input x[d] param c[d], r, s hypothesis: {} neighborhood: norm(x' - x, 2) <= 1"
+QUADRATIC = "input x[d] param w[d], v[d] hypothesis: dot(w, x^{}) + dot(v, x) >= 1 neighborhood: {}"
+SIMPLEX = "input x[d] where {} param w[d], b hypothesis: dot(w, x) + b >= 0 neighborhood: {}"
+CHANGES = "sum(if x'[i] != {} then {} else 0 for i in 1..d) <= 2"
+FLIPS = (
+    "input x[d], z[d] where z in {{0, 1}} param s[d], t where s in {{0, 1}} "
+    "hypothesis: exists y[d]: y in {{0, 1}} and sum({}) <= 0 and dot(y, x) >= t"
+)
+
+# For each route: classes, with its bound on each, or None where it must decline.
+CASES = {
+    "linear": [
+        (SPACE + "c^2*tanh(dot(w, x) + x[1]^2) + b >= 0", d + 1),
+        (SPACE + "c*tanh(dot(w, x) + x[1]^2) + b >= 0", d + 2),
+        (SPACE + "x[1]*tanh(dot(w, x)) >= 1", d),
+        (SPACE + "x[1]*tanh(dot(w, x)) >= b", None),
+        (SPACE + "abs(tanh(dot(w, x))) >= b", None),
+        (SPACE + "dot(w, x) + dot(v, x) >= 0", d),
+        (SPACE + "dot(w, x) + dot(v, x^2) >= 0", 2 * d),
+        (SPACE + "sum(w)*sum(x) >= 1", 1),
+        (SPACE + "dot(w, x)*dot(v, x^2) >= 1", d**2),
+    ],
+    "chains": [
+        (SPACE + "x >= w", d),
+        (SPACE + "exists y[d]: norm(y - x, 2) <= 1 and y >= b", 1),
+        (SPACE + "exists y[d]: norm(y - x, 2) <= 1 and y >= w", None),
+        (SPACE + "exists y[d]: norm(y - x, 2) <= 1 and y[1] >= b and sum(y) <= b", None),
+    ],
+    "polytope": [
+        (ON_A_LINE + "all(a[i]*x + b[i]*x^2 >= 1 for i in 1..d)", 2 * d + 1),
+        (ON_A_LINE + "all(a[i]*x + b[i]*x^2 + x^3 >= 1 for i in 1..d)", 4 * d),
+        (ON_A_LINE + "all(a[i]*x + b[i]*x^2 != 1 for i in 1..d)", None),
+        (SPACE + "all(w[i]*x[i] >= 1 for i in 1..d)", None),
+    ],
+    "few points": [
+        (ON_A_LINE + "any(x = a[i] for i in 1..d)", d),
+        (ON_A_LINE + "any(x = a[i] or x^2 = b[i] for i in 1..d)", None),
+        (ON_A_LINE + "any(a[i]*x = b[i] for i in 1..d)", None),
+        (SPACE + "any(x[i] = w[i] for i in 1..d)", None),
+    ],
+    "line": [
+        (NETWORK + "abs(x' - x) <= 1", d + 2),
+        (NETWORK + "x + 1 <= x' <= x + 2", d + 4),
+        (NETWORK + "x <= x' <= 1 - x", None),
+        (NETWORK + "x' = x or x' = x + 5", None),
+        (ON_A_LINE + "dot(a, relu(x - b)) >= c", d + 2),
+        (ON_A_LINE + "sum(if x >= b[i] then a[i] else 0 for i in 1..d) >= c*x", 2 * d + 2),
+        (ON_A_LINE + "dot(a, exp(b*x^2 + x)) >= c", None),
+    ],
+    "one parameter": [
+        (SPACE + "sum(exp(b*x)) >= 2", 2),
+        (SPACE + "sum(exp(b*x)) >= c", None),
+        (SPACE + "any(w[i]*x[i] >= 1 for i in 1..d)", None),
+    ],
+    "fixed moves": [
+        (MOVED + "norm(x' - x, 1) <= 1", d + 1),
+        (MOVED + "norm(x' - x, 1) <= 1 and x'[1] >= 0", None),
+        (MOVED + "norm(x' - x, 1) <= 1 and floor(x') = x'", None),
+        (QUADRATIC.format(2, "norm(x' - x, 1) <= 1"), None),
+    ],
+    "scaled moves": [
+        (STEPS + "sum(abs(u)) <= r", d + 2),
+        (STEPS + "sum(abs(u)) <= r - 1", d + 4),
+        (STEPS + "(if u[1] > 0 then sum(abs(u)) else max(abs(u))) <= r", d + 2),
+        (STEPS + "(if u[1] > 5 then sum(abs(u)) else max(abs(u))) <= r", None),
+        (STEPS + "sum(abs(u)) <= r and sum(u^4) <= r", None),
+        (STEPS + "sum(abs(u)) <= r and u <= 1", None),
+        (STEPS + "sum(abs(u)) <= r and u <= x", None),
+    ],
+    "balls under a ball": [
+        (BALL.format("sum((x - c)^2) <= r"), d + 1),
+        (BALL.format("s*sum((x - c)^2) <= r"), d + 2),
+        (BALL.format("sum(c*x^2) <= r"), None),
+    ],
+    "separate moves": [
+        (MOVED + "0 <= x' <= x", 2 * d + 1),
+        (MOVED + "0 <= x' <= x and sum(x') <= 1", None),
+        (QUADRATIC.format(2, "0 <= x' <= x"), None),
+    ],
+    "polyhedral moves": [
+        (MOVED + "x' >= 0 and sum(abs(x' - x)) <= 1", SOME),
+        (MOVED + "0 <= x' <= 1 and sum(abs(x' - x)) >= 1", None),
+        (MOVED + "0 <= x' <= 1 and sum(abs(x' - x)) = 1", None),
+        (MOVED + "x' >= 0 and sum(x*abs(x' - x)) <= 1", None),
+        (MOVED + "x' >= 0 and sum(abs(x*x' - 1)) <= 1", None),
+        (MOVED + "x' >= 0 and sum(abs(x' - x'[1] - x)) <= 1", None),
+    ],
+    "boxed ball": [
+        (MOVED + "x' >= 0 and sum((x' - x)^2) <= 1", SOME),
+        (MOVED + "0 <= x' <= 1 and sum((x' - x)^2) >= 1", None),
+        (MOVED + "x' >= 0 and sum(x^2*(x' - x)^2) <= 1", None),
+        (MOVED + "x' >= 0 and sum((x' - x)^2) <= 1 and sum(x') <= 1", None),
+    ],
+    "trust region": [
+        (QUADRATIC.format(2, "sum((x' - x)^2) <= 1"), SOME),
+        (QUADRATIC.format(3, "sum((x' - x)^2) <= 1"), None),
+        (QUADRATIC.format(2, "sum((x' - x)^2) <= 1 and x' >= 0"), None),
+    ],
+    "divergence ball": [
+        (SIMPLEX.format("x > 0 and sum(x) = 1", "sum(x*log(x/x')) <= 1"), SOME),
+        (SIMPLEX.format("x > 0 and sum(x) = 1", "sum(x*log(x/x')) >= 1"), None),
+        (SIMPLEX.format("x > 0 and sum(x) = 1", "sum(x*log(x/x')) <= 1 and x' <= 1/2"), None),
+        (SIMPLEX.format("x > 0 and sum(x) = 1", "sum((x - 1/4)*log(x')) >= -1"), None),
+    ],
+    "few changes": [
+        (MOVED + "x' >= 0 and " + CHANGES.format("x[i]", 1), SOME),
+        (MOVED + "x' >= 0 and " + CHANGES.format("x[i]", "x[i]"), None),
+        (MOVED + "x' >= 0 and " + CHANGES.format("x'[1]", 1), None),
+        (QUADRATIC.format(2, "x' >= 0 and " + CHANGES.format("x[i]", 1)), None),
+    ],
+    "regions": [
+        (LABELED + "if y = 1 then dot(w, x) >= 0 else dot(w, x^2) < 1", d),
+        (LABELED + "if y = 1 then dot(w, x) >= 0 else dot(v, x) < 1", 2 * d),
+        (LABELED + "if y = 1 then dot(w, x) >= 0 else b*tanh(dot(w, x)) >= 1", 2 * d + 1),
+    ],
+    "cases": [
+        ("input x[d] param w[d] where w in {0, 1} hypothesis: sin(dot(w, x)) >= 0", d),
+        ("input x[d] param w[d] where w[1] in {0, 1} hypothesis: sin(dot(w, x)) >= 0", None),
+    ],
+    "fixed size": [
+        (SPACE + "sum(w)*max(x) >= d", 1),
+        (SPACE + "max(w*x) >= d", None),
+        (SPACE + "exists y[d]: norm(y - x, 2) <= 1 and b*sum(y) >= c", None),
+    ],
+}
+
+
+@pytest.fixture(autouse=True)
+def no_small_cases(monkeypatch):
+    monkeypatch.setattr(routes, "_SMALL_SIZES", ())
+
+
+def bounds_of(text, size=2):
+    outcomes = routes.run_routes(OpenClass.read(definable.parse(f"const d = {size} {text}").file, ["d"]))
+    return {name: each.expression for name, each in outcomes.items() if isinstance(each, OpenBound)}
+
+
+@pytest.mark.parametrize(
+    ("route", "text", "expected"), [(route, *case) for route, cases in CASES.items() for case in cases]
+)
+def test_a_route_applies_just_under_its_conditions(route, text, expected):
+    bound = bounds_of(text).get(route)
+    assert (bound is None) == (expected is None), bound
+    assert expected in (None, SOME) or sympy.expand(bound - expected) == 0, bound
+
+
+def test_a_choice_between_two_loops_keeps_its_test():
+    """Without the tests, the moves would be one scaled set, and the dimension at most 2."""
+    cost = "(if u{0} > {0} then sum(u{0} for i in 0..d) else max(u{0} for i in 0..d))"
+    text = (
+        "input x, r where r >= 0 param w[2], b hypothesis: exists u1, u2: x + w[1]*u1 + w[2]*u2 + b >= 0 "
+        f"and {cost.format(1)} <= r and {cost.format(2)} <= r"
+    )
+    assert len(definable.parse("const d = 1 " + text).labelings([[-2, 1], [-3, 2], [-4, 4]], time=60)) == 8
+    bounds = bounds_of(text).values()
+    assert bounds and all(value_at(bound, {"d": 1}) >= 3 for bound in bounds)
+
+
+def test_a_budget_counts_choices_only_around_an_input():
+    """Around a parameter, a point has other choices for each hypothesis: 2^d in all, for d + 1 weights."""
+    around_inputs, around_parameters = (
+        bounds_of(FLIPS.format(f"abs(y - {centre})"))["discrete moves"] for centre in "zs"
+    )
+    assert around_inputs.is_number and sympy.degree(around_parameters.subs(sympy.log(2), 1), d) == 2
+
+
+ONE_HOT = "y in {0, 1} and sum(y) = 1 and a[i]*x*y[1] + c*x^2 >= 1"
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        f"x >= c and all(exists y[d - 3]: {ONE_HOT} for i in 4..d)",
+        f"x >= c or any(exists y[i - 1]: {ONE_HOT} for i in 2..d)",
+    ],
+)
+def test_bounds_are_real_where_an_array_does_not_exist(test):
+    bounds = bounds_of(ON_A_LINE + test, 4)
+    assert "product" in bounds
+    assert all(value_at(bound, {"d": size}) >= 1 for bound in bounds.values() for size in (1, 2, 3))
+
+
+@pytest.mark.parametrize(
+    ("where", "rest"),
+    [
+        ("param w[n], b", "neighborhood: x' >= 0 and sum(if x'[i] != x[i] then 1 else 0 for i in 1..n) <= 2"),
+        ("where x > 0 and sum(x) = 1 param w[n], b", "neighborhood: sum(x*log(x/x')) <= 1/10"),
+        ("param w[n], b where w in {0, 1} and sum(w) = 1", ""),
+    ],
+)
+def test_a_length_may_be_negative_when_all_sizes_are_equal(where, rest):
+    text = f"const d = 5 const h = 1 const n = d - 2*h input x[n] {where} hypothesis: dot(w, x) >= b {rest}"
+    result = definable.parse(text).bound_for("d", "h")
+    assert result.at(d=5, h=1) >= 2 and result.rate.has(d)
+
+
+def test_an_exponential_bound_is_compared_without_writing_it_out():
+    text = (
+        "const d = 2 const h = 2 const n = d^2*h input x param a[n], b[n] hypothesis: dot(b, tanh(a*x)) >= 1"
+    )
+    result = definable.parse(text).bound_for("d", "h")
+    assert result.routes["line"].expression == 2 ** (d**2 * h) and result.winner == "Pfaffian"
+    assert result.rate.is_polynomial()
