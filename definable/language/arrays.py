@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from definable.language.source import PastLimit, UnplacedError
@@ -77,6 +78,15 @@ def flat(array: Array) -> list[Node]:
     return items
 
 
+def written_size(array: Array) -> int:
+    """The length of `flat`, found without going through it."""
+    if isinstance(array, Node):
+        return 1
+    if isinstance(array, Unexpanded):
+        return written_size(array.item)
+    return len(array) and len(array) * written_size(array[0])
+
+
 def is_formula(array: Array) -> bool:
     while not isinstance(array, Node) and array:
         array = next(iter(array))
@@ -127,10 +137,16 @@ def entry_at(array: Array, place: Node) -> Array:
     if isinstance(array, Unexpanded):
         return with_places(array.item, {array.index: place})
     if place.op is Op.NUM:
-        return array[int(place.value) - 1]
+        return written_entry(array, int(place.value))
     if not 0 < len(flat(array)) <= _LONGEST_LOOKED_UP:
         raise UnplacedError(f"an open index needs a list of 1 to {_LONGEST_LOOKED_UP:,} entries")
     return _looked_up(array, place, 0)
+
+
+def written_entry(items: tuple[Array, ...], position: int) -> Array:
+    if not 1 <= position <= len(items):
+        raise UnplacedError(f"index {position} is out of range: count from 1 to {len(items)}")
+    return items[position - 1]
 
 
 def _looked_up(items: tuple[Array, ...], place: Node, before: int) -> Array:
@@ -215,19 +231,29 @@ def product_cost(left: Array, right: Array) -> int:
     return size(left) * count(shape(right)[1:])
 
 
-def matrix_product(left: Array, right: Array, times: Callable[[Node, Node], Node] = build.mul) -> Array:
+def matrix_product(left: Array, right: Array) -> Array:
     left_shape, right_shape = shape(left), shape(right)
     if not (0 < len(left_shape) < 3 and 0 < len(right_shape) < 3 and fit(left_shape[-1:], right_shape[:1])):
         raise UnplacedError(
             f"cannot multiply {describe(left)} by {describe(right)}: the inner sizes must match"
         )
     if len(left_shape) == 2:
-        return along([left], lambda place: matrix_product(entry_at(left, place), right, times))
+        return _by_row(lambda row: matrix_product(row, right), left)
     if len(right_shape) == 2:
-        return matrix_product(transposed(right), left, lambda a, b: build.mul(b, a))
+        return _by_row(partial(_dot, left), transposed(right))
+    return _dot(left, right)
+
+
+def _by_row(function: Callable[[Array], Array], matrix: Array) -> Array:
+    if isinstance(matrix, tuple):
+        return tuple(map(function, matrix))
+    return along([matrix], lambda place: function(entry_at(matrix, place)))
+
+
+def _dot(left: Array, right: Array) -> Node:
     if isinstance(left, tuple) and isinstance(right, tuple):
-        return build.add(*map(times, left, right))
-    return build.add(*operands(Op.ADD, by_element(times, left, right), build.add))
+        return build.dot(left, right)
+    return build.add(*operands(Op.ADD, by_element(build.mul, left, right), build.add))
 
 
 def transposed(matrix: Array) -> Array:

@@ -261,9 +261,7 @@ class Expressions:
         return value
 
     def _entry(self, array: Array, place: Array) -> Array:
-        if not 1 <= (position := functions.whole_number(place, "an index")) <= len(array):
-            raise UnplacedError(f"index {position} is out of range: count from 1 to {len(array)}")
-        return array[position - 1]
+        return arrays.written_entry(array, functions.whole_number(place, "an index"))
 
     def _on_sign(self, scope: Scope, sign: Token, tree: Any) -> Array:
         value = self.term(tree, scope)

@@ -10,6 +10,7 @@ from definable.language.arrays import Unexpanded
 from definable.language.source import UnplacedError
 from definable.syntax import build, indexed
 from definable.syntax.nodes import OPEN, VARIABLE, Node, Op, postorder
+from definable.syntax.walk import fold
 
 _MOST_TERMS = 200
 _POLYNOMIAL = (Op.NUM, Op.VAR, Op.INDEX, Op.ADD, Op.MUL, Op.POW)
@@ -58,16 +59,21 @@ def power(base: Node, exponent: Node, closed_power: Callable[[Node, Node], Node]
 
 
 def _is_whole(term: Node) -> bool:
-    if term.op is Op.NUM:
-        return bool(term.value.denominator == 1)
-    return term.op is Op.INDEX or (term.op in _POLYNOMIAL and all(map(_is_whole, term.args)))
+    parts = _down_to(Op.INDEX, term)
+    return all(part.value.denominator == 1 if part.op is Op.NUM else part.op in _POLYNOMIAL for part in parts)
 
 
 def _may_become_constant(term: Node) -> bool:
     """As `(d - 1)*a` and a sum of no terms do."""
-    if term.op is Op.ENTRY or not term.flags & OPEN:
-        return False
-    return is_open_constant(term) or term.op is Op.IF or any(map(_may_become_constant, term.args))
+    parts = [part for part in _down_to(Op.ENTRY, term) if part.flags & OPEN]
+    return any(is_open_constant(part) or part.op is Op.IF for part in parts)
+
+
+def _down_to(leaf: Op, term: Node) -> list[Node]:
+    """Its distinct parts, without those inside such a leaf."""
+    parts: dict[Node, None] = {}
+    fold(term, lambda *_: None, lambda part: part.op is not leaf, parts)
+    return list(parts)
 
 
 def norm(vector: Unexpanded, p: Node | None) -> Node:

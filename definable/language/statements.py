@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -13,7 +12,7 @@ from lark import Token, Tree
 
 from definable.algebra.reals import exact_number
 from definable.document.wording import did_you_mean
-from definable.errors import InputError, LimitError
+from definable.errors import GaveUp, InputError, LimitError
 from definable.language import arrays
 from definable.language.arrays import Array
 from definable.language.classifier_functions import UNRESERVED
@@ -23,6 +22,7 @@ from definable.language.source import Source, UnplacedError, name_of
 from definable.language.unexpanded import UnexpandedExpressions
 from definable.language.work import check_work
 from definable.runtime import limits
+from definable.runtime.budget import Budget
 from definable.runtime.files import printable
 from definable.syntax import build, indexed
 from definable.syntax.definition import Declaration, Definition
@@ -35,6 +35,7 @@ _NAMES = ("NAME", "LOSS_OR_VALUE")
 _KINDS = {INPUT: "the input", PARAM: "the parameter", BOUND: "the moved input"}
 # The longest axis that is still written out, and the most terms that are read.
 _FOR_ALL_SIZES, _FOR_THE_FORECAST = (8, 20_000), (2, 2_000)
+_SECONDS_TO_FORESEE = 2
 
 
 def read_definition(
@@ -50,9 +51,11 @@ def read_definition(
     statements, overrides = parse_tree(source).children, dict(constants or {})
 
     def foresee() -> None:
-        _Statements(UnexpandedExpressions(source, *_FOR_THE_FORECAST), overrides).foresee(statements)
+        forecast = _Statements(UnexpandedExpressions(source, *_FOR_THE_FORECAST), overrides)
+        forecast.foresee(statements, reader.constants)
 
-    return _Statements(Expressions(source, foresee), overrides, printed).read(statements)
+    reader = _Statements(Expressions(source, foresee), overrides, printed)
+    return reader.read(statements)
 
 
 def read_with_open_sizes(
@@ -80,20 +83,31 @@ class _Statements:
         self._overrides = overrides
         self._expressions = expressions
         self._scope: dict[str, Any] = {}
-        self._constants: dict[str, Array] = {}
+        self.constants: dict[str, Array] = {}
         self._written_out: dict[str, int] = {}
         self._declarations: dict[int, list[Declaration]] = {INPUT: [], PARAM: []}
         self._domains: dict[int, list[Node]] = {INPUT: [], PARAM: []}
         self._formulas: dict[str, tuple[Token, Node]] = {}
         self._scalars = 0
 
-    def foresee(self, statements: list[Any]) -> None:
-        """Refuse a file that is surely past a limit. Its other faults are reported when it is read."""
+    def foresee(self, statements: list[Any], constants: Mapping[str, Array]) -> None:
+        """Refuse a file that is surely past a limit. The `constants` are those that have been read already.
+
+        It stops at the first statement that it cannot read. A fault there is reported when the file is read.
+        """
+        budget = Budget(_SECONDS_TO_FORESEE)
         for statement in statements:
-            with contextlib.suppress(InputError):
-                self._read(statement)
-            self._source.located(statement, arrays.check_size, self._scalars)
-            self._source.located(statement, check_work, self._expressions.work)
+            if statement.data == "const" and (name := name_of(statement.children[0])) in constants:
+                self._scope[name] = self.constants[name] = constants[name]
+                continue
+            try:
+                with budget.enforced():
+                    self._read(statement)
+            except (InputError, GaveUp):
+                return
+            finally:
+                self._source.located(statement, arrays.check_size, self._scalars)
+                self._source.located(statement, check_work, self._expressions.work)
 
     def _read(self, statement: Any) -> None:
         getattr(self, f"_on_{statement.data}")(*statement.children)
@@ -101,8 +115,8 @@ class _Statements:
     def read(self, statements: list[Any]) -> Definition:
         for statement in statements:
             self._read(statement)
-        for name in self._overrides.keys() - self._constants.keys():
-            advice = did_you_mean(name, self._constants) or f"it has {', '.join(self._constants) or 'none'}"
+        for name in self._overrides.keys() - self.constants.keys():
+            advice = did_you_mean(name, self.constants) or f"it has {', '.join(self.constants) or 'none'}"
             raise InputError(f"{self._source.name} has no `const {name}` to set: {advice}")
         end = len(self._source.text.rstrip())
         if "hypothesis" not in self._formulas:
@@ -154,7 +168,7 @@ class _Statements:
             value = self._only(
                 0, self._expressions.term(tree, self._scope), tree, "a constant holds only numbers"
             )
-        self._scope[name] = self._constants[name] = value
+        self._scope[name] = self.constants[name] = value
 
     def _given(self, name: str, value: Any, depth: int = 0) -> Array:
         value = value.tolist() if hasattr(value, "tolist") else value
@@ -162,7 +176,7 @@ class _Statements:
             return value
         if isinstance(value, str):
             source = Source(value, f"<the value of {name}>")
-            return self._expressions.for_text(source).term(parse_tree(source, "expr"), self._constants)
+            return self._expressions.for_text(source).term(parse_tree(source, "expr"), self.constants)
         try:
             if isinstance(value, list | tuple) and depth < limits.SHALLOW:
                 return arrays.stack([self._given(name, item, depth + 1) for item in value])

@@ -18,10 +18,13 @@ from definable.language.arrays import Array, Length, Unexpanded
 from definable.language.expressions import Expressions, Function, Scope, inside
 from definable.language.source import Source, UnplacedError, name_of
 from definable.language.work import STEP_COST
+from definable.runtime.budget import check_enforced
 from definable.syntax import build, indexed
 from definable.syntax.nodes import OPEN, Node, Op
+from definable.syntax.walk import fold
 
-_DEEPEST = 300
+_DEEPEST, _NODES_A_STEP = 300, 2
+_TOO_LONG = "this has too many different terms to count on: use loops, whole arrays and shorter tables"
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class UnexpandedExpressions(Expressions):
     def __init__(self, source: Source, longest: int, steps: int) -> None:
         super().__init__(source)
         self._longest, self._steps_left, self._times = longest, steps, 1
+        self._seen: dict[Node, None] = {}
 
     def for_text(self, source: Source) -> Expressions:
         return UnexpandedExpressions(source, self._longest, self._steps_left)
@@ -59,16 +63,29 @@ class UnexpandedExpressions(Expressions):
         self.work += self._times * work
 
     def value(self, tree: Tree[Token], scope: Scope) -> Array:
+        check_enforced()
         if self._steps_left <= 0:
-            raise self.source.error(tree, "this is too long to count on: write repeated parts as loops")
+            raise self.source.error(tree, _TOO_LONG)
         return super().value(tree, scope)
 
     def _check(self, result: Array, looked_up: bool) -> None:
+        if looked_up and arrays.written_size(result) > self._steps_left:
+            raise UnplacedError(_TOO_LONG)
         nodes = [] if looked_up else arrays.flat(result)
-        self._steps_left -= max(1, len(nodes))
+        self._steps_left -= max(1, len(nodes), self._steps_for(nodes))
         if any(functions.check_digits(node).depth > _DEEPEST for node in nodes):
             raise UnplacedError("this is nested too deeply to count on")
         self._spend(STEP_COST + (0 if looked_up else arrays.size(result)))
+
+    def _steps_for(self, nodes: list[Node]) -> int:
+        """One term can be long: each layer that reads the last at several places may multiply its nodes."""
+        before = len(self._seen)
+        for node in nodes:
+            fold(node, lambda *_: None, results=self._seen)
+        return (len(self._seen) - before) // _NODES_A_STEP
+
+    def _whole(self, tree: Tree[Token], scope: Scope, what: str) -> int:
+        return self.source.located(tree, functions.whole_number, self._whole_term(tree, scope, what), what)
 
     def _whole_term(self, tree: Tree[Token], scope: Scope, what: str) -> Node:
         value = self.value(tree, scope)
@@ -93,9 +110,14 @@ class UnexpandedExpressions(Expressions):
         turns = _turns(index)
         with self._repeated(arrays.count([arrays.as_length(turns)])):
             items = self._loop(inside(scope, {self.new_name(clauses[0]): index}), body, *clauses[3:])
-        if not open_terms.is_surely_positive(turns) and any(map(arrays.shape, _plain_items(items))):
+        lengths = [arrays.as_term(length) for item in _plain_items(items) for length in arrays.shape(item)]
+        if lengths and not open_terms.is_surely_positive(turns):
             raise UnplacedError(
                 "a loop over arrays that may be empty has no one shape: loop over their entries"
+            )
+        if any(index in indexed.free_indices(length) for length in lengths):
+            raise UnplacedError(
+                f"the length of these arrays depends on `{clauses[0]}`: loop over their entries"
             )
         return [_Turns(index, items)] if items else []
 
@@ -125,10 +147,13 @@ class UnexpandedExpressions(Expressions):
 
     def _entry(self, array: Array, place: Array) -> Array:
         if isinstance(place, Node) and open_terms.is_open_constant(place):
-            return arrays.entry_at(array, place)
-        if isinstance(array, Unexpanded):
-            return arrays.entry_at(array, build.num(functions.whole_number(place, "an index")))
-        return super()._entry(array, place)
+            entry = arrays.entry_at(array, place)
+        elif isinstance(array, Unexpanded):
+            entry = arrays.entry_at(array, build.num(functions.whole_number(place, "an index")))
+        else:
+            return super()._entry(array, place)
+        self._steps_left -= self._steps_for(arrays.flat(entry))
+        return entry
 
     def _on_membership(self, scope: Scope, tree: Any, token: Token, *members: Any) -> Node:
         indices = {id(m): index for m in members if m.data == "range" and (index := self._index(m, scope))}

@@ -20,7 +20,7 @@ from definable.syntax.nodes import (
     intern,
     is_radical,
 )
-from definable.syntax.walk import fold, is_compound, substitute
+from definable.syntax.walk import conjuncts, fold, is_compound, substitute
 
 _MOST_SPLIT = 3  # more `if` terms than this in one atom get a variable each, as cases would multiply
 
@@ -49,7 +49,7 @@ def _guard(root: Node) -> tuple[Node, Node]:
         if node.op is Op.IF:
             return rebuilt, build.if_(parts[0], conditions[1], conditions[2])
         if node.op is Op.OVER:
-            return rebuilt, indexed.over(Op.AND, parts[0], conditions[1])
+            return rebuilt, indexed.each_holds(parts[0], conjuncts(conditions[1]))
         if node.is_formula:
             return and_(*conditions, rebuilt) if node.op in ATOMS else rebuilt, TRUE
         own = own_domain(intern(node.op, parts)) if node.op in PARTIALS else TRUE

@@ -11,10 +11,11 @@ import sympy
 from definable.errors import TooLarge
 from definable.syntax import indexed
 from definable.syntax.nodes import OPEN, Node, Op
+from definable.syntax.walk import fold
 
 Count = Any  # a sympy expression
 ZERO, ONE = sympy.Integer(0), sympy.Integer(1)
-_LARGE = 100
+_LARGE, _HIGHEST_DEGREE = 100, 24
 
 
 class Index(sympy.Dummy):
@@ -43,6 +44,8 @@ class Index(sympy.Dummy):
 @lru_cache(maxsize=4096)
 def count_of(term: Node) -> Count:
     """A constant term as a polynomial. It raises `TooLarge` if it is none."""
+    if not term.flags & indexed.ROLES and fold(term, _degree) > _HIGHEST_DEGREE:
+        raise TooLarge(f"an exponent or a length has a degree above {_HIGHEST_DEGREE} in the sizes")
     match term.op:
         case Op.NUM:
             return sympy.Rational(*term.value.as_integer_ratio())
@@ -57,6 +60,14 @@ def count_of(term: Node) -> Count:
         case Op.OVER if term.value is Op.ADD and is_nonnegative(count_of(term.args[0]).turns):
             return summed(*map(count_of, term.args))
     raise TooLarge("an exponent or a length is not a polynomial in the sizes")
+
+
+def _degree(term: Node, below: list[int]) -> int:
+    if term.op in (Op.VAR, Op.INDEX):
+        return max([1, *below])
+    if term.op is Op.POW:
+        return int(below[0] * term.value)
+    return sum(below) if term.op in (Op.MUL, Op.OVER) else max(below, default=0)
 
 
 def copies(indices: Iterable[Node]) -> Count:
@@ -161,7 +172,10 @@ def summed(index: Index, each: Count) -> Count:
         return sympy.expand(larger(turns, ZERO) * larger(each, ZERO))
     if index not in each.free_symbols:
         return sympy.expand(turns * each)
-    return sympy.expand(sympy.summation(each, (index, index.first, index.last)))
+    # Faulhaber's formula, since `sympy.summation` takes seconds on loops that are nested deeply.
+    terms = sympy.Poly(each, index).terms()
+    before = add_up(factor * sympy.bernoulli(power + 1, index) / (power + 1) for (power,), factor in terms)
+    return sympy.expand(before.xreplace({index: index.last + 1}) - before.xreplace({index: index.first}))
 
 
 def _shifted(count: Count, step: int) -> Count:

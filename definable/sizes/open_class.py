@@ -13,7 +13,7 @@ from definable.sizes.exact.formulas import with_domains
 from definable.sizes.exact.knowledge import Knowledge
 from definable.sizes.exact.normal_form import normal_form
 from definable.syntax import build
-from definable.syntax.nodes import INPUT, PARAM, Node, Op
+from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, Node, Op
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class OpenClass:
     def spellings(self) -> list[Core]:
         """The normal form, that with ∃ inside the disjunctions, and the formula as it is written."""
         normal = normal_form(self.label, self.known)
-        labels = normal, normal_form(normal, self.known, distributes=True), self.label
+        inside = normal_form(normal, self.known, distributes=True) if normal.flags & QUANTIFIER else normal
+        labels = normal, inside, self.label
         return [_core(self.with_label(label)) for label in dict.fromkeys(labels)]
 
 

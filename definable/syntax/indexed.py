@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
+from definable.runtime.budget import check_enforced
 from definable.syntax import build
 from definable.syntax.nodes import BOUND, INPUT, OPEN, PARAM, QUANTIFIERS, Node, Op, intern
 
@@ -117,6 +118,15 @@ def over_all(op: Op, indices: Sequence[Node], body: Node) -> Node:
     return body
 
 
+def each_holds(index: Node, formulas: Iterable[Node]) -> Node:
+    """Their conjunction as the index runs. One that does not read it stays outside, to be shared."""
+    first, last = index.args
+    is_empty = build.FALSE if first is build.ONE and last.op is Op.VAR else build.gt(first, last)
+    return build.and_(
+        *[over(Op.AND, index, f) if index in free_indices(f) else build.or_(is_empty, f) for f in formulas]
+    )
+
+
 def joining(binder: Node) -> Op:
     """The operation that a binder applies."""
     return _CONNECTIVES.get(binder.op, binder.value)
@@ -157,6 +167,7 @@ def with_entries(node: Node, scalar: Node, value: Node) -> Node:
 
 def _replaced(root: Node, change: Callable[[Node], Node | None], incoming: Sequence[Node]) -> Node:
     """`change` gives a node's replacement, or None to look inside it. No binder captures what comes in."""
+    check_enforced()
     names = {index.value for node in incoming for index in free_indices(node)}
 
     @cache

@@ -33,7 +33,7 @@ def work(text):
         parse_tree(source).children,
         [UnexpandedExpressions(source, 2, 2_000), Expressions(source)],
     )
-    statements._Statements(readers[0], {}).foresee(trees)
+    statements._Statements(readers[0], {}).foresee(trees, {})
     statements._Statements(readers[1], {}).read(trees)
     return [reader.work for reader in readers]
 

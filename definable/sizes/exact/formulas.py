@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
+from definable.errors import TooLarge
 from definable.logic.domains import guarded
 from definable.logic.normal import DUAL, total_negation
 from definable.sizes.counts import has_turns
@@ -14,6 +15,7 @@ from definable.syntax.walk import fold, is_compound
 
 LOOPS = frozenset({Op.ALL, Op.ANY})
 INEQUALITIES = frozenset({Op.GE, Op.GT})
+_MOST_IN_A_LOOP = 500
 
 
 class Conjunct(NamedTuple):
@@ -30,7 +32,9 @@ class Conjunct(NamedTuple):
 def conjuncts(formula: Node) -> list[Conjunct]:
     if formula.op is Op.ALL:
         index, body = indexed.opened(formula)
-        return [Conjunct((index, *part.indices), part.formula) for part in conjuncts(body)]
+        if len(parts := conjuncts(body)) > _MOST_IN_A_LOOP:  # a chain of `def`s can double them at each link
+            raise TooLarge("a loop joins too many tests")
+        return [Conjunct((index, *part.indices), part.formula) for part in parts]
     if formula.op in (Op.AND, Op.TRUE):
         return [part for arg in formula.args for part in conjuncts(arg)]
     return [Conjunct((), formula)]

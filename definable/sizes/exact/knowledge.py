@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from definable.analysis.facts import Facts
+from definable.errors import TooLarge
 from definable.language.open_terms import is_surely_positive
 from definable.logic.signs import NON_NEGATIVE, NON_POSITIVE, POSITIVE, Signs
 from definable.sizes.counts import has_turns
@@ -43,6 +44,19 @@ class Knowledge:
             build.num(values.low) if isinstance(values.low, Fraction) and values.low == values.high else term
         )
 
+    @cached_property
+    def _by_leaf(self) -> dict[Node, list[Node]]:
+        found: dict[Node, list[Node]] = {}
+        for indices, test in self.tests:
+            for leaf in () if indices else _leaves(test):
+                found.setdefault(leaf, []).append(test)
+        return found
+
+    def near(self, nodes: Iterable[Node]) -> list[Node]:
+        """The tests without indices that share a variable, an entry or a loop with these nodes."""
+        leaves = dict.fromkeys(leaf for node in nodes for leaf in _leaves(node))
+        return list(dict.fromkeys(test for leaf in leaves for test in self._by_leaf.get(leaf, ())))
+
     def about(self, leaf: Node) -> Iterator[Node]:
         """Tests that hold for a term which the analysis cannot look into."""
         if leaf.op is Op.ENTRY:
@@ -61,9 +75,17 @@ class Knowledge:
             yield build.ge(leaf, build.ONE)
 
 
+@lru_cache(maxsize=4096)
+def _leaves(node: Node) -> list[Node]:
+    return list(Slice(Knowledge(), node).variables)
+
+
 @lru_cache(maxsize=1024)
 def _plain_tests(formula: Node) -> list[Conjunct]:
-    return list(filter(is_plain, conjuncts(formula)))
+    try:
+        return list(filter(is_plain, conjuncts(formula)))
+    except TooLarge:
+        return []
 
 
 def is_plain(part: Conjunct) -> bool:
@@ -114,8 +136,10 @@ class Slice:
 
     @cached_property
     def domain(self) -> Node:
-        tests = [test for indices, test in self._known.tests if not indices]
-        return build.and_(*map(self.of, tests + [t for leaf in self._own for t in self._known.about(leaf)]))
+        """What is known of its variables, and of those that they are compared with."""
+        own = [test for leaf in self._own for test in self._known.about(leaf)]
+        direct = self._known.near([*self._own, *own])
+        return build.and_(*map(self.of, [*direct, *self._known.near(direct), *own]))
 
     @cached_property
     def facts(self) -> Facts:

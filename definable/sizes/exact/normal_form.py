@@ -7,10 +7,10 @@ from definable.sizes.exact import formulas, quantifiers, terms, tests
 from definable.sizes.exact.formulas import LOOPS, conjuncts, negation, with_inner_negations
 from definable.sizes.exact.knowledge import Knowledge, Slice, is_plain
 from definable.syntax import build, indexed
-from definable.syntax.nodes import ATOMS, BRANCH, PARAM, PARTIAL, QUANTIFIERS, Node, Op
+from definable.syntax.nodes import ATOMS, BRANCH, PARAM, PARTIAL, QUANTIFIERS, Node, Op, postorder
 from definable.syntax.walk import fold, is_compound
 
-_MOST_STEPS = 1_500
+_MOST_STEPS, _NODES_A_STEP = 1_500, 200
 
 
 def normal_form(formula: Node, known: Knowledge, distributes: bool = False) -> Node:
@@ -39,7 +39,7 @@ class _Normaliser:
     def formula(self, formula: Node, known: Knowledge) -> Node:
         done = self._done.setdefault(known, {})
         if formula not in done:
-            self._steps += 1
+            self._steps += 1 + (len(postorder(formula)) // _NODES_A_STEP if formula.op in ATOMS else 0)
             if self._steps > _MOST_STEPS:
                 raise TooLarge("it takes too many steps")
             done[formula] = formula  # which ends a circle of steps
@@ -89,8 +89,6 @@ class _Normaliser:
 
 def _is_flat(formula: Node) -> bool:
     """Whether its connectives hold no loop, no quantifier and no test that can be undefined."""
-    if formula.flags & PARTIAL:
-        return False
-    return formula.op not in LOOPS | QUANTIFIERS and (
-        not is_compound(formula) or all(map(_is_flat, formula.args))
+    return not formula.flags & PARTIAL and fold(
+        formula, lambda node, below: node.op not in LOOPS | QUANTIFIERS and all(below), is_compound
     )

@@ -10,7 +10,7 @@ from definable.logic.domains import defined
 from definable.sizes.exact.formulas import Conjunct, conjunction, conjuncts
 from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.syntax import build, indexed, walk
-from definable.syntax.nodes import BOUND, PARAM, PARTIAL, Node, Op
+from definable.syntax.nodes import BOUND, PARAM, PARTIAL, QUANTIFIERS, Node, Op
 
 
 def scalars_of(formula: Node, variables: Sequence[Node]) -> list[Node]:
@@ -58,11 +58,16 @@ def without_a_name(block: Node, known: Knowledge) -> Node | None:
     if (found := min(names(), key=lambda name: name[3].flags & PARTIAL, default=None)) is None:
         return None
     part, scalar, condition, value = found
+    value = walk.rewrite(value, _renamed)  # or a quantifier could land inside another use of its own `def`
     others = indexed.with_entries(conjunction([other for other in parts if other is not part]), scalar, value)
     conditions = Conjunct(part.indices, build.and_(condition, defined(value))).whole
     return build.exists(
         [v for v in variables if v is not indexed.array_of(scalar)], build.and_(conditions, others)
     )
+
+
+def _renamed(node: Node) -> Node:
+    return build.quantify(node.op, *walk.opened(node)) if node.op in QUANTIFIERS else node
 
 
 def _entry_by_entry(variables: Sequence[Node], parts: list[Conjunct], known: Knowledge) -> Node | None:
