@@ -197,6 +197,7 @@ def test_a_route_that_is_much_lower_at_small_sizes_joins_the_answer(no_small_cas
     "test",
     [
         "sum(a^(i*i)*x[1] for j in 1..d for i in -j..j) >= a*x[1]^2 + 1",
+        " <-> ".join(f"dot(x, x) >= a*{i}*x[1] + a^2" for i in range(25)),
         "abs(" * 40 + "a*x[1]" + " - 1)" * 40 + " >= 1",
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 import sympy
@@ -22,7 +23,8 @@ from definable.syntax.indexed import ROLES
 from definable.syntax.nodes import ATOMS, INPUT, OPEN, PARAM, Node, Op, postorder
 from definable.syntax.walk import fold, substitute
 
-_MOST_PARTS, _MOST_VALUES, _MOST_SPLITS, _LARGEST_FIXED = 16, 6, 2, 400
+_MOST_PARTS, _MOST_PATHS = 16, 200
+_MOST_VALUES, _MOST_SPLITS, _LARGEST_FIXED = 6, 2, 400
 
 
 def _leaves(formula: Node, indices: tuple[Node, ...] = ()) -> Iterator[Conjunct]:
@@ -38,8 +40,9 @@ def _leaves(formula: Node, indices: tuple[Node, ...] = ()) -> Iterator[Conjunct]
 
 
 def product(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
-    parts = list(dict.fromkeys(_leaves(family.label)))
-    if family.label.op not in (Op.AND, Op.OR, *LOOPS) or len(parts) > _MOST_PARTS:
+    paths = list(itertools.islice(_leaves(family.label), _MOST_PATHS + 1))  # shared parts can multiply them
+    parts = list(dict.fromkeys(paths))
+    if family.label.op not in (Op.AND, Op.OR, *LOOPS) or len(parts) > _MOST_PARTS or len(paths) > _MOST_PATHS:
         return Declined("the formula does not join a few kinds of part")
     bounds = (bound_of(family.with_label(part.formula)) for part in parts)
     growths = [growth for bound in bounds if bound and (growth := bound.any_growth)]
