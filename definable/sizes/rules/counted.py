@@ -70,10 +70,13 @@ class _Inventory(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _inventory(label: Node) -> _Inventory:
-    kinds, sizes, measure = set(), [], Measure()
+    kinds, sizes, seen, measure = set(), [], set[Node](), Measure()
 
     def matrix(formula: Node) -> Iterator[Node]:
         """Its parts without quantifiers. A bound array gets an axis for each free index of its quantifier."""
+        if formula in seen:  # two uses may share their variables, as both have one polarity
+            return
+        seen.add(formula)
         if formula.op in QUANTIFIERS:
             kinds.add(formula.op)
             body = formula.body

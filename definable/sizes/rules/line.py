@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from functools import cache
 
 import sympy
 
@@ -65,8 +66,12 @@ class _Along:
     def __init__(self, role: int) -> None:
         self.variable, self._role = build.fresh("t", role), role
         self._measure = Measure(role, renames=False)
+        self.changes, self.far_left = (
+            cache(self._changes),
+            cache(self._far_left),
+        )  # formulas share their parts
 
-    def changes(self, formula: Node) -> Count | None:
+    def _changes(self, formula: Node) -> Count | None:
         if not formula.flags & self._role:
             return counts.ZERO
         if formula.op in QUANTIFIERS:
@@ -81,7 +86,7 @@ class _Along:
         # Rays meet in an interval.
         return lesser(each, 2 * ONE) if all(part in (0, 1) for part in parts) else sympy.expand(each)
 
-    def far_left(self, formula: Node) -> bool | None:
+    def _far_left(self, formula: Node) -> bool | None:
         """Its truth at all low enough values, if that is the same for all parameters."""
         if formula.op in INEQUALITIES:
             return None if not (slope := self._slope(build.gap(formula), self.variable)) else slope < 0
