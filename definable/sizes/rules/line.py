@@ -43,9 +43,9 @@ def one_parameter(family: OpenClass) -> OpenBound | Declined:
             why = f"The label of each point changes at most {changes} times along one term of the parameters."
             growth = OpenGrowth(ONE, larger(changes + 1, 4 * ONE))
             if not changes.is_Integer:
-                return OpenBound.of_growth(growth, why, theorems.ONE_PARAMETER)
+                return OpenBound.of_growth(growth, why, theorems.ONE_SCORE)
             most = next(m for m in itertools.count() if 2 ** (m + 1) > changes * (m + 1) + 1)
-            return OpenBound(most * ONE, why, theorems.ONE_PARAMETER, growth)
+            return OpenBound(most * ONE, why, theorems.ONE_SCORE, growth)
     return Declined("the formula does not read one term of the parameters through pieces or exponentials")
 
 
