@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from definable.analysis.form import class_form
 from definable.bounds.outcome import Bound
-from definable.bounds.report import Report
-from definable.bounds.schedule import upper_report
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.classes.manipulation import MovesLike, with_neighborhood
 from definable.errors import InputError
@@ -26,6 +24,9 @@ from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
 from definable.tables.raw_columns import RawColumn
+
+if TYPE_CHECKING:
+    from definable.bounds.report import Report
 
 _WITH_GAPS = Reason(
     "The model also labels rows with missing values, so the class is widened to those rows. A further input "
@@ -73,6 +74,8 @@ class TreesWithGaps(ImportedClass):
 
     def _report(self, eps: Any, delta: Any, budget: Budget) -> Report:
         """Shattered sets are sought among complete rows, where the search knows the trees."""
+        from definable.bounds.schedule import upper_report
+
         wide = upper_report(self._bounded, budget.part(0.6))
         is_strategic = self.definition.neighborhood is not None
         wide_base = upper_report(self._bounded.base, budget.part(0.5)) if is_strategic else wide

@@ -95,10 +95,9 @@ def _box_room(tables: Tables, width: int) -> BoxRoom:
     pruned = min(_PRUNED_A_TREE * trees, len(tables.splits))
     slots, forks, queue = np.empty((3, trees + 2 * pruned + 1), np.int32)
     entries, reached = np.empty((2, trees), np.int32)
+    pulls, trend = np.zeros((2, width))
     splits, outlook = np.empty(pruned, SPLIT), new_outlook(tables, pruned)
-    return BoxRoom(
-        first, last, point, np.zeros(width), entries, reached, splits, outlook, slots, forks, queue
-    )
+    return BoxRoom(first, last, point, pulls, trend, entries, reached, splits, outlook, slots, forks, queue)
 
 
 def _room(tables: Tables, grid: Grid, links: int) -> Room:

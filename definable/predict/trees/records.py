@@ -92,6 +92,7 @@ class BoxRoom(NamedTuple):
     last: Array
     point: Array  # by column, the cells that are tried
     pulls: Array  # by column, how much better its last cell looks than its first
+    trend: Array  # the sum of the pulls so far
     entries: Array  # by tree, a node that the whole box reaches
     reached: Array  # by tree, the leaf of the point
     pruned: Array  # the splits that cut the box

@@ -35,6 +35,11 @@ def screen(
     descend(splits, tables.roots, room.first, room.last, room.queue, entries)
     if not _may_hold(tables, outlook, entries):
         return FINISHED, (splits, entries)
+    if is_any_point:  # the corner that suited the rows before is often enough, and spares the pruning
+        _to_corner(room, room.trend)
+        descend(splits, entries, room.point, room.point, room.queue, room.reached)
+        if surely_hold(tables, room.reached):
+            return WON, (splits, entries)
     # Under a budget for the sum of the steps, the bounds say little about the splits that a row reaches.
     pruned = -1 if is_summed else _prune(splits, entries, room)
     if pruned >= 0:
@@ -98,6 +103,14 @@ def _prune(splits: Array, entries: Array, room: BoxRoom) -> int:
 
 
 @subroutine
+def _to_corner(room: BoxRoom, pulls: Array) -> None:
+    for column in range(len(pulls)):
+        room.point[column] = room.first[column] + (room.last[column] - room.first[column]) * (
+            pulls[column] > 0
+        )
+
+
+@subroutine
 def _pull(tables: Tables, splits: Array, outlook: Array, pulls: Array, node: int) -> None:
     split, shift = splits[np.uint32(node)], len(tables.values)
     below, above = np.uint32(split["children"][0] + shift), np.uint32(split["children"][1] + shift)
@@ -114,10 +127,9 @@ def _climb(tables: Tables, splits: Array, outlook: Array, entries: Array, pruned
     for node in range(pruned):
         _pull(tables, splits, outlook, pulls, node)
     for _ in range(_CLIMBS):
-        for column in range(len(corner)):
-            corner[column] = room.first[column] + (room.last[column] - room.first[column]) * (
-                pulls[column] > 0
-            )
+        _to_corner(room, pulls)
+        for column in range(len(pulls)):
+            room.trend[column] += pulls[column]
             pulls[column] *= _MEMORY
         count = 0
         for tree in range(len(entries)):
