@@ -105,6 +105,7 @@ def rows(table, kind, model, X, rejected):
             )
             times = rounded(1000 * seconds), left, rounded(1000 * its_seconds), np.sum(theirs < 0)
             speed_ups = ratio(its_seconds, seconds), ratio(converting + its_seconds, whole)
+            speed_ups = [">" * bool(-1 in theirs) + text for text in speed_ups]
             figures[name].append((f"{len(theirs):,}", *times, *speed_ups))
     for name, by_radius in figures.items():
         yield table, name, *[" / ".join(map(str, column)) for column in zip(*by_radius)]

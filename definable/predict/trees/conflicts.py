@@ -54,12 +54,19 @@ def list_claims(tables: Tables, room: Room, depth: int) -> int:
 @subroutine
 def charge_opposites(tables: Tables, room: Room, count: int, mirror: int) -> None:
     """Charge both trees of each pair of claims that no point meets together. The test loses that once."""
-    claims, charged, sides = room.claims, room.trees[CHARGED], room.sides
+    claims, charged, sides, clashing, size = room.claims, room.trees[CHARGED], room.sides, room.renamed, 0
     for tree in range(len(charged)):
         charged[tree] = 0
     for side in range(len(sides)):
-        sides[side]["claim"] = _NONE
+        sides[side]["claim"], sides[side]["claimed"] = _NONE, 0
     for place in range(count):
+        record = sides[claims[place]["side"]]
+        record["claimed"] = max(record["claimed"], claims[place]["position"])
+    for place in range(count):
+        clashing[np.uint32(size)] = place
+        size += claims[place]["position"] + sides[np.uint32(claims[place]["side"] ^ 1)]["claimed"] > mirror
+    for turn in range(size):
+        place = np.int64(clashing[turn])
         own = claims[place]
         rival, test = sides[own["side"] ^ 1]["claim"], tables.owners[own["tree"]]
         while rival != _NONE and own["loss"] > charged[own["tree"]]:
@@ -70,7 +77,8 @@ def charge_opposites(tables: Tables, room: Room, count: int, mirror: int) -> Non
             charged[own["tree"]] += amount
             charged[other["tree"]] += amount
             room.highest[test] -= amount
-        own["next"], sides[own["side"]]["claim"] = sides[own["side"]]["claim"], place
+        own["next"] = last = sides[own["side"]]["claim"]
+        sides[own["side"]]["claim"] = last + (place - last) * (own["loss"] > charged[own["tree"]])
 
 
 @subroutine

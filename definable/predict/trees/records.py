@@ -45,7 +45,8 @@ CLAIM = np.dtype(
 )
 SIDE = np.dtype(
     [
-        *[(name, np.int64) for name in ("home", "aim", "low", "far", "near", "unchanged", "shift", "claim")],
+        *[(name, np.int64) for name in ("home", "aim", "low", "far", "near", "unchanged", "shift")],
+        *[(name, np.int64) for name in ("claim", "claimed")],  # the latest claim, and the farthest position
         *[(name, float) for name in ("origin", "least", "paid")],
     ],
     align=True,
@@ -116,7 +117,7 @@ class Room(NamedTuple):
     gaps: Array  # by depth and tree, whether leaves were left out for their low value
     bases: Array  # by depth and tree, the value of the leaf that fills the box, or else the least of all
     paths: Array  # by link, what all its tests come to
-    renamed: Array  # by link, its place in the next lists; while they are first listed, its tree
+    renamed: Array  # by link, its place in the next lists; between those, scratch space
     queues: Array  # three lists of a node in the high half, and a link in the low half
     trees: Array  # whole numbers
     shares: Array  # and floats
