@@ -51,18 +51,7 @@ def test_the_best_cell_wins_or_loses_by_less_than_the_rounding(lead):
 def test_the_search_reads_no_scratch_space_before_writing_it(monkeypatch):
     def stale_room(*given, make=launch._room):
         room = make(*given)
-        for name in (
-            "links",
-            "leaves",
-            "paths",
-            "renamed",
-            "queues",
-            "trees",
-            "shares",
-            "bases",
-            "cuts",
-            "strains",
-        ):
+        for name in set(room._fields) - {"spans", "sides", "prices", "losses"}:  # those start at 0
             getattr(room, name).view(np.uint8)[:] = 255  # nan, and the largest index
         return room
 
