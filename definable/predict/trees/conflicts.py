@@ -66,8 +66,8 @@ def charge_opposites(tables: Tables, room: Room, count: int, mirror: int) -> Non
         clashing[np.uint32(size)] = place
         size += claims[place]["position"] + sides[np.uint32(claims[place]["side"] ^ 1)]["claimed"] > mirror
     for turn in range(size):
-        place = np.int64(clashing[turn])
-        own = claims[place]
+        number = np.int64(clashing[turn])
+        own = claims[number]
         rival, test = sides[own["side"] ^ 1]["claim"], tables.owners[own["tree"]]
         while rival != _NONE and own["loss"] > charged[own["tree"]]:
             other = claims[np.uint32(rival)]
@@ -78,7 +78,7 @@ def charge_opposites(tables: Tables, room: Room, count: int, mirror: int) -> Non
             charged[other["tree"]] += amount
             room.highest[test] -= amount
         own["next"] = last = sides[own["side"]]["claim"]
-        sides[own["side"]]["claim"] = last + (place - last) * (own["loss"] > charged[own["tree"]])
+        sides[own["side"]]["claim"] = last + (number - last) * (own["loss"] > charged[own["tree"]])
 
 
 @subroutine
