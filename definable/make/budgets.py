@@ -107,7 +107,8 @@ def cost(term: Any, budget: Number | PerRow | None = None) -> Neighborhood:
     """Allow the moves with `term <= budget`.
 
     Args:
-        term: Text or a sympy term, over the inputs and their primed copies.
+        term: Text or a sympy term, over the inputs and their primed copies. It does not limit a feature whose
+            price is 0, so name that one in `free` to let it move.
         budget: A number, `per_row()`, or None for no budget: the term then only prices the moves.
 
     Returns:

@@ -16,9 +16,9 @@ from definable.certificates.labels import Claim, truths
 from definable.certificates.local import cuts, krawczyk, linearised
 from definable.certificates.proofs import holds
 from definable.certificates.reach import existential_claim
-from definable.certificates.slopes import gradient
 from definable.certificates.verdict import NotProved
 from definable.errors import GaveUp
+from definable.logic.derivatives import gradient
 from definable.numeric.floats import FloatProgram
 from definable.numeric.sampling import Floats, Mask
 from definable.runtime.budget import Budget

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from definable.certificates.format import Certificate, Labeling
-from definable.certificates.slopes import gradient
+from definable.logic.derivatives import gradient
 from definable.numeric.floats import FloatProgram
 from definable.numeric.proxy import as_floats
 from definable.numeric.sampling import Floats

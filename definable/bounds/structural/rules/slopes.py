@@ -10,7 +10,7 @@ from definable.analysis.facts import Facts
 from definable.analysis.linear import affine_in
 from definable.analysis.monotone import options_of
 from definable.bounds.structural.normal_form.cuts import has_input
-from definable.certificates.slopes import gradient
+from definable.logic.derivatives import gradient
 from definable.logic.signs import NEGATIVE, NON_NEGATIVE, NON_POSITIVE, NON_ZERO, POSITIVE, ZERO, Signs
 from definable.syntax import build
 from definable.syntax.nodes import BRANCHES, INPUT, PARTIAL, PARTIALS, QUANTIFIER, Node, Op, postorder
