@@ -126,10 +126,7 @@ class _Block:
             return None
         if self._nested_move is not None and one_chain(reached, self._normaliser.facts) is None:
             return None
-        if self._may_stay and (
-            self._offsets is self._exact_offsets
-            or always_stays(self._move, self._origins, self._normaliser.facts)
-        ):
+        if self._may_stay and (self._offsets is self._exact_offsets or self._always_stays):
             return reached
         can_move = make_test(Op.GE, fresh_term(INPUT))
         words = (
@@ -275,6 +272,10 @@ class _Block:
         at_zero = substitute(self._move, dict.fromkeys(self._variables, build.ZERO))
         return at_zero.is_closed and not has_input(self._move) and bool(holds(at_zero))
 
+    @cached_property
+    def _always_stays(self) -> bool:
+        return always_stays(self._move, self._origins, self._normaliser.facts)
+
     def _shifted(self, test: Node) -> Node | None:
         cut = cut_of(test)
         if not cut.separated or (has_input(self._move) and self._offsets is None):
@@ -307,6 +308,7 @@ class _Block:
             shown = [phrase("they are x + ρ·K, where ρ is {}, and K is {}", self._scale, steps)]
         if self._offsets is not self._exact_offsets and self._free_radius is not None:
             shown.append(phrase("at each point that can move, {} stands for {}", *self._free_radius[1:]))
+            shown += [Phrase("every allowed point can move, as it may stay where it is")] * self._always_stays
         moved = listing(Poly({key: Fraction(1)}) for key in weights)
         sign = "as K holds 0, σ ≥ 0 is written {}" if self._may_stay else "σ is {}"
         test = phrase(f"take {{}} for φ, and {{}} for ψ; {sign}", listing(weights.values()), offset, gain)
