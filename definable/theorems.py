@@ -134,6 +134,7 @@ SPENDING = _row("M10", "Orders of spending")
 CHOICES = _row("M11", "Counting choices")
 SLICES = _row("M12", "Discrete columns and unions")
 NO_CROSSING = _row("M13", "Moves that do not cross")
+AVOIDED_VALUES = _row("M14", "Values that moves avoid", ELEMENTARY)
 
 ONE_TREE = _row("T1", "One tree")
 VOTES = _row("T2", "Votes")

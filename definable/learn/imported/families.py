@@ -158,8 +158,8 @@ class DenseFamily:
     def _off_markers(self, definition: Definition) -> Definition:
         """With the rule that no move ends at a number that stands for a gap, where that can matter.
 
-        It cannot if the accepted set is open and the moves are convex: a row then has no move off the
-        markers, and so a constant label, or those moves are dense among all its moves.
+        By Lemma M14 it cannot if the moves are convex and the accepted set is open. Every activation is
+        continuous, and a category that can change makes the moves non-convex, so strict tests suffice.
         """
         if not self.model.marked or (moves := class_form(definition).moves) is None:
             return definition
