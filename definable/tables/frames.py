@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from definable.tables.points import frame_column, frame_places, read_cell, read_
 from definable.tables.raw_columns import GAP, NONE, UNSEEN, RawColumn
 
 Floats = NDArray[np.float64]
+Storage = Literal["rows", "columns", "sparse", "polars"]
 _LARGEST_WHOLE = 2.0**53
 
 
@@ -29,9 +30,21 @@ class RawRows:
     floats: Floats
     gaps: NDArray[np.bool_]
     types: tuple[np.dtype[Any], ...]  # as the model would get each column
+    storage: Storage = "rows"  # of the given table, on which a pipeline's rounding depends
 
     def __getitem__(self, index: NDArray[Any] | slice) -> RawRows:
-        return RawRows(self.floats[index], self.gaps[index], self.types)
+        return RawRows(self.floats[index], self.gaps[index], self.types, self.storage)
+
+
+def storage_of(given: Any) -> Storage:
+    if hasattr(given, "toarray"):
+        return "sparse"
+    if hasattr(given, "with_columns"):
+        return "polars"
+    if not hasattr(given, "columns") and not isinstance(given, np.ndarray):
+        return "rows"
+    strides = np.abs(np.asarray(given[:2]).strides)
+    return "columns" if strides[0] < strides[-1] else "rows"
 
 
 def read_raw(definition: Definition, columns: Sequence[RawColumn], given: Any) -> RawRows:

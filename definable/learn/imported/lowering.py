@@ -42,6 +42,7 @@ class ExtraInputs:
     flagged: tuple[int, ...]  # a flag that is 1 at a gap
     spread: tuple[int, ...]  # an indicator for each category, which moves in the column's place
     far_bits: int = _FAR_BITS  # of the longest step in a flagged column
+    has_roundings: bool = False  # an input for each sum that trees read, with `ImportedModel.roundings`
 
     @staticmethod
     def of(model: ImportedModel, definition: Definition, gaps: Collection[int]) -> ExtraInputs:
@@ -80,17 +81,20 @@ class ExtraInputs:
         return ExtraInputs(tuple(flagged), tuple(spread))
 
     def reaching(self, model: ImportedModel, rows: RawRows) -> ExtraInputs:
-        """With steps that are long enough for these rows, however large they or small the weights are."""
+        """With steps that are long enough for these rows, and with their roundings if they have any."""
+        layout = replace(self, has_roundings=bool(model.projections and model.roundings(rows).any()))
         if not self.flagged:
-            return self
+            return layout
         needed = max(_needed_bits(scores, rows) for scores, _ in model.decision.members)
-        return replace(self, far_bits=min(max(needed, _FAR_BITS), _MOST_FAR_BITS))
+        return replace(layout, far_bits=min(max(needed, _FAR_BITS), _MOST_FAR_BITS))
 
     def rows(self, model: ImportedModel, rows: RawRows) -> Array:
         parts = [rows.gaps[:, list(self.flagged)]] * bool(self.flagged)
         for place in self.spread:
             codes = category_codes(model.columns[place], rows.floats[:, place], rows.gaps[:, place])
             parts.append(codes[:, None] == model.columns[place].codes)
+        if self.has_roundings:
+            parts.append(model.roundings(rows))
         return np.hstack([rows.floats, *parts]) if parts else rows.floats
 
     def points(self, model: ImportedModel, wide: Array, width: int) -> Array:
@@ -111,13 +115,16 @@ class ExtraInputs:
         sizes = [len(model.columns[place].codes) for place in self.spread]
         names = [f"{legal_name(given.inputs[place].name)}_missing" for place in self.flagged]
         names += [f"{legal_name(given.inputs[place].name)}_is" for place in self.spread]
+        counts = {sums: len(sums.offsets) for sums in model.projections if self.has_roundings}
+        names += [f"rounding{member}" for member in range(len(counts))]
         added = column_declarations(names, {each.name for each in given.input_declarations})
-        shapes = [*[()] * len(self.flagged), *[(size,) for size in sizes]]
+        shapes = [*[()] * len(self.flagged), *[(size,) for size in (*sizes, *counts.values())]]
         declarations = tuple(Declaration(each.name, shape) for each, shape in zip(added, shapes))
         wide = Definition(given.input_declarations + declarations, (), build.TRUE)
         places = iter(range(len(given.inputs), len(wide.inputs)))
         flags = {place: wide.inputs[next(places)] for place in self.flagged}
         groups = {place: [next(places) for _ in range(size)] for place, size in zip(self.spread, sizes)}
+        roundings = {sums: [wide.inputs[next(places)] for _ in range(n)] for sums, n in counts.items()}
         if given.neighborhood is not None:
             moves = _WideMoves(model, given, Coordinates(wide.inputs, wide.moved), flags, groups)
             wide = replace(wide, neighborhood=moves.formula(build.num(2**self.far_bits)))
@@ -125,7 +132,7 @@ class ExtraInputs:
             place: dict(zip(model.columns[place].codes, [wide.inputs[j] for j in group]))
             for place, group in groups.items()
         }
-        return Draft(wide), ColumnTerms(model.columns, wide.inputs, flags, indicators)
+        return Draft(wide), ColumnTerms(model.columns, wide.inputs, flags, indicators, roundings)
 
 
 class _WideMoves:
@@ -152,7 +159,8 @@ class _WideMoves:
 
     def formula(self, far: Node) -> Node:
         at, rules = self._at, list(map(self._with_gaps, self._rules))
-        staying = [*range(self._width, self._width + len(self._gaps))]
+        indicators = {j for group in self._groups.values() for j in group}
+        staying = [j for j in range(self._width, len(at.inputs)) if j not in indicators]
         for place, group in self._groups.items():
             if place in self._fixed:
                 staying += group

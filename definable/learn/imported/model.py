@@ -14,22 +14,20 @@ from definable.classes.hypothesis import Hypothesis, outlined
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.errors import InputError
 from definable.learn.imported.decision import Decision
+from definable.learn.imported.splits import Splits
 from definable.learn.imported.tree_scores import TreeScores
-from definable.learn.imported.units import ColumnTerms
+from definable.learn.imported.units import DOUBLE_ERROR, SINGLE_ERROR, ColumnTerms, Sums
 from definable.make.declarations import Draft
 from definable.predict.arrays.rounding import Array
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
-from definable.tables.frames import RawRows, is_gap
+from definable.tables.frames import RawRows, Storage, is_gap
 from definable.tables.points import read_labels
 from definable.tables.raw_columns import RawColumn
 
 if TYPE_CHECKING:
     from definable.predict.predictor import Predictor
-
-# The rounding of a weighted sum, as a share of the sizes in it. `predict.margin` leaves room for the second.
-_DOUBLE_ERROR, _SINGLE_ERROR = 2.0**-46, 0.9 * 2.0**-23
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +42,7 @@ class ImportedModel:
     ] = ()  # the columns that are scaled together, and so in one number type
     skips_unstored: bool = False  # what a sparse matrix does not store is a gap
     singles: tuple[int, ...] = ()  # the columns that it gets in float32
+    widened: frozenset[int] = frozenset()  # the columns of a polars frame that it always scales in doubles
 
     def hypothesis(self, inputs: Any, family: Callable[[Definition], HypothesisClass]) -> Hypothesis:
         draft = Draft(inputs)
@@ -75,6 +74,16 @@ class ImportedModel:
         return isinstance(self.decision.members[0].scores, TreeScores)
 
     @property
+    def projections(self) -> dict[Sums, Splits]:
+        """The weighted sums that the trees of each member read, with their splits."""
+        splits = [scores.splits for scores, _ in self.decision.members if isinstance(scores, TreeScores)]
+        return {each.sums: each for each in splits if each.sums is not None}
+
+    def roundings(self, rows: RawRows) -> Array:
+        """For each row and each of those sums, what makes a formula follow the library at that row."""
+        return np.hstack([splits.roundings(self.columns, rows) for splits in self.projections.values()])
+
+    @property
     def labels_in_floats(self) -> bool:
         """Whether a row that stays gets its label from the library's arithmetic, and not from the formula."""
         return self.has_trees or self.decision.leads is None
@@ -86,7 +95,7 @@ class ImportedModel:
         rows[stored.row, stored.col] = stored.data
         return rows
 
-    def for_types(self, types: Sequence[np.dtype[Any]]) -> ImportedModel:
+    def for_types(self, types: Sequence[np.dtype[Any]], storage: Storage) -> ImportedModel:
         """The model as it works on columns of these types."""
         singles, scaled = {j for j in range(len(self.columns)) if types[j] == np.float32}, set[int]()
         for block in self.blocks:
@@ -97,7 +106,7 @@ class ImportedModel:
                     "this model's scaler would round float16 rows across its splits: "
                     "convert them with `astype(float)`, here and for the model itself"
                 )
-            if common == np.float32 and all(kind.kind != "b" for kind in kinds):
+            if common == np.float32 and not (storage == "polars" and self.widened.issuperset(block)):
                 scaled.update(block)
         singles |= scaled
         members, is_same = list(self.decision.members), True
@@ -117,7 +126,7 @@ class ImportedModel:
         """Whether the original accepts, in whichever order it adds up its weighted sums."""
         members = [scores for scores, _ in self.decision.members]
         types = rows.types if self.has_trees else (*rows.types, members[0].dtype)
-        error = _SINGLE_ERROR if np.dtype(np.float32) in types else _DOUBLE_ERROR
+        error = SINGLE_ERROR if np.dtype(np.float32) in types else DOUBLE_ERROR
         ranges = [scores.extremes(self.columns, rows, error) for scores in members]
         lows, highs = zip(*ranges)
         is_own = np.arange(lows[0].shape[1]) == self.decision.output

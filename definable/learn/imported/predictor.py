@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from definable.runtime.parallel import job_count
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import QUANTIFIER
-from definable.tables.frames import GivenRows, RawRows, read_raw
+from definable.tables.frames import GivenRows, RawRows, read_raw, storage_of
 
 _FIRST_SHARE = 0.7  # of the time, where a second formula follows
 _CLOSE_CALLS, _MOST_REFUSED = 8, 32  # rows that are searched again together, and leaves that they avoid
@@ -88,10 +89,14 @@ class ImportedPredictor(Predictor):
     def _call(self, X: Any, n_jobs: int | None, margin: bool) -> _Call:
         job_count(n_jobs)
         rows = read_raw(self.definition, self._imported.columns, X)
-        model = self._imported.for_types(rows.types)
+        rows = replace(rows, storage=storage_of(X)) if self._imported.has_trees else rows
+        model = self._imported.for_types(rows.types, rows.storage)
         gaps = np.flatnonzero(rows.gaps.any(axis=0)).tolist() if rows.gaps.any() else []
         layout = ExtraInputs.of(model, self.definition, gaps).reaching(model, rows)
-        key = layout, () if model.decision is self._imported.decision else rows.types
+        key = (
+            layout,
+            () if model.decision is self._imported.decision else (*rows.types, rows.storage == "polars"),
+        )
         if key not in self._engines:  # a large model's tables take much memory, so only the last are kept
             is_plain = key == (ExtraInputs((), ()), ()) and not model.decision.is_forest
             self._engines = {key: {SURE: Predictor(self.definition, self.values)} if is_plain else {}}
@@ -135,6 +140,8 @@ class _Call:
             return self._sure_verdicts(index, budget)
         engine = self.engine(LOOSE, budget)
         verdicts = engine.verdicts(self._wide[index], budget.part(_FIRST_SHARE), self._n_jobs)
+        if self.model.projections:
+            verdicts[self._staying(engine, index, verdicts == NO, budget)] = YES
         if len(left := np.flatnonzero(verdicts == YES)):
             left = left[self._sure_verdicts(index[left], budget.part(_FIRST_SHARE)) != YES]
         if len(left):
@@ -200,11 +207,11 @@ class _Call:
         def is_clear(chosen: Array, points: Array) -> Array:
             return in_parts(self.model.surely_accepts, at(chosen, points), self._n_jobs, in_threads=True)
 
-        if reading != SURE:
+        if reading != SURE or self.model.projections:
             stay = np.flatnonzero(found.status == "accepted")
             stay = stay[self._at_home(index[stay], budget) != YES]
             self._note_refused(index[stay], rows[stay], reading)
-            leave(found, stay[~self.model.accepts(rows[stay])], "unknown")
+            leave(found, stay[~self._accepts(index[stay])], "unknown")
         if self.model.labels_in_floats:
             stay = self._staying(engine, index, found.status != "accepted", budget)
             leave(found, stay, "accepted")
@@ -257,11 +264,19 @@ class _Call:
         accepts = self.engine(self._between, budget).model(budget).accepts
         return in_parts(accepts.verdicts, ExactTable(self._wide[index]), self._n_jobs, in_threads=True)
 
+    def _accepts(self, index: Array) -> Array:
+        """The original's answers. It rounds a projection by the whole table, so that is not cut up."""
+        return self._all_answers[index] if self.model.projections else self.model.accepts(self.rows[index])
+
+    @cached_property
+    def _all_answers(self) -> Array:
+        return self.model.accepts(self.rows)
+
     def _staying(self, engine: Predictor, index: Array, is_open: Array, budget: Budget) -> Array:
         """The places in `index` of the open rows that may stay, and that the original does accept."""
         places = np.flatnonzero(is_open)
         places = places[self._at_home(index[places], budget) != NO]
-        places = places[self.model.accepts(self.rows[index[places]])]
+        places = places[self._accepts(index[places])]
         if not len(places) or not self._can_move:
             return places
         anyone = Predictor(replace(engine.definition, hypothesis=build.TRUE), engine.values)

@@ -12,12 +12,22 @@ import numpy as np
 
 from definable.learn.imported.bisection import last_double_rounded_to
 from definable.learn.imported.links import number
-from definable.learn.imported.units import ColumnTerms, Sums, category_codes, is_set
+from definable.learn.imported.replay import ReplayedSums
+from definable.learn.imported.units import (
+    DOUBLE_ERROR,
+    SINGLE_ERROR,
+    ColumnTerms,
+    Sums,
+    category_codes,
+    is_set,
+)
 from definable.predict.arrays.rounding import Array, Selection
 from definable.syntax import build
 from definable.syntax.nodes import Node
 from definable.tables.frames import RawRows
 from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
+
+_STEP_ROUNDINGS = 8  # of a cast, the scalers and the centring, besides one for each summand
 
 Cases = list[tuple[Node, bool]]  # a row goes left or right by the first test that it passes
 
@@ -40,6 +50,7 @@ class Splits:
     subsets: dict[int, Array]  # for each split of a category, whether each code goes left
     sums: Sums | None
     in_float32: Ends  # the same as `ends`, where the scalers work in float32
+    replayed: ReplayedSums | None = None  # `sums` as the library rounds them; an older pickle has none
 
     def for_float32(self, rounded: Collection[int], scaled: Collection[int]) -> Splits:
         """The splits for rows that hold these columns in float32. Scalers keep the second ones so."""
@@ -52,7 +63,10 @@ class Splits:
         return self if all(map(np.array_equal, ends, self.ends)) else replace(self, ends=Ends(*ends))
 
     def table(self, columns: Sequence[RawColumn], rows: RawRows, nudge: float = 0.0) -> Array:
-        """A column for each source, with nan at gaps, and then one with each raw column's codes."""
+        """A column for each source, with nan at gaps, and then one with each raw column's codes.
+
+        Weighted sums are the library's own for this table, or else off by the share `nudge` of their size.
+        """
         count = len(columns)
         values, codes = (
             np.where(rows.gaps, np.nan, rows.floats)[:, :count],
@@ -62,8 +76,32 @@ class Splits:
             codes[:, place] = category_codes(columns[place], rows.floats[:, place], rows.gaps[:, place])
         if self.sums is None:
             return np.hstack([values, codes])
+        if self.replayed and not nudge:
+            return np.hstack([values, self.replayed.floats(columns, rows), codes])
         sums, sizes = self.sums.floats(columns, rows)
         return np.hstack([values, sums + nudge * sizes, codes])
+
+    def sum_error(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> float:
+        """The share of its size by which the library's sum can be off, from that of a short sum."""
+        assert self.sums is not None
+        if self.replayed and self.replayed.floats(columns, rows[:1]).dtype == np.float32:
+            error = SINGLE_ERROR  # an encoder may bring that type in
+        return error * (len(self.sums.units) + _STEP_ROUNDINGS) / 2
+
+    def roundings(self, columns: Sequence[RawColumn], rows: RawRows) -> Array:
+        """What to add to each exact sum, so that it is clearly on the library's side of every split.
+
+        It is 0 unless the sum is within rounding of a split.
+        """
+        assert self.sums is not None
+        sums, sizes = self.sums.floats(columns, rows)
+        seen, result = self.replayed.floats(columns, rows) if self.replayed else sums, np.zeros(sums.shape)
+        for j, (exact, own, slack) in enumerate(zip(sums.T, seen.T.astype(float), DOUBLE_ERROR * sizes.T)):
+            ends = np.sort([-np.inf, *self.ends.end[self.sources == len(columns) + j], np.inf])
+            above = np.searchsorted(ends, own).clip(1, len(ends) - 1)
+            low, high = ends[above - 1] + slack, ends[above] - slack
+            result[:, j] = np.where((low <= exact) & (exact <= high), 0, own.clip(low, high) - exact)
+        return result
 
     def are_plain(self, at: ColumnTerms) -> Array:
         """Which splits are the one test that their source is at most their end."""

@@ -56,9 +56,11 @@ class TreeScores:
         return int(np.add.reduceat(self.tests == LEAF, self.roots, dtype=int).max())
 
     def extremes(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> tuple[Array, Array]:
-        """The scores if the weighted sums that splits read are that share of their size lower, and higher."""
-        low = self.floats(columns, rows, -error)
-        return low, low if self.splits.sums is None else self.floats(columns, rows, error)
+        """The scores if the weighted sums that splits read are rounded far down, and far up."""
+        if self.splits.sums is None:
+            return (scores := self.floats(columns, rows)), scores
+        error = self.splits.sum_error(columns, rows, error)
+        return self.floats(columns, rows, -error), self.floats(columns, rows, error)
 
     def floats(self, columns: Sequence[RawColumn], rows: RawRows, nudge: float = 0.0) -> Array:
         scores = np.empty((len(rows.floats), self.width), self.dtype)

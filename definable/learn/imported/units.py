@@ -17,6 +17,8 @@ from definable.tables.frames import RawRows
 from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
 
 VALUE, IS_GAP = -1, -2
+# The rounding of a weighted sum, as a share of the sizes in it. `predict.margin` leaves room for the second.
+DOUBLE_ERROR, SINGLE_ERROR = 2.0**-46, 0.9 * 2.0**-23
 
 
 class ColumnUnit(NamedTuple):
@@ -75,6 +77,7 @@ class ColumnTerms:
     inputs: Sequence[Node]
     flags: Mapping[int, Node] = field(default_factory=dict)  # 1 at a gap; the other columns have no gaps
     indicators: Mapping[int, Mapping[int, Node]] = field(default_factory=dict)  # by column and code
+    roundings: Mapping[Sums, Sequence[Node]] = field(default_factory=dict)  # one to add to each sum
 
     def term(self, unit: ColumnUnit) -> Node:
         place, code = unit
@@ -107,7 +110,8 @@ class Sums:
 
     def terms(self, at: ColumnTerms) -> list[Node]:
         units = list(map(at.term, self.units))
+        roundings = at.roundings.get(self, [build.ZERO] * len(self.offsets))
         return [
-            build.add(build.dot(map(number, row), units), build.num(offset))
-            for row, offset in zip(self.weights.tolist(), self.offsets)
+            build.add(build.dot(map(number, row), units), rounding, build.num(offset))
+            for row, rounding, offset in zip(self.weights.tolist(), roundings, self.offsets)
         ]

@@ -40,6 +40,7 @@ def assembled(
     model = ImportedModel(
         estimator.name, tuple(raw.columns), decision, classes, wanted, tuple(raw.blocks), raw.skips_unstored
     )
+    model = replace(model, widened=frozenset(raw.widened))
     return model.hypothesis(inputs, _family(model, estimator.members[0].scores, raw))
 
 

@@ -149,8 +149,9 @@ def _thresholded(wrapper: Any, features: Sequence[Feature], raw: RawColumns) -> 
 
 def _calibrated(wrapper: Any, features: Sequence[Feature], raw: RawColumns) -> Estimator:
     classes, was_sparse, members = tuple(wrapper.classes_.tolist()), raw.is_sparse, []
+    before = raw.replay
     for fold in wrapper.calibrated_classifiers_:
-        raw.is_sparse = was_sparse
+        raw.is_sparse, raw.replay = was_sparse, before
         inner = read_estimator(fold.estimator, features, raw)
         if len(inner.members) > 1 or inner.classes != classes:
             raise InputError(

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from definable.errors import InputError
+from definable.learn.imported.replay import GivenColumns, Replay
 from definable.predict.arrays.rounding import Array
 from definable.tables.frames import is_gap
 from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
@@ -86,6 +87,7 @@ class Mixture:
     parts: tuple[Quantity | Lookup | GapFlag, ...]
     weights: Array
     offset: float
+    output: tuple[Replay, int] | None = None  # the step that hands it to the model, and its place there
 
 
 Feature = Quantity | Lookup | GapFlag | Mixture
@@ -105,7 +107,9 @@ class RawColumns:
         self.columns = [RawColumn(takes_unseen=True, takes_gaps=True, is_read=False)] * count
         self.example = example  # a frame with the training rows' types, if the user gave one
         self.blocks: list[tuple[int, ...]] = []
+        self.widened: set[int] = set()
         self.is_sparse = False  # of the last step's output
+        self.replay: Replay = GivenColumns(range(count))  # of the steps so far
         self.imputes = self.learns_levels = self.skips_unstored = False
         self._unmarked: set[int] = set()  # the columns in which some step takes no value for a gap
 

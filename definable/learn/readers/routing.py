@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from definable.learn.imported.bisection import last_float_where, rounding_edges
+from definable.learn.imported.replay import ReplayedSums
 from definable.learn.imported.splits import Ends, Splits
 from definable.learn.imported.tree_scores import LEAF, TreeScores
 from definable.learn.readers.features import GapFlag, Lookup, Mixture, Quantity, RawColumns, gap_value, scaled
@@ -137,7 +138,9 @@ class _Restated:
             self._find_ends(scalers, np.concatenate(parts), doubles, np.float64)
             self._find_ends(scalers, np.concatenate(parts), singles, np.float32)
         sums = folded(mixtures, np.eye(len(mixtures)), [0] * len(mixtures), raw) if mixtures else None
-        return Splits(sources, doubles, self._gaps_left, tables, sums, singles)
+        outputs = [mixture.output for mixture in mixtures if mixture.output]
+        replayed = ReplayedSums(outputs[0][0], [place for _, place in outputs]) if outputs else None
+        return Splits(sources, doubles, self._gaps_left, tables, sums, singles, replayed)
 
     def _as_compared(self, values: Array) -> Array:
         return values.astype(float) if self._fitted.skips_zeros else self._fitted.cast(values)

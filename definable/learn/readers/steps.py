@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from definable.errors import InputError
+from definable.learn.imported.replay import ChosenColumns, JoinedColumns, widens_polars
+from definable.learn.readers import replays
 from definable.learn.readers.features import (
     Feature,
     GapFlag,
@@ -73,7 +75,9 @@ def transformed(steps: Sequence[Any], features: Features, raw: RawColumns) -> Fe
                     f"this {kind_of(step)} takes {step.n_features_in_} features, not {len(features)}"
                 )
         features = read(step, features, raw)
-    return features
+    return [
+        replace(f, output=(raw.replay, j)) if isinstance(f, Mixture) else f for j, f in enumerate(features)
+    ]
 
 
 def _unchanged(step: Any, features: Features, raw: RawColumns) -> Features:
@@ -86,27 +90,34 @@ def _unchanged(step: Any, features: Features, raw: RawColumns) -> Features:
 def _side_by_side(step: Any, features: Features, raw: RawColumns) -> Features:
     is_union, was_sparse = kind_of(step) == "FeatureUnion", raw.is_sparse
     result, any_sparse = list[Feature](), False
-    for name, transformer, *_ in step.transformer_list if is_union else step.transformers_:
+    before, parts = raw.replay, []
+    for name, transformer, *named in step.transformer_list if is_union else step.transformers_:
         places = range(len(features)) if is_union else step._transformer_to_input_indices[name]
         if transformer == "drop" or not len(places):
             continue
         raw.is_sparse = was_sparse
+        raw.replay = before if is_union else replays.handed_on(before, places, isinstance(named[0], slice))
         steps = [] if transformer == "passthrough" else flattened(transformer)
         own = transformed(steps, [features[place] for place in places], raw)
         if (weight := (step.transformer_weights or {}).get(name)) is not None:
             raw.need_values(own)
             own = mixed(own, weight * np.eye(len(own)), np.zeros(len(own)))
+            raw.replay = replays.weighted(raw.replay, weight)
         result += own
+        parts.append(raw.replay)
         any_sparse |= raw.is_sparse
     raw.is_sparse = any_sparse if is_union else bool(step.sparse_output_)
+    raw.replay = JoinedColumns(tuple(parts), None if is_union else raw.is_sparse)
     return result
 
 
 def _scale(scaler: Any, features: Features, raw: RawColumns) -> Features:
     raw.read(features)
+    raw.replay = replays.scaled(raw.replay, scaler)
     quantities = [feature for feature in features if isinstance(feature, Quantity)]
     if len(quantities) == len(features) and not any(feature.scalings for feature in quantities):
         raw.blocks.append(tuple(feature.column for feature in quantities))
+        raw.widened.update(raw.blocks[-1] if widens_polars(raw.replay) else ())
 
     def one(place: int, feature: Feature) -> Feature:
         match feature:
@@ -136,6 +147,7 @@ def _marked(step: Any, features: Features, raw: RawColumns) -> Features:
 
 def _impute(imputer: Any, features: Features, raw: RawColumns) -> Features:
     features, result = _marked(imputer, features, raw), list[Feature]()
+    raw.replay = replays.imputed(raw.replay, imputer)
     fills_none = imputer.missing_values is None or type(imputer.missing_values).__name__ == "NAType"
     for feature, fill in zip(features, imputer.statistics_.tolist()):
         if is_gap(fill) and not imputer.keep_empty_features:
@@ -161,6 +173,7 @@ def _flags(indicator: Any, features: Features, raw: RawColumns) -> list[Feature]
 
 def _flag_gaps(indicator: Any, features: Features, raw: RawColumns) -> Features:
     raw.is_sparse = raw.is_sparse if indicator.sparse == "auto" else indicator.sparse
+    raw.replay = replays.flagged(raw.replay, indicator)
     return _flags(indicator, _marked(indicator, features, raw), raw)
 
 
@@ -191,7 +204,9 @@ def _encode(encoder: Any, features: Features, raw: RawColumns) -> Features:
 
         return raw.encoded(feature, known[place], encode, kind_of(encoder))
 
-    return [lookup for place, feature in enumerate(features) for lookup in encoded(place, feature)]
+    result = [lookup for place, feature in enumerate(features) for lookup in encoded(place, feature)]
+    raw.replay = replays.encoded(encoder, result, raw.is_sparse)
+    return result
 
 
 def _widths(encoder: Any) -> list[int]:
@@ -203,7 +218,9 @@ def _widths(encoder: Any) -> list[int]:
 
 def _select(selector: Any, features: Features, raw: RawColumns) -> Features:
     (raw.read if takes_gaps(selector) else raw.need_values)(features)
-    return [features[place] for place in selector.get_support(indices=True)]
+    places = selector.get_support(indices=True).tolist()
+    raw.replay = ChosenColumns(raw.replay, places)
+    return [features[place] for place in places]
 
 
 def takes_gaps(estimator: Any) -> bool:
@@ -216,6 +233,7 @@ def _project(step: Any, features: Features, raw: RawColumns) -> Features:
     raw.need_values(features)
     offsets, *rows = plainly_transformed(step, length * np.eye(len(features) + 1, len(features), k=-1))
     raw.is_sparse &= kind_of(step) == "SparseRandomProjection" and not step.dense_output
+    raw.replay = replays.projected(raw.replay, step)
     return mixed(features, (np.array(rows, float) - offsets).T / length, offsets.astype(float))
 
 
