@@ -41,10 +41,9 @@ def storage_of(given: Any) -> Storage:
         return "sparse"
     if hasattr(given, "with_columns"):
         return "polars"
-    if not hasattr(given, "columns") and not isinstance(given, np.ndarray):
-        return "rows"
-    strides = np.abs(np.asarray(given[:2]).strides)
-    return "columns" if strides[0] < strides[-1] else "rows"
+    array = np.asarray(given.iloc[:2]) if hasattr(given, "iloc") else given
+    is_table = isinstance(array, np.ndarray) and array.ndim == 2
+    return "columns" if is_table and abs(array.strides[0]) < abs(array.strides[1]) else "rows"
 
 
 def read_raw(definition: Definition, columns: Sequence[RawColumn], given: Any) -> RawRows:

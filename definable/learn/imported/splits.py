@@ -84,7 +84,7 @@ class Splits:
     def sum_error(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> float:
         """The share of its size by which the library's sum can be off, from that of a short sum."""
         assert self.sums is not None
-        if self.replayed and self.replayed.floats(columns, rows[:1]).dtype == np.float32:
+        if self.replayed and self.replayed.floats(columns, rows[:0]).dtype == np.float32:
             error = SINGLE_ERROR  # an encoder may bring that type in
         return error * (len(self.sums.units) + _STEP_ROUNDINGS) / 2
 
