@@ -19,7 +19,7 @@ from definable.shatter.layouts import Rng
 from definable.shatter.region import InputDomain
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import PARAM, Node, Op
+from definable.syntax.nodes import PARAM, QUANTIFIER, Node, Op
 from definable.syntax.walk import disjuncts, is_mixed
 
 _MOST_INPUTS, _MOST_PARTS, _MOST_TERMS = 3, 4, 40
@@ -30,7 +30,9 @@ _TEMPERATURE, _TOLERANCE = 0.006, 1e-7  # the first is a share of all labelings
 def equations_of(definition: Definition) -> tuple[Node, ...]:
     """The equations, if the class or its complement is a union of a few that multiply out."""
     label = class_form(definition).label
-    for formula in (label, build.not_(label)) if len(definition.inputs) <= _MOST_INPUTS else ():
+    if len(definition.inputs) > _MOST_INPUTS or label.flags & QUANTIFIER:  # floats cannot evaluate one
+        return ()
+    for formula in (label, build.not_(label)):
         parts = disjuncts(negation_normal_form(formula))
         if 1 < len(parts) <= _MOST_PARTS and all(map(_is_separated_equation, parts)):
             return parts
@@ -74,6 +76,7 @@ def incident_points(
     return None
 
 
+@np.errstate(all="ignore")  # a point at which a term overflows lies in no trace
 def _traces(equation: Node, definition: Definition, pool: Floats, rng: Rng) -> Mask:
     """The sets of the pool on which the equation can hold, from solutions through a few of its points."""
     rows = poly_of(build.gap(equation)).collect(lambda generator: generator.flags & PARAM)

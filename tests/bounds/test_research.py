@@ -13,7 +13,7 @@ from definable.bounds.all_points import all_points, by_all_points
 from definable.bounds.decision import refute_shattering
 from definable.bounds.schedule import upper_report
 from definable.runtime.budget import Budget
-from definable.shatter.incidences import incident_points
+from definable.shatter.incidences import equations_of, incident_points
 from definable.shatter.region import InputDomain
 
 FILES = [Path(__file__).parents[1] / name for name in ("research.toml", "literature.toml", "survey.toml")]
@@ -111,6 +111,24 @@ def test_lattice_points_suit_a_union_of_lines():
                 frozenset(i for i, (x, y) in enumerate(points) if (x - a) * (d - b) == (y - b) * (c - a))
             )
     assert len({u | v | w for u, v, w in itertools.combinations_with_replacement(lines, 3)}) == 2**9
+
+
+def _line_or(curve):
+    return definable.parse(f"input x, y param a, b, c, d hypothesis: y = c*x + d or y = {curve}").definition
+
+
+def test_the_lattice_search_takes_no_quantifier_inside_a_term():
+    assert len(equations_of(_line_or("a*x + (if x >= 0 then 1 else 0)"))) == 2
+    assert not equations_of(_line_or("a*x + (if exists s: s^2 = x then 1 else 0)"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_lattice_search_overflows_silently():
+    definition, budget = _line_or("a*x^296 + b*x^296*y"), Budget(120)
+    region = InputDomain(definition, budget)
+    for seed in range(3):
+        points = incident_points(2, definition, region, np.random.default_rng(seed), budget)
+        assert points.shape == (2, 2)
 
 
 @pytest.mark.parametrize("d", [1, 3, 10])
