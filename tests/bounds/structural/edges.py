@@ -32,6 +32,7 @@ EDGES = {
         2,
         _class("c > 0 and a*x + b >= 0", "x", "a, b, c where a + b >= 0"),
     ),
+    "linear: a combination that is only weakly negative": (2, _class("(a + 1)*x - a - b^2 - 1 >= 0")),
     "line: an equation holds at points": (2, _class("x^2 + a*x + b = 0")),
     "line: Descartes needs a positive input": (2, _class("a*x^3 >= b*x")),
     "line: a quotient has a pole": (3, _class("1/(x - a) >= b")),
