@@ -10,6 +10,7 @@ import itertools
 import os
 import threading
 import weakref
+from _weakref import _remove_dead_weakref  # type: ignore[attr-defined]
 from enum import IntEnum, auto
 from fractions import Fraction
 from typing import Any
@@ -170,14 +171,9 @@ def intern(op: Op, args: tuple[Node, ...] = (), value: Any = None) -> Node:
     return node
 
 
-def _forget(entry: _Entry, interned: dict[Any, _Entry] = _interned, lock: Any = _lock) -> None:
-    """It may run at any moment, also as Python exits, so it never waits. A dead entry does no harm."""
-    if lock.acquire(False):
-        try:
-            if interned.get(entry.key) is entry:
-                del interned[entry.key]
-        finally:
-            lock.release()
+def _forget(entry: _Entry, table: dict[Any, _Entry] = _interned, remove: Any = _remove_dead_weakref) -> None:
+    """It may run at any moment, also as Python exits. It takes no lock, which Ctrl-C could leave held."""
+    remove(table, entry.key)  # atomically, and only if no live node has taken the key
 
 
 def _create(op: Op, args: tuple[Node, ...], value: Any) -> Node:
