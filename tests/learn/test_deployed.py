@@ -29,6 +29,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
 import definable as df
+from definable.learn.imported.lowering import ExtraInputs
 from definable.syntax.nodes import Op, postorder
 from tests.learn.awkward import GRADES, applicants, native, one_hot, ordinal
 
@@ -393,3 +394,29 @@ def test_xgboost_takes_what_a_sparse_matrix_leaves_out_for_gaps():
     model = xgboost().fit(rows, Y)
     assert (model.predict(rows) != model.predict(rows.toarray())).any()
     check(df.from_sklearn(model), lambda rows: model.predict(rows) == 1, rows, df.ball(1))
+
+
+def test_a_later_change_to_a_calibration_leaves_the_import_as_it_was():
+    model = CalibratedClassifierCV(LogisticRegression(), cv=2, method="isotonic")
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    expected = model.fit(rows, rows[:, 0] > 0).predict(rows)
+    h = df.from_sklearn(model)
+    for fold in model.calibrated_classifiers_:
+        fold.calibrators[0].X_thresholds_ += 100
+        fold.calibrators[0].y_thresholds_[:] = 0
+    assert np.array_equal(h.predict(rows), expected) and expected.any()
+
+
+def test_a_call_survives_another_threads_call_with_other_gaps(monkeypatch):
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    model = RandomForestClassifier(3, max_depth=2, random_state=0).fit(rows, rows[:, 0] > 0)
+    h, waiting, hashed = df.from_sklearn(model), [np.array([[np.nan, 0.0]])], ExtraInputs.__hash__
+    h.predict(rows)
+
+    def switch_threads(layout):
+        if waiting:
+            h.predict(waiting.pop())
+        return hashed(layout)
+
+    monkeypatch.setattr(ExtraInputs, "__hash__", switch_threads)
+    assert np.array_equal(h.predict(rows), model.predict(rows)) and not waiting

@@ -97,10 +97,11 @@ class ImportedPredictor(Predictor):
             layout,
             () if model.decision is self._imported.decision else (*rows.types, rows.storage == "polars"),
         )
-        if key not in self._engines:  # a large model's tables take much memory, so only the last are kept
+        if (engines := self._engines.get(key)) is None:  # read once, as another thread may replace them
             is_plain = key == (ExtraInputs((), ()), ()) and not model.decision.is_forest
-            self._engines = {key: {SURE: Predictor(self.definition, self.values)} if is_plain else {}}
-        return _Call(self.definition, model, layout, rows, self._engines[key], n_jobs, margin)
+            engines = {SURE: Predictor(self.definition, self.values)} if is_plain else {}
+            self._engines = {key: engines}  # a large model's tables take much memory, so only the last stay
+        return _Call(self.definition, model, layout, rows, engines, n_jobs, margin)
 
 
 class _Call:

@@ -173,7 +173,7 @@ def _calibration(fold: Any, is_binary: bool, gets_probabilities: bool) -> tuple[
         tuple(
             links.Sigmoid(-calibrator.a_, -calibrator.b_)
             if fold.method == "sigmoid"
-            else links.Isotonic(calibrator.X_thresholds_, calibrator.y_thresholds_)
+            else links.Isotonic(calibrator.X_thresholds_.copy(), calibrator.y_thresholds_.copy())
             for calibrator in fold.calibrators
         )
     )
