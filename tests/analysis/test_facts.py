@@ -16,6 +16,10 @@ from definable.syntax import build
         ("x >= 0", "1/x", {1}),
         ("y > 0", "x^2 - 2*x*y + y^2 + 1", {1}),
         ("not sqrt(x) >= 1", "sqrt(x) - 1", {-1, 0, 1}),
+        ("x >= 0 and y >= 0 and x + y = 1", "x*exp(y) + y*exp(x)", {1}),
+        ("x >= 0 and y >= 0 and x + y = 1", "x*exp(y) + y*abs(x)", {0, 1}),
+        ("x >= 0 and y >= 0 and x + y < 1", "x*exp(y) + y*exp(x)", {0, 1}),
+        ("x >= 0 and y >= 0 and x + y > 0", "x*exp(y)", {0, 1}),
     ],
 )
 def test_signs_that_follow_from_a_domain(domain, term, signs):
