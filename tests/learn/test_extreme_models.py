@@ -1,15 +1,16 @@
 """Imported models with steep calibrations, huge and tiny numbers, or markers, against the originals."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.impute import MissingIndicator, SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder
 from xgboost import XGBClassifier
@@ -121,3 +122,34 @@ def test_steps_that_disagree_on_a_marker_are_refused(order):
     model = make_pipeline(steps, LogisticRegression()).fit([[0], [1], [2]], [0, 1, 0])
     with pytest.raises(df.InputError, match="one step takes 0 for a gap"):
         df.from_sklearn(model)
+
+
+@pytest.mark.parametrize(
+    ("model", "row_unit", "unit"),
+    [
+        (RandomForestRegressor(5, random_state=0), 1, 1e29),  # only the sum of the trees passes 1e30
+        (GradientBoostingRegressor(n_estimators=5), 1, -1e100),
+        (LinearRegression(), 1, 1e35),
+        (LinearRegression(), 1, -1e-15),
+        (LinearRegression(), 1e-30, 1e-30),
+    ],
+)
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_a_regressors_labels_do_not_depend_on_its_unit(model, row_unit, unit, pos_label):
+    steps = np.arange(20.0)[:, None]
+    model.fit(steps * row_unit, steps[:, 0] * unit)
+    h = df.from_sklearn(model, threshold=10.2 * unit, pos_label=pos_label)
+    wins = [(model.predict((steps + step) * row_unit) >= 10.2 * unit) == pos_label for step in (0, -1, 1)]
+    assert np.array_equal(h.predict(steps * row_unit), wins[0]) and 0 < wins[0].mean() < 1
+    response = h.under(df.ball(row_unit, "inf")).best_response(steps * row_unit, time=60)
+    assert np.array_equal(response.status == "impossible", ~np.any(wins, axis=0))
+    assert np.array_equal(model.predict(response.frame) >= 10.2 * unit, np.any(wins, axis=0) == pos_label)
+
+
+@pytest.mark.parametrize("output", [0, 1])
+@pytest.mark.parametrize("factor", [4, 1e-40])
+def test_a_link_that_overflows_or_is_very_flat_still_has_one_cut(output, factor):
+    decision = df.from_sklearn(LinearRegression().fit([[0], [1]], [0, 1]), threshold=0).original.decision
+    member = decision.members[0]._replace(links=(BothClasses(0), Scaled(factor), Softmax()))
+    ((mix, level, _),) = replace(decision, members=(member,), output=output, threshold=0.75).leads
+    assert mix.tolist() == [2 * output - 1] and level == pytest.approx(np.log(3) / 2 / factor)

@@ -33,9 +33,9 @@ from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
 from definable.syntax.walk import free_variables
 
-_LARGEST_SCORE = 1e30
 # A threshold is often one row's own output. That row must reach it, though its score is rounded differently.
 _TIE = 2.0**-44
+_CANCELLATION = 2.0**10  # a score's terms are taken to be at most this much larger than its level and bias
 
 
 class Member(NamedTuple):
@@ -81,7 +81,7 @@ class Decision:
         with np.errstate(all="ignore"):
             for values, member in zip(scores, self.members):
                 for link in member.links:
-                    values = link.floats(values)
+                    values = _finite(link.floats(values))
                 outputs.append(values)
             mean = sum(outputs[1:], outputs[0]) / len(outputs)
             if self.threshold is None:
@@ -110,11 +110,9 @@ class Decision:
         kind: Any = scores.dtype if isinstance(scores, TreeScores) else np.dtype(float)
 
         def holds(values: Array) -> Array:
-            return self.holds(
-                [np.repeat(values.clip(-_LARGEST_SCORE, _LARGEST_SCORE)[:, None], len(axis), 1)]
-            )
+            return self.holds([np.repeat(values[:, None], len(axis), 1)])
 
-        at_bottom = bool(holds(np.array([-np.inf], kind))[0])
+        at_bottom = bool(holds(np.array([np.finfo(kind).min], kind))[0])
         last = last_float_of_one(lambda values: holds(values) == at_bottom, kind)
         if math.isinf(last):
             return Lead(0 * axis, -1.0 if at_bottom else 1.0, True)
@@ -122,8 +120,8 @@ class Decision:
         if last == -np.finfo(kind).smallest_subnormal:
             return Lead(sign * axis, 0.0, at_bottom)
         if last and self.threshold is not None and isinstance(scores, DenseScores):
-            size = 1 + abs(last) + float(max(map(abs, scores.layers[-1][1])))
-            last += _TIE * size * (1 if at_bottom != self.is_negated else -1)
+            size = abs(last) + float(max(map(abs, scores.layers[-1][1])))
+            last += _TIE * min(1 + size, _CANCELLATION * size) * (1 if at_bottom != self.is_negated else -1)
         return Lead(sign * axis, sign * last, not at_bottom)
 
     @cached_property
@@ -207,6 +205,12 @@ class Decision:
         gaps = [combination(summands(build.neg(gap) if self.is_negated else gap)) for gap in gaps]
         level = number(-margin if self.reading.is_loose else margin)
         return build.and_(*[build.gt(gap, level) for gap in gaps]), values
+
+
+def _finite(values: Array) -> Array:
+    """An overflow would give the next link no value, and the decision would not be monotone."""
+    largest = np.finfo(values.dtype).max
+    return np.asarray(values.clip(-largest, largest))
 
 
 def _keeps_order(link: Link) -> bool:
