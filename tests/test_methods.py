@@ -179,7 +179,7 @@ def test_a_stray_variable_from_another_pass_is_caught(monkeypatch):
 
 
 def test_a_faulty_simplification_leaves_the_hypothesis_as_written(monkeypatch):
-    monkeypatch.setattr("definable.analysis.hypothesis._simplest", lambda *_: build.ge(build.fresh("t")))
+    monkeypatch.setattr("definable.analysis.hypothesis.simplest", lambda *_: build.ge(build.fresh("t")))
     with pytest.warns(MethodDropped, match="has t free"):
         report = definable.parse(HALFPLANES).bound(time=0)
     assert names(report) == ["simplification"] and report.vc.upper == 3
