@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -43,6 +44,13 @@ class PartialElimination:
     stuck_on: object = None  # two ways that ran out of time on the same thing are one
 
 
+def _glimpses(budget: Budget) -> Iterator[float]:
+    """Their lengths. With much time left, a way that just misses one need not wait long for the next."""
+    yield (seconds := _GLIMPSE_SECONDS)
+    while (seconds := 4 * seconds) <= budget.left * _GLIMPSE_SHARE / 2:
+        yield seconds
+
+
 class Strategy:
     """Eliminates in one quantified formula."""
 
@@ -79,20 +87,20 @@ class Strategy:
         return None if has_quantifier(attempt.formula) else attempt
 
     def _with_cells(self, best: PartialElimination, budget: Budget) -> PartialElimination:
-        """Each way gets a glimpse. Those that need more then share the time equally."""
+        """Each way gets glimpses. Those that need more then share the time equally."""
         ways: list[Callable[[Budget], PartialElimination]] = [
             self._after_structure,
             self._whole,
             self._after_substitution,
         ]
         obstacle = ""
-        for is_glimpse in (self._effort.most_work == math.inf, False):
+        for glimpse in itertools.chain(
+            _glimpses(budget) if self._effort.most_work == math.inf else (), [None]
+        ):
             unfinished: dict[object, Callable[[Budget], PartialElimination]] = {}
             for place, way in enumerate(ways):
                 share = 1 / (len(ways) - place)
-                attempt = way(
-                    budget.part(_GLIMPSE_SHARE, _GLIMPSE_SECONDS) if is_glimpse else budget.part(share)
-                )
+                attempt = way(budget.part(_GLIMPSE_SHARE, glimpse) if glimpse else budget.part(share))
                 if not has_quantifier(attempt.formula):
                     return attempt
                 if attempt.is_cut_short:
@@ -101,7 +109,7 @@ class Strategy:
                 if way == self._after_substitution and best.is_cut_short:
                     best = attempt
             ways = list(unfinished.values())
-            if not is_glimpse:
+            if not ways:
                 break
         return replace(best, obstacle=OUT_OF_TIME if ways else obstacle, is_cut_short=bool(ways))
 
