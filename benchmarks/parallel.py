@@ -16,6 +16,7 @@ _SECONDS = 30
 _PREDICTIONS = [
     ("a default forest", 27_000, (0.2, "inf"), False),
     ("a default forest", 900, (0.3, "inf"), True),
+    ("a default forest", 5_000, (0.3, "inf"), True),
     ("default XGBoost", 300_000, (0.2, "inf"), False),
     ("a default `MLPClassifier`", 90_000, (0.1, "inf"), False),
     ("a default `MLPClassifier`", 200, (0.5, "inf"), True),
