@@ -30,6 +30,7 @@ from definable.syntax.walk import free_variables
 OUT_OF_TIME = "the time ran out"
 _CELLS = "cylindrical decomposition"
 _GLIMPSE_SHARE, _GLIMPSE_SECONDS = 0.1, 0.3  # each way is first tried this long
+_FURTHER_SHARE = 0.01
 _SMALL_VARIABLES, _SMALL_WORK = 5, 700
 _MOST_SHORTENED = 4  # free variables
 _MOST_GROWTH, _ALWAYS_SHORT = 2, 30  # fewer tests may take so many times the terms, or so many terms
@@ -47,7 +48,7 @@ class PartialElimination:
 def _glimpses(budget: Budget) -> Iterator[float]:
     """Their lengths. With much time left, a way that just misses one need not wait long for the next."""
     yield (seconds := _GLIMPSE_SECONDS)
-    while (seconds := 4 * seconds) <= budget.left * _GLIMPSE_SHARE / 2:
+    while (seconds := 3 * seconds) <= budget.left * _FURTHER_SHARE:
         yield seconds
 
 
