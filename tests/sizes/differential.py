@@ -72,7 +72,18 @@ def has_degree(rng, term, degree):
     return sum((-1) ** t * math.comb(degree + 1, t) * each.value for t, each in enumerate(line)) == 0
 
 
-def equivalences(rng, family, definition, sizes):
+def as_read_open(values, large):
+    """An open formula names an entry by its short axes first. Those are short in `large` too."""
+    shapes = {each.name: each.shape for each in large.input_declarations + large.parameter_declarations}
+    renamed = {}
+    for variable, number in values.items():
+        name, index, role, serial = variable.value
+        places = sorted(zip(index, shapes[name]), key=lambda pair: pair[1] > 8)
+        renamed[build.var(name, role, tuple(place for place, _ in places), serial)] = number
+    return renamed
+
+
+def equivalences(rng, family, definition, large, sizes):
     """The reading and both normal forms label exact points as the file does. Small numbers make ties."""
     normal = normal_form(family.label, family.known)
     forms = {"reading": family.label, "normal form": normal}
@@ -82,10 +93,11 @@ def equivalences(rng, family, definition, sizes):
     domain = build.and_(definition.input_domain, definition.parameter_domain)
     points = (sample(rng, definition.inputs + definition.parameters, 2) for _ in range(20 * POINTS))
     for values in itertools.islice((point for point in points if truth(domain, point)), POINTS):
-        verdicts = {form: truth(form, values) for form in {label, *forms.values()}}
+        expected, renamed = truth(label, values), as_read_open(values, large) if large else values
+        verdicts = {form: truth(form, renamed) for form in set(forms.values())}
         for kind, form in forms.items():
-            if None not in (verdicts[label], verdicts[form]):
-                yield kind, verdicts[label] == verdicts[form]
+            if None not in (expected, verdicts[form]):
+                yield kind, expected == verdicts[form]
 
 
 def counts(rng, family, sizes):
@@ -119,8 +131,8 @@ def counts(rng, family, sizes):
             yield "rank", rank(rng, gap, min(most + 1, 16)) <= most
 
 
-def check(text, names, rng, shatters=False):
-    """Count the claims that were decided, by kind."""
+def check(text, names, rng, shatters=False, large=None):
+    """Count the claims that were decided, by kind. Give `large` if an array has both open and short axes."""
     file, decided = FormulaFile.of(text, "<drawn>", {}), Counter()
     try:
         file.read()
@@ -133,7 +145,7 @@ def check(text, names, rng, shatters=False):
     for sizes in [dict.fromkeys(names, size) for size in (1, 2, 3)]:
         try:
             definition = file.read(**sizes)
-            claims = [*equivalences(rng, family, definition, sizes), *counts(rng, family, sizes)]
+            claims = [*equivalences(rng, family, definition, large, sizes), *counts(rng, family, sizes)]
         except (definable.InputError, NoValue, GaveUp):
             continue
         least = min((value_at(bound, sizes) for bound in bounds.values()), default=99)

@@ -41,5 +41,6 @@ if __name__ == "__main__":
 
     decided = Counter()
     for name in TEXTS:
-        decided += check(text_at(name, 2), sizes_of(name), random.Random(name), shatters=True)
+        large = at(name, 10).definition
+        decided += check(text_at(name, 2), sizes_of(name), random.Random(name), shatters=True, large=large)
     print(dict(decided))

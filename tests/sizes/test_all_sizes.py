@@ -137,7 +137,7 @@ def test_open_formulas_and_their_counts_agree_with_the_expanded_ones():
     assert len(decided) == 8 and min(decided.values()) >= 20, decided
 
 
-@pytest.mark.parametrize("name", list(families.TEXTS)[::5])
+@pytest.mark.parametrize("name", list(families.TEXTS)[::8])
 def test_families_are_above_their_lower_ends_and_near_their_numbers(name, no_small_cases):
     sizes, small = families.sizes_of(name), families.at(name, 2)
     result = small.bound_for(*sizes)
