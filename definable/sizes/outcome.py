@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import sympy
 from sympy.codegen.cfunctions import log2
 
-from definable.sizes.counts import ONE, ZERO, Count, is_count, is_nonnegative, larger
+from definable.sizes.counts import ONE, ZERO, Count, is_count, is_nonnegative, larger, when_large
 from definable.syntax.nodes import Node
 from definable.theorems import Numbered
 
@@ -81,6 +81,12 @@ class OpenBound:
             allows_constants=not further,
             weights=None,
         )
+
+
+def least(outcomes: Iterable[object]) -> OpenBound | None:
+    """The bound among them that is least at large sizes, if there is one."""
+    bounds = [outcome for outcome in outcomes if isinstance(outcome, OpenBound)]
+    return min(bounds, key=lambda bound: when_large(bound.expression), default=None)
 
 
 Bounder = Callable[["OpenClass"], OpenBound | None]  # the least bound of all routes, for a part of a class

@@ -12,11 +12,11 @@ from definable.errors import GaveUp, InputError, TooLarge
 from definable.language.formula_file import FormulaFile
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined, Method, drop, dropped_methods
-from definable.sizes.counts import ZERO, when_large
+from definable.sizes.counts import ZERO
 from definable.sizes.moves import curved, discrete, offsets, polyhedra
 from definable.sizes.moves.block import on_block
 from definable.sizes.open_class import OpenClass
-from definable.sizes.outcome import OpenBound, Weights
+from definable.sizes.outcome import OpenBound, Weights, least
 from definable.sizes.result import BoundForSizes, SmallCase, value_at
 from definable.sizes.rules import counted, line, linear, parts
 from definable.syntax.nodes import PARAM
@@ -26,11 +26,6 @@ Rule = Callable[[OpenClass], OpenBound | Declined]
 _SMALL_SIZES = (1, 2, 3, 4, 5)
 _MOST_PARTS = 60  # simpler classes that the routes may ask about, for one file
 _bounded: ContextVar[dict[OpenClass, OpenBound | None]] = ContextVar("bounded")
-
-
-def _least(bounds: Sequence[object]) -> OpenBound | None:
-    found = [bound for bound in bounds if isinstance(bound, OpenBound)]
-    return min(found, key=lambda bound: when_large(bound.expression), default=None)
 
 
 def _on_spellings(rule: Rule, family: OpenClass, _: Budget) -> OpenBound | Declined:
@@ -44,7 +39,7 @@ def _on_spellings(rule: Rule, family: OpenClass, _: Budget) -> OpenBound | Decli
         outcomes.append(
             outcome if isinstance(outcome, Declined) else outcome.with_more(core.added, core.are_constant)
         )
-    return _least(outcomes) or outcomes[0]
+    return least(outcomes) or outcomes[0]
 
 
 _ONE_HYPOTHESIS = OpenBound(ZERO, "No test reads a parameter.", theorems.FINITE, weights=Weights(frozenset()))
@@ -56,7 +51,7 @@ def _bound_of(family: OpenClass) -> OpenBound | None:
         if len(known) >= _MOST_PARTS:
             raise TooLarge("it has too many parts")
         known[family] = None  # a part may lead back to itself
-        known[family] = _least([route.run(family) for route in ROUTES])
+        known[family] = least([route.run(family) for route in ROUTES])
     return known[family]
 
 

@@ -61,6 +61,11 @@ def negation(formula: Node) -> Node:
     return total_negation(formula)
 
 
+def as_exists(formula: Node) -> Node:
+    """A ∀ block as its complement, which has as many labelings and changes. Any other formula stays."""
+    return negation(formula) if formula.op is Op.FORALL else formula
+
+
 def with_inner_negations(formula: Node) -> Node:
     """The same formula, with `not` only on equations."""
 

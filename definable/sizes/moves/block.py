@@ -9,7 +9,7 @@ from functools import cached_property, wraps
 from definable.runtime.methods import Declined
 from definable.sizes.counts import Count, add_up, size_of, when_large
 from definable.sizes.exact.expansion import Product
-from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, conjunction, conjuncts, negation
+from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, as_exists, conjunction, conjuncts
 from definable.sizes.exact.knowledge import Knowledge
 from definable.sizes.exact.quantifiers import scalars_of
 from definable.sizes.open_class import OpenClass
@@ -43,6 +43,13 @@ class Block:
         return list({indexed.array_of(scalar): indexed.any_entry(scalar) for scalar in read}.values())
 
     @property
+    def joint_limits(self) -> list[Conjunct]:
+        """Those that link several bound variables."""
+        return [
+            limit for limit in self.limits if limit.formula.flags & BOUND and not one_scalar(limit.formula)
+        ]
+
+    @property
     def size(self) -> Count:
         return add_up(map(size_of, self.entries))
 
@@ -51,6 +58,12 @@ class Block:
 
     def linear_score(self) -> Ray | None:
         return next(filter(is_linear_in_moves, self.scores()), None)
+
+
+def one_scalar(node: Node) -> Node | None:
+    """The bound scalar that it reads, if there is just one for each value of its free indices."""
+    read = indexed.scalars(node, BOUND)
+    return read[0] if len(read) == 1 and indexed.free_indices(read[0]) <= indexed.free_indices(node) else None
 
 
 def scores(test: Node, known: Knowledge) -> Iterator[Ray]:
@@ -83,7 +96,7 @@ def on_block(
 
     @wraps(rule)
     def route(family: OpenClass) -> OpenBound | Declined:
-        label = negation(family.label) if family.label.op is Op.FORALL else family.label
+        label = as_exists(family.label)
         if label.op is not Op.EXISTS or label.body.flags & QUANTIFIER:
             return Declined("the formula is not one block of quantifiers")
         parts = conjuncts(label.body)

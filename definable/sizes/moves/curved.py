@@ -13,7 +13,7 @@ from definable.sizes.exact.expansion import gap_products
 from definable.sizes.exact.formulas import INEQUALITIES, Conjunct
 from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.sizes.moves.block import Block, degree_in_moves, fixed_features
-from definable.sizes.moves.polyhedra import is_interval, one_scalar, total_of
+from definable.sizes.moves.polyhedra import is_interval, total_of
 from definable.sizes.outcome import OpenBound, OpenGrowth
 from definable.sizes.rules.spans import Ray
 from definable.syntax import build, indexed
@@ -68,7 +68,7 @@ def trust_region(block: Block) -> OpenBound | None:
 
 
 def divergence_ball(block: Block) -> OpenBound | None:
-    joint = [limit for limit in block.limits if limit.formula.flags & BOUND and not one_scalar(limit.formula)]
+    joint = block.joint_limits
     balls = [limit.formula for limit in joint if not total_of(limit)]
     if len(block.entries) != 1 or len(joint) != 2 or len(balls) != 1 or any(limit.indices for limit in joint):
         return None

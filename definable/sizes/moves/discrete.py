@@ -12,10 +12,9 @@ from definable import theorems
 from definable.analysis.linear import summands
 from definable.runtime.methods import Declined
 from definable.sizes.counts import Count, lesser, size_of
-from definable.sizes.exact.formulas import INEQUALITIES, negation
+from definable.sizes.exact.formulas import INEQUALITIES, as_exists
 from definable.sizes.exact.listed import Listed, listings
-from definable.sizes.moves.block import Block
-from definable.sizes.moves.polyhedra import one_scalar
+from definable.sizes.moves.block import Block, one_scalar
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import Bounder, OpenBound, OpenGrowth, binary_log
 from definable.syntax import build, indexed
@@ -24,7 +23,7 @@ from definable.syntax.walk import conjuncts, substitute
 
 
 def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
-    label = negation(family.label) if family.label.op is Op.FORALL else family.label
+    label = as_exists(family.label)
     found = listings(label.body) if label.op is Op.EXISTS else {}
     if not (listed := {y: each for y, each in found.items() if y in label.variables}):
         return Declined("no move is to listed values")
@@ -41,7 +40,7 @@ def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined
 
 def few_changes(block: Block) -> OpenBound | None:
     """Against a linear score, a variable that changes goes to its least or its greatest value."""
-    joint = [limit for limit in block.limits if limit.formula.flags & BOUND and not one_scalar(limit.formula)]
+    joint = block.joint_limits
     if len(joint) != 1 or joint[0].indices or len(block.entries) != 1 or not (score := block.linear_score()):
         return None
     budget, total = _budget(joint[0].formula) or (0, None)

@@ -14,7 +14,7 @@ from definable.sizes.counts import ONE, ZERO, Count, add_up, copies, larger, siz
 from definable.sizes.exact.expansion import Product, expanded, gap_products, products
 from definable.sizes.exact.formulas import INEQUALITIES, Conjunct
 from definable.sizes.exact.knowledge import Knowledge
-from definable.sizes.moves.block import Block, degree_in_moves
+from definable.sizes.moves.block import Block, degree_in_moves, one_scalar
 from definable.sizes.outcome import OpenBound, OpenGrowth, binary_log
 from definable.syntax import build, indexed
 from definable.syntax.indexed import ROLES, array_of, free_indices
@@ -24,12 +24,6 @@ _MOST_ROWS_WRITTEN_OUT = 4
 _E_SQUARED = sympy.Rational(37, 5)  # rounded up
 
 
-def one_scalar(node: Node) -> Node | None:
-    """The bound scalar that it reads, if there is just one for each value of its free indices."""
-    read = indexed.scalars(node, BOUND)
-    return read[0] if len(read) == 1 and free_indices(read[0]) <= free_indices(node) else None
-
-
 def _of_any_entry(term: Node, scalar: Node) -> Node | None:
     """The term as a function of the scalar alone, if that is the same at all places."""
     function = indexed.with_entries(term, indexed.any_entry(scalar), array_of(scalar))
@@ -37,7 +31,7 @@ def _of_any_entry(term: Node, scalar: Node) -> Node | None:
 
 
 def separate_moves(block: Block) -> OpenBound | None:
-    if not all(one_scalar(limit.formula) or not limit.formula.flags & BOUND for limit in block.limits):
+    if block.joint_limits:
         return None
     for score in block.scores():
         moved = [build.mul(*own) for product in score.products if (own := product.reading(BOUND))]

@@ -14,7 +14,7 @@ from definable.runtime.methods import Declined
 from definable.sizes import counts
 from definable.sizes.counts import ONE, Count, add_up, copies, highest, larger, lesser, turns_of
 from definable.sizes.exact.expansion import Product, expanded, products
-from definable.sizes.exact.formulas import INEQUALITIES, LOOPS, negation
+from definable.sizes.exact.formulas import INEQUALITIES, LOOPS, as_exists
 from definable.sizes.exact.knowledge import Knowledge
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, OpenGrowth
@@ -75,7 +75,7 @@ class _Along:
         if not formula.flags & self._role:
             return counts.ZERO
         if formula.op in QUANTIFIERS:
-            return self._under_moves(formula if formula.op is Op.EXISTS else negation(formula))
+            return self._under_moves(as_exists(formula))
         if formula.op in INEQUALITIES or formula.op is Op.EQ:
             cut = None if formula.flags & (BOUND | QUANTIFIER) else self._of_a_cut(build.gap(formula))
             return None if cut is None else cut * (2 if formula.op is Op.EQ else 1)

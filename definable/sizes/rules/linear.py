@@ -5,11 +5,11 @@ from __future__ import annotations
 from definable import theorems
 from definable.logic.signs import WHEN_TRUE
 from definable.runtime.methods import Declined
-from definable.sizes.counts import ONE, add_up, copies, larger, when_large
+from definable.sizes.counts import ONE, add_up, copies, larger
 from definable.sizes.exact.expansion import expanded
 from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, conjunction, conjuncts, negation
 from definable.sizes.open_class import OpenClass
-from definable.sizes.outcome import Bounder, OpenBound, Weights
+from definable.sizes.outcome import Bounder, OpenBound, Weights, least
 from definable.sizes.rules.spans import POINT, Ray, family_of, rank, rays, separated, size_of_families
 from definable.syntax import build, indexed
 from definable.syntax.indexed import ROLES, free_indices
@@ -25,9 +25,7 @@ def linear(family: OpenClass) -> OpenBound | Declined:
         weights = larger(rank([product for product in found if product.reading(PARAM)]), ONE)
         return OpenBound(weights, f"The equation is affine in {weights} terms.", theorems.LINEAR_EQUATIONS)
     bounds = list(map(_of_a_cut, rays(test, family.known))) if test.op in INEQUALITIES else []
-    if not bounds:
-        return Declined("the test does not split into terms of the parameters and of the point")
-    return min(bounds, key=lambda bound: when_large(bound.expression))
+    return least(bounds) or Declined("the test does not split into terms of the parameters and of the point")
 
 
 def _of_a_cut(ray: Ray) -> OpenBound:
