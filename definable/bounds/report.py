@@ -141,10 +141,7 @@ class Report(Shown):
     @cached_property
     def growth_bound(self) -> Growth | None:
         """The least of Sauer's bound and the routes' bounds on Π."""
-        if self.vc.upper is None:
-            return None
-        bounds = [route.outcome for route in self.routes if isinstance(route.outcome, Bound)]
-        return minimum([sauer(self.vc.upper), *(bound.growth for bound in bounds if bound.growth)])
+        return minimum(provers) if (provers := _provers(self)) else None
 
     @cached_property
     def samples(self) -> SampleSizes:
@@ -253,11 +250,20 @@ class Report(Shown):
         return f"<Report: {self.dimension_name} {dimension_text(self.vc)}>"
 
 
+def _provers(report: Report) -> dict[Growth, Bound]:
+    """The bounds on Π that hold for the class, each with the first route that proves it."""
+    if report.winner is None or not isinstance(best := report.winner.outcome, Bound):
+        return {}
+    provers = dict.fromkeys((sauer(best.dimension or 0), *options_of(best.growth)), best)
+    for route in report.routes:
+        if isinstance(bound := route.outcome, Bound):
+            provers |= {option: bound for option in options_of(bound.growth) if option not in provers}
+    return provers
+
+
 def count_reason(report: Report, growth: Growth) -> Reason:
     """Why Π(m) is at most one of the options of the report's `growth_bound`."""
-    routes = (report.winner, *report.routes)
-    bounds = [route.outcome for route in routes if route and isinstance(route.outcome, Bound)]
-    return next(bound for bound in bounds if growth in options_of(bound.best_growth)).count_reason(growth)
+    return _provers(report)[growth].count_reason(growth)
 
 
 def quick_report(

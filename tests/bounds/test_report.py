@@ -1,16 +1,21 @@
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import sympy
 
 import definable
+from definable import theorems
+from definable.bounds.growth import cover, options_of, sauer
 from definable.bounds.outcome import Bound, RouteResult
-from definable.bounds.report import quick_report
+from definable.bounds.report import count_reason, quick_report
+from definable.bounds.schedule import upper_report
 from definable.cli.main import main
 from definable.errors import InputError, LimitError, MethodDropped
 from definable.reason import Reason
+from definable.runtime.budget import Budget
 
 EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples").glob("*.dfn"))
 
@@ -106,6 +111,24 @@ def test_the_theorem_has_its_numbers_filled_in():
     eps, delta = sympy.symbols("epsilon delta", positive=True)
     assert theorem.numbers == {"k": 2, "l": 1, "D": 6} and "k = 2, l = 1, D = 6" in str(theorem)
     assert theorem.expression == (2 * sympy.log(1 / eps) + 4 * sympy.log(6) + sympy.log(1 / delta)) / eps
+
+
+def test_each_bound_on_the_growth_has_a_reason():
+    """Cover's count makes Sauer's idle for its route, and the report still lists both."""
+    report = quick_report(definable.load("halfspace", d=5).definition)
+    report = replace(report, routes=(report.winner,))
+    assert set(options_of(report.growth_bound)) == {sauer(6), cover(6)}
+    assert count_reason(report, sauer(6)).by == theorems.SAUER != count_reason(report, cover(6)).by
+
+
+def test_elimination_carries_the_bounds_on_the_growth_over():
+    family = definable.parse(
+        "input x[2], age, debt where age >= 18 and debt >= 0 param w[2], wa, wd, b "
+        "hypothesis: dot(w, x) + wa*age - wd*debt + b >= 0 "
+        "neighborhood: age' = age and debt' <= debt and norm(x' - x, 1) + 2*(debt - debt') <= 5"
+    )
+    report = upper_report(family.definition, Budget(600))
+    assert next(route.vc for route in report.routes if route.name == "elimination") == 6
 
 
 def test_the_command(capsys):
