@@ -18,11 +18,11 @@ from definable.shatter.evidence import proved_labelings
 from definable.shatter.incidences import incident_points
 from definable.shatter.layouts import Rng, lay_out
 from definable.shatter.margins import stars, widened
-from definable.shatter.picking import picked
+from definable.shatter.picking import best_orbit, picked
 from definable.shatter.problem import Guide, ShatterProblem
 from definable.shatter.trial import Trial, every_labeling
 
-GROW, GIVEN, POOL, LATTICE = "grow", "given", "pool", "lattice"
+GROW, GIVEN, POOL, ORBIT, LATTICE = "grow", "given", "pool", "orbit", "lattice"
 
 _PROMISING = 0.6  # the share of labelings from which moving the points is worth its time
 _ROUNDING_BITS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
@@ -46,7 +46,7 @@ class Attempt:
     problem: ShatterProblem
     size: int
     guide: Guide
-    layout: str  # of `layouts.LAYOUTS`, CODES, POOL, LATTICE, or GROW or GIVEN to start from `start`
+    layout: str  # of `layouts.LAYOUTS`, CODES, POOL, ORBIT, LATTICE, or GROW or GIVEN to start from `start`
     scale: float
     patience: int  # moves of the points that may fail to help
     seed: int
@@ -72,8 +72,8 @@ def run(attempt: Attempt, budget: Budget) -> Success | None:
 
 def _first_trial(attempt: Attempt, rng: Rng, budget: Budget) -> Trial | None:
     problem = attempt.problem
-    if attempt.layout == POOL:
-        return picked(attempt.size, attempt.guide.proxy, problem.region, rng, budget)
+    if (pick := {POOL: picked, ORBIT: best_orbit}.get(attempt.layout)) is not None:
+        return pick(attempt.size, attempt.guide.proxy, problem.region, rng, budget)
     if attempt.layout not in (GROW, GIVEN):
         if attempt.layout == LATTICE:
             points = incident_points(attempt.size, problem.definition, problem.region, rng, budget)

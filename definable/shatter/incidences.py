@@ -6,6 +6,7 @@ Floats never land on such coincidences, but a small lattice is full of them.
 from __future__ import annotations
 
 import itertools
+from functools import cache
 
 import numpy as np
 
@@ -55,30 +56,44 @@ def incident_points(
     pool = rng.permutation(pool[region.inside(pool)])[:_POOL]
     if len(pool) <= size:
         return None
-    traces = [_traces(equation, definition, pool, rng) for equation in equations_of(definition)]
-
-    def count(chosen: list[int]) -> int:
-        unions = np.zeros(1, int)
-        for part in traces:
-            unions = np.unique(unions[:, None] | np.unique(part[:, chosen] @ (1 << np.arange(size))))
-        return len(unions)
-
+    traces = [_traces(equation, definition, pool, size, rng, budget) for equation in equations_of(definition)]
     chosen = list(range(size))
-    found = count(chosen)
+    found = count_unions(traces, chosen)
     for _ in range(_STEPS):
         budget.check()
         if found == 2**size:
             return pool[chosen]
         other = list(chosen)
         other[rng.integers(size)] = int(rng.integers(len(pool)))
-        if (more := count(other)) >= found + _TEMPERATURE * 2**size * np.log(1 - rng.random()):
+        more = count_unions(traces, other)
+        if more >= found + _TEMPERATURE * 2**size * np.log(1 - rng.random()):
             chosen, found = other, more
     return None
 
 
+def count_unions(families: list[Mask], chosen: list[int]) -> int:
+    """How many sets of the chosen columns are the union of one row from each family.
+
+    The ways to stay within a set multiply, and inclusion and exclusion gives the ways to fill it.
+    """
+    size = len(chosen)
+    members, bits = np.zeros((len(families), 2**size)), 2.0 ** np.arange(size)
+    for row, family in zip(members, families):
+        row[(family[:, chosen] @ bits).astype(int)] = 1
+    high, low = size - size // 2, size // 2  # each half of the points has an axis
+    within = _subsets(high, 1) @ members.reshape(-1, 2**high, 2**low) @ _subsets(low, 1).T
+    return int(np.count_nonzero(_subsets(high, -1) @ within.prod(axis=0) @ _subsets(low, -1).T))
+
+
+@cache
+def _subsets(size: int, sign: int) -> Floats:
+    """The matrix that adds up over the subsets of each set, or for the sign −1 its inverse."""
+    return np.kron(np.array([[1.0, 0], [sign, 1]]), _subsets(size - 1, sign)) if size else np.ones((1, 1))
+
+
 @np.errstate(all="ignore")  # a point at which a term overflows lies in no trace
-def _traces(equation: Node, definition: Definition, pool: Floats, rng: Rng) -> Mask:
-    """The sets of the pool on which the equation can hold, from solutions through a few of its points."""
+def _traces(equation: Node, definition: Definition, pool: Floats, most: int, rng: Rng, budget: Budget) -> Mask:
+    """The sets of the pool on which the equation can hold, from solutions through at `most` so many points."""
     rows = poly_of(build.gap(equation)).collect(lambda generator: generator.flags & PARAM)
     terms = [rows.pop((), poly_of(build.ZERO)), *rows.values()]
     values = FloatProgram(*[term.to_node() for term in terms]).values(dict(zip(definition.inputs, pool.T)))
@@ -87,7 +102,8 @@ def _traces(equation: Node, definition: Definition, pool: Floats, rng: Rng) -> M
     )
     fixed, features = table[:, 0], table[:, 1:]
     found = []
-    for through in range(int(np.linalg.matrix_rank(features)) + 1):
+    for through in range(min(most, int(np.linalg.matrix_rank(features))) + 1):
+        budget.check()
         subsets = rng.integers(len(pool), size=(min(_SUBSETS, 4 * len(pool) ** through), through))
         weights = rng.normal(size=(len(subsets), features.shape[1], 1))
         if through:
@@ -95,5 +111,6 @@ def _traces(equation: Node, definition: Definition, pool: Floats, rng: Rng) -> M
                 features[subsets] @ weights + fixed[subsets, None]
             )
         found.append(np.abs(weights[..., 0] @ features.T + fixed) < _TOLERANCE)
-    traces = np.unique(np.concatenate(found), axis=0)
+    packed = np.unique(np.packbits(np.concatenate(found), axis=1), axis=0)
+    traces = np.unpackbits(packed, axis=1, count=len(pool)).astype(bool)
     return traces[~traces.all(axis=1)]

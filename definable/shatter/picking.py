@@ -13,6 +13,7 @@ from definable.shatter.trial import Trial
 
 _HYPOTHESES, _OFFSPRING, _GENERATIONS, _STARTS = 256, 512, 4, 24
 _MODERATE = 16
+_ORBITS, _ORBIT_HYPOTHESES = 96, 2_048
 
 
 def picked(size: int, proxy: Proxy, region: InputDomain, rng: Rng, budget: Budget) -> Trial | None:
@@ -41,6 +42,28 @@ def picked(size: int, proxy: Proxy, region: InputDomain, rng: Rng, budget: Budge
         return None
     _, chosen = max(_exchanged(labels, size, rng) for _ in range(_STARTS))
     return trial.moved_to(pool[chosen], budget, parameters)
+
+
+def best_orbit(size: int, proxy: Proxy, region: InputDomain, rng: Rng, budget: Budget) -> Trial | None:
+    """A trial on the copies of one object under the rotations of a regular polygon.
+
+    The coordinates are read in pairs, as points of the plane. Of some random objects, the one is taken to
+    whose copies a sample of hypotheses gives the most labelings.
+    """
+    pairs = region.dimension // 2
+    orbits = rng.normal(size=(_ORBITS, 1, region.dimension)).repeat(size, axis=1)
+    across, up = orbits[..., 0 : 2 * pairs : 2], orbits[..., 1 : 2 * pairs : 2]
+    turned = (across + 1j * up) * np.exp(2j * np.pi * np.arange(size) / size)[:, None]
+    across[:], up[:] = turned.real, turned.imag
+    pool = region.pulled_in(np.concatenate([region.placed(orbit) for orbit in orbits]))
+    trial = Trial(proxy, pool[:size], rng, budget)
+    landscape = trial.landscape_on(pool, budget)
+    parameters = rng.normal(size=(_ORBIT_HYPOTHESES, len(proxy.space.parameters)))
+    table = landscape.labels(parameters)
+    codes = table[:, :-1].reshape(len(table), _ORBITS, size) @ (1 << np.arange(size))
+    best = max(range(_ORBITS), key=lambda place: len(np.unique(codes[:, place])))
+    points = pool[best * size : (best + 1) * size]
+    return Trial(proxy, points, rng, budget) if len(np.unique(points, axis=0)) == size else None
 
 
 def _exchanged(labels: Mask, size: int, rng: Rng) -> tuple[int, list[int]]:

@@ -29,7 +29,7 @@ from definable.runtime.methods import (
 )
 from definable.runtime.parallel import job_count, map_jobs
 from definable.shatter import attempt, tiny
-from definable.shatter.attempt import GIVEN, LATTICE, MOST_READ, POOL, Attempt, Success
+from definable.shatter.attempt import GIVEN, LATTICE, MOST_READ, ORBIT, POOL, Attempt, Success
 from definable.shatter.incidences import equations_of
 from definable.shatter.layouts import CODES, LAYOUTS
 from definable.shatter.linear import (
@@ -50,6 +50,7 @@ from definable.syntax.printer import to_source
 _FIRST_ROUND, _LATER_ROUNDS = 4, 24  # attempts; the first are too quick to be worth other processes
 _MOST_PICKED = 6  # points; a sample of hypotheses shows too few labelings of more
 _LEAST_INCIDENT = 4  # points; fewer need no coincidences
+_OBJECTS_IN_THE_PLANE = (4, 5, 6)  # numbers of inputs, as for segments and triangles
 _MOST_COORDINATES, _MOST_LISTED_VALUES = 1_100_000, 300_000  # so that the checker reads them in time
 _SECONDS_A_NODE = 1e-5  # less than sending a formula to a worker and reading it there
 _LARGEST_IN_PROCESS = 200  # nodes; one step on a larger formula may be too long to keep a deadline
@@ -298,6 +299,13 @@ class _Search:
             return _NOT_ITS_TURN
         return self._try(self._size + 1, [Plan(guide, CODES, 1.0), *[Plan(guide, POOL, 1.0, 3)] * 2]) or None
 
+    def by_orbits(self, _: Budget) -> bool | Declined | None:
+        guide = len(self._problem.guides) - 1
+        is_planar = self._region.dimension in _OBJECTS_IN_THE_PLANE and _LEAST_INCIDENT <= self._size
+        if self._turn or not is_planar or self._size >= _MOST_PICKED or self._problem.guides[guide].proxy.bound:
+            return _NOT_ITS_TURN
+        return self._try(self._size + 1, [Plan(guide, ORBIT, 1.0)] * 3) or None
+
     def by_incidences(self, _: Budget) -> bool | Declined | None:
         if self._turn or self._size < _LEAST_INCIDENT or not equations_of(self._problem.definition):
             return _NOT_ITS_TURN
@@ -364,6 +372,7 @@ _LAYOUTS: Method[_Search, bool] = Method("layouts", _Search.by_layouts, "no layo
 # One round of attempts at one more point.
 ROUND: tuple[Method[_Search, bool], ...] = (
     Method("incidences", _Search.by_incidences, "no lattice points were shattered", level=DEBUG),
+    Method("orbits", _Search.by_orbits, "no orbit was shattered", level=DEBUG),
     _LAYOUTS,
     Method("small rank", _Search.by_small_rank, NO_RANK, share=0.6, level=DEBUG),
     Method("simplex", _Search.by_simplex, "no simplex was shattered", level=DEBUG),

@@ -13,7 +13,7 @@ from definable.bounds.all_points import all_points, by_all_points
 from definable.bounds.decision import refute_shattering
 from definable.bounds.schedule import upper_report
 from definable.runtime.budget import Budget
-from definable.shatter.incidences import equations_of, incident_points
+from definable.shatter.incidences import count_unions, equations_of, incident_points
 from definable.shatter.region import InputDomain
 
 FILES = [Path(__file__).parents[1] / name for name in ("research.toml", "literature.toml", "survey.toml")]
@@ -90,6 +90,7 @@ def test_interchangeable_inputs(text, groups):
         "sontag-sigmoid-1-2-1",
         "pdim-temperature-scaling",
         "one-sparse-r8",
+        "instancewise-segments",
     ],
 )
 def test_lower_ends(name):
@@ -111,6 +112,14 @@ def test_lattice_points_suit_a_union_of_lines():
                 frozenset(i for i, (x, y) in enumerate(points) if (x - a) * (d - b) == (y - b) * (c - a))
             )
     assert len({u | v | w for u, v, w in itertools.combinations_with_replacement(lines, 3)}) == 2**9
+
+
+@pytest.mark.parametrize("size", [1, 4, 7])
+def test_unions_are_counted_without_listing_them(size):
+    rng = np.random.default_rng(size)
+    families, chosen = [rng.random((9, 12)) < 0.3 for _ in range(3)], rng.permutation(12)[:size].tolist()
+    unions = {tuple((u | v | w)[chosen]) for u, v, w in itertools.product(*families)}
+    assert count_unions(families, chosen) == len(unions)
 
 
 def _line_or(curve):
