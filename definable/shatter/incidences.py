@@ -92,7 +92,9 @@ def _subsets(size: int, sign: int) -> Floats:
 
 
 @np.errstate(all="ignore")  # a point at which a term overflows lies in no trace
-def _traces(equation: Node, definition: Definition, pool: Floats, most: int, rng: Rng, budget: Budget) -> Mask:
+def _traces(
+    equation: Node, definition: Definition, pool: Floats, most: int, rng: Rng, budget: Budget
+) -> Mask:
     """The sets of the pool on which the equation can hold, from solutions through at `most` so many points."""
     rows = poly_of(build.gap(equation)).collect(lambda generator: generator.flags & PARAM)
     terms = [rows.pop((), poly_of(build.ZERO)), *rows.values()]

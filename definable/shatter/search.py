@@ -301,8 +301,13 @@ class _Search:
 
     def by_orbits(self, _: Budget) -> bool | Declined | None:
         guide = len(self._problem.guides) - 1
-        is_planar = self._region.dimension in _OBJECTS_IN_THE_PLANE and _LEAST_INCIDENT <= self._size
-        if self._turn or not is_planar or self._size >= _MOST_PICKED or self._problem.guides[guide].proxy.bound:
+        is_planar = self._region.dimension in _OBJECTS_IN_THE_PLANE and self._size >= _LEAST_INCIDENT
+        if (
+            self._turn
+            or not is_planar
+            or self._size >= _MOST_PICKED
+            or self._problem.guides[guide].proxy.bound
+        ):
             return _NOT_ITS_TURN
         return self._try(self._size + 1, [Plan(guide, ORBIT, 1.0)] * 3) or None
 

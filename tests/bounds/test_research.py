@@ -140,6 +140,11 @@ def test_the_lattice_search_overflows_silently():
         assert points.shape == (2, 2)
 
 
+@pytest.mark.parametrize("h", [2, 12])
+def test_nested_moves_on_a_line_add_no_changes(h):
+    assert definable.load("robust-sigmoid-gamed", h=h).bound(time=0).vc.upper == 2**h
+
+
 @pytest.mark.parametrize("d", [1, 3, 10])
 @pytest.mark.parametrize("norm", ["1", "2", "inf", "3/2"])
 @pytest.mark.parametrize("loss", ["y*(dot(w, x) + b) <= 0", "sign(dot(w, x) + b) != y"])

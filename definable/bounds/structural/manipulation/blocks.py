@@ -31,10 +31,12 @@ from definable.bounds.structural.normal_form.cuts import (
     is_inequality,
     make_test,
     negated,
+    opaque_test,
     with_tests,
 )
 from definable.bounds.structural.normal_form.substitution import Normaliser, Style
 from definable.bounds.structural.normal_form.terms import expanded
+from definable.bounds.structural.rules.alternations import INTERVAL
 from definable.bounds.structural.rules.chains import by_feature, chain_phrases, one_chain
 from definable.bounds.structural.rules.hulls import convex_hull
 from definable.bounds.structural.rules.line import Changes, changes_along, feature_of
@@ -168,7 +170,16 @@ class _Block:
         if (changes := self._changes(goal)) is None:
             return None
         self._note_changes(move_reasons.ON_THE_LINE, changes)
-        return with_words(changes.words, self._line)
+        if changes.words.within(INTERVAL) or changes.words.complement.within(INTERVAL):
+            self._note(move_reasons.ON_THE_LINE, move_reasons.ALTERNATIONS)
+            return with_words(changes.words, self._line)
+        # There can be too many stretches to write out, and the rules need only their number. That holds
+        # among the points that can move, so a new variable keeps this block apart from any written one.
+        (y,), (copy,) = self._variables, build.fresh_copies(self._variables)
+        body = substitute(and_(self._move, self._over_variables(goal)), {y: copy})
+        block = opaque_test(build.exists([copy], body))
+        self._normaliser.facts.words[block] = changes.words
+        return block
 
     def _note_changes(self, step: Reason, changes: Changes) -> None:
         for earlier in changes.steps:
@@ -415,8 +426,7 @@ class _Block:
         target = self._targets[self._variables[0]]
         if free_variables(goal, INPUT) != (target,):
             return None
-        changes = changes_along(goal, Poly.generator(target), self._normaliser.facts)
-        return changes if changes is not None and max(changes.words) <= _LONGEST_WORD else None
+        return changes_along(goal, Poly.generator(target), self._normaliser.facts)
 
     @cached_property
     def _rises(self) -> bool:

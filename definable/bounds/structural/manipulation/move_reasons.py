@@ -16,15 +16,14 @@ NESTED_MOVES = Reason(
     _REMOVED, conditions=("so the sets of moves are nested", _CHAIN), by=theorems.NESTED_MOVES
 )
 SHIFTED = Reason(_REMOVED, by=theorems.SHIFT)
-_ALTERNATIONS = (
+ALTERNATIONS = Phrase(
     "with its new parameters, the new formula gives every set that has no other alternations along t"
 )
-WIDENED = Reason(_REMOVED, conditions=(_ALTERNATIONS,), by=theorems.SHELLS)
+WIDENED = Reason(_REMOVED, objects=(ALTERNATIONS,), by=theorems.SHELLS)
 ON_THE_LINE = Reason(
-    _REMOVED,
+    "the moves add no alternation",
     conditions=(
         "each limit on the move is fixed, or is an interval whose ends do not fall as the input rises",
-        _ALTERNATIONS,
     ),
     by=theorems.MOVES_ON_A_LINE,
 )

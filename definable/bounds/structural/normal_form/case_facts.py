@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable
 from definable.algebra.polynomials import Poly
 from definable.analysis.facts import Facts
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input, is_test
+from definable.bounds.structural.rules.alternations import Words
 from definable.logic.evaluate import holds
 from definable.logic.signs import ANY, WHEN_TRUE, Signs, verdict
 from definable.syntax import build
@@ -22,6 +23,7 @@ class CaseFacts(Facts):
         self.assumed: tuple[Node, ...] = ()  # as a proof shows them
         self.relations: tuple[Poly, ...] = ()  # functions of the inputs that are 0
         self.listed = listed or {}  # the values of the inputs that have few
+        self.words: dict[Node, Words] = {}  # of the tests on indicators of blocks, along their one input
 
     def assuming(self, formulas: Iterable[object]) -> CaseFacts:
         tests = [test for test in formulas if isinstance(test, Node) and is_test(test) and not is_mixed(test)]

@@ -13,7 +13,7 @@ from definable.algebra.expand import factored
 from definable.algebra.polynomials import Poly
 from definable.analysis.facts import Facts
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
-from definable.bounds.structural.normal_form.cuts import cut_of, has_input
+from definable.bounds.structural.normal_form.cuts import cut_of, has_input, negated
 from definable.bounds.structural.normal_form.peeling import exponent_of
 from definable.bounds.structural.normal_form.terms import expanded
 from definable.bounds.structural.rules.alternations import Words, least
@@ -23,7 +23,7 @@ from definable.logic.signs import POSITIVE
 from definable.reason import Phrase, clauses, listing, phrase
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
-from definable.syntax.walk import fold
+from definable.syntax.walk import fold, free_variables
 from definable.theorems import Numbered
 
 _MOST_EXPONENTIALS = 256  # that sigmoids may be cleared to
@@ -61,11 +61,21 @@ def words_of_test(atom: Node, along: Poly, facts: CaseFacts) -> Counted | None:
     if len(along.terms) != 1 or along.degree() != 1:
         return None
     t = along.generators[0]
+    if facts.words and free_variables(atom, INPUT) == (t,) and (moved := _of_block(atom, facts)) is not None:
+        return moved
     known = _by_kind(atom, t, facts)
     if known is not None and known.words.changes < 2:
         return known
     sloped = _by_slope(atom, t, facts, may_turn=known is None or known.words.changes > 2)
     return sloped if known is None or (sloped and sloped.words.changes < known.words.changes) else known
+
+
+def _of_block(atom: Node, facts: CaseFacts) -> Counted | None:
+    why = Phrase("among the points that can move, the block gives no alternation that its goal does not")
+    if atom in facts.words:
+        return Counted(facts.words[atom], theorems.MOVES_ON_A_LINE, why)
+    words = facts.words.get(negated(atom))
+    return words and Counted(words.complement, theorems.MOVES_ON_A_LINE, why)
 
 
 def _by_kind(atom: Node, t: Node, facts: CaseFacts) -> Counted | None:
@@ -157,6 +167,8 @@ def _is_affine(term: Node, t: Node) -> bool:
 
 
 def _exponential_zeros(term: Poly, t: Node, facts: Facts) -> _Zeros | None:
+    if (many := _many_sigmoids(term, t)) is not None:
+        return many
     p = _without_sigmoids(term)
     if (zeros := _zeros_of_sum(p, t, facts)) is None or p is term:
         return zeros
@@ -164,6 +176,18 @@ def _exponential_zeros(term: Poly, t: Node, facts: Facts) -> _Zeros | None:
         "multiplying by the positive denominators of sigmoid and tanh gives {}. Now {}", p, zeros.why
     )
     return _Zeros(zeros.most, theorems.EXPONENTIAL_SUMS, why)
+
+
+def _many_sigmoids(p: Poly, t: Node) -> _Zeros | None:
+    """For more sigmoids than are worth clearing, the count that clearing them would give."""
+    curves = [generator for generator in p.generators if has_input(generator)]
+    if 2 ** len(curves) <= _MOST_EXPONENTIALS or not all(
+        g.op in (Op.SIGMOID, Op.TANH) and _is_affine(g.args[0], t) and len(p.coefficients(g)) == 2
+        for g in curves
+    ):
+        return None
+    why = f"the term has degree 1 in each of h = {len(curves)} terms sigmoid or tanh of affine functions of t"
+    return _Zeros(2 ** len(curves) - 1, theorems.EXPONENTIAL_SUMS, Phrase(why))
 
 
 def _zeros_of_sum(p: Poly, t: Node, facts: Facts) -> _Zeros | None:
