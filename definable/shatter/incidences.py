@@ -95,7 +95,7 @@ def _subsets(size: int, sign: int) -> Floats:
 def _traces(
     equation: Node, definition: Definition, pool: Floats, most: int, rng: Rng, budget: Budget
 ) -> Mask:
-    """The sets of the pool on which the equation can hold, from solutions through at `most` so many points."""
+    """The sets of the pool on which the equation can hold, from solutions through up to `most` points."""
     rows = poly_of(build.gap(equation)).collect(lambda generator: generator.flags & PARAM)
     terms = [rows.pop((), poly_of(build.ZERO)), *rows.values()]
     values = FloatProgram(*[term.to_node() for term in terms]).values(dict(zip(definition.inputs, pool.T)))
