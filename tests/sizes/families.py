@@ -19,7 +19,7 @@ EXAMPLES = {
 }  # fmt: skip
 # At the size 10, `bound` has a rule that is more than three times as good.
 LOOSE = (
-    "conv1d-maxpool", "credit-application", "cumulative-emd", "decision-list", "scale-moves", "slab-moved",
+    "credit-application", "cumulative-emd", "decision-list", "scale-moves", "slab-moved",
     "stump-vote-linf",
 )  # fmt: skip
 

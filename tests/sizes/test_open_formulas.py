@@ -50,6 +50,15 @@ def layers(count, layer, first="x"):
         "all(x[i] > 0 for i in 2..d) and abs(x[1])*a >= b",
         "exists y[d]: all(y[i] = (if i > 1 then x[i - 1] else 0) for i in 1..d) and y[d] >= a",
         "exists Y[d, d]: all(Y[i, j] >= x[i] and Y[j, i] <= w[i] for i in 1..d for j in 1..d)",
+        "exists y[d]: y >= x and y >= 0 and dot(w^2, y) <= a",
+        "exists y[d]: y >= x and dot(w, y) <= a",
+        "exists y[d]: y > x and sum(y) <= a",
+        "exists y[d]: y >= x and sum(y) - 2*y[1] <= a",
+        "exists y[d]: all(y[i] >= x[i] for i in 2..d) and sum(y) <= a",
+        "exists y[d]: all(y[i] >= y[d + 1 - i]/2 + x[i] for i in 1..d) and sum(y) <= a",
+        "sum((w - x)*sign(w - x) - 3*relu(x - w)) >= a",
+        "sum(if w[i] >= x[i] then abs(sign(w[i] - x[i])) else 2*sign(x[i] - w[i]) for i in 1..d) >= a",
+        "a*max(relu(w*x)) + b > 0",
     ],
 )
 def test_the_open_formula_labels_points_as_the_file_does(formula):

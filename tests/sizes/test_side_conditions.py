@@ -5,8 +5,10 @@ import sympy
 
 import definable
 from definable.sizes import routes
+from definable.sizes.moves import discrete
+from definable.sizes.moves.block import on_block
 from definable.sizes.open_class import OpenClass
-from definable.sizes.outcome import OpenBound
+from definable.sizes.outcome import OpenBound, binary_log
 from definable.sizes.result import value_at
 
 d, h = sympy.symbols("d h")
@@ -221,3 +223,44 @@ def test_an_exponential_bound_is_compared_without_writing_it_out():
     result = definable.parse(text).bound_for("d", "h")
     assert result.routes["line"].expression == 2 ** (d**2 * h) and result.winner == "Pfaffian"
     assert result.rate.is_polynomial()
+
+
+@pytest.mark.parametrize(
+    ("moves", "changes"),
+    [
+        ("sum(abs(sign(x' - x))) <= 2", 2),
+        ("sum(sign(x - x')^2) < 3", 2),
+        ("sum(3*sign(abs(x' - 1))) <= 7", 2),
+        ("sum(if x'[i] = x[i] then 1 else 0 for i in 1..d) >= d - 1", 1),
+        ("sum(if x'[i] = x[i] then 1 else 0 for i in 1..d) >= 1", d - 1),
+        ("sum(relu(sign(x' - x))) + sum(relu(sign(x - x'))) <= d/2", d / 2),
+        ("x' >= x and sum(sign(x' - x)) <= 2", 2),
+        ("sum(sign(x' - x)) <= 2", None),
+        ("sum(relu(sign(x' - x))) <= 2", None),
+        ("sum(abs(sign(x' - x))) >= 2", None),
+        ("sum(abs(sign(x' - x))) <= x[1]", None),
+        ("sum(abs(sign(x'^2 - x))) <= 2", None),
+        ("sum(abs(sign(x'[i] - x[i])) for i in 2..d) <= 2", None),
+        ("sum(abs(sign(x'[1] - x[i])) for i in 1..d) <= 2", None),
+    ],
+)
+def test_a_limit_on_changes_is_read_from_its_values(moves, changes):
+    file = definable.parse(f"const d = 2 {MOVED}x' >= 0 and {moves}").file
+    found = on_block(discrete.few_changes, "")(OpenClass.read(file, ["d"]).spellings[0].family)
+    assert isinstance(found, OpenBound) == (changes is not None)
+    assert changes is None or sympy.expand(found.growth.bits - changes * binary_log(2 * d + 1)) == 0
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        "sum(sqrt((x' - x)^2)) <= 1",
+        "dot(sign(x' - x), x' - x) <= 1",
+        "sum(if x'[i] > x[i] then x'[i] - x[i] else x[i] - x'[i] for i in 1..d) <= 1",
+        "exists t[d]: -t <= x' - x <= t and sum(t) <= 1",
+        "exists p[d], q[d]: p >= 0 and q >= 0 and x' = x + p - q and sum(p + q) <= 1",
+    ],
+)
+def test_spellings_of_a_budget_get_one_bound(moves):
+    plain, respelled = (bounds_of(f"{MOVED}x' >= 0 and {text}") for text in ("norm(x' - x, 1) <= 1", moves))
+    assert respelled["polyhedral moves"] == plain["polyhedral moves"]

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 from definable.analysis.definitions import without_definitions
+from definable.analysis.linear import combination, summands
 from definable.analysis.neighborhood.witnesses import named_by
+from definable.errors import TooLarge
 from definable.logic.domains import defined
-from definable.sizes.exact.formulas import Conjunct, conjunction, conjuncts
+from definable.logic.signs import NON_NEGATIVE
+from definable.sizes.exact.expansion import gap_products
+from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, conjunction, conjuncts
 from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.syntax import build, indexed, walk
-from definable.syntax.nodes import BOUND, PARAM, PARTIAL, QUANTIFIERS, Node, Op
+from definable.syntax.nodes import BOUND, PARAM, PARTIAL, QUANTIFIER, QUANTIFIERS, Node, Op
 
 
 def scalars_of(formula: Node, variables: Sequence[Node]) -> list[Node]:
@@ -30,7 +36,8 @@ def narrowed(variables: Sequence[Node], body: Node, known: Knowledge, distribute
     if inner := next((part for part in parts if part.op is Op.EXISTS), None):
         further, opened = walk.opened(inner)
         return build.exists([*variables, *further], build.and_(*[opened if p is inner else p for p in parts]))
-    simpler = _entry_by_entry(variables, conjuncts(body), known)
+    tests = conjuncts(body)
+    simpler = _entry_by_entry(variables, tests, known) or _at_an_end(variables, tests, known)
     if simpler is None and distributes:
         return _distributed(variables, parts) or build.exists(variables, body)
     return build.exists(variables, simpler or body)
@@ -91,6 +98,51 @@ def _entry_by_entry(variables: Sequence[Node], parts: list[Conjunct], known: Kno
             continue
         return conjunction([Conjunct(places, each), *[part for part in parts if part not in own]])
     return None
+
+
+def _at_an_end(variables: Sequence[Node], parts: list[Conjunct], known: Knowledge) -> Node | None:
+    """An array takes its tightest limits on one side, if no other part loses by that."""
+    for variable, side in itertools.product(variables, (1, -1)):
+        own = [part for part in parts if scalars_of(part.formula, [variable])]
+        entry = indexed.any_entry(scalars_of(own[0].formula, [variable])[0])
+        ends = {part: end for part in own if (end := _end(part, entry, side))}
+        others = [part.formula for part in own if part not in ends]
+        if not ends or not all(_gains(test, variable, side, known) for test in others):
+            continue
+        value = (build.min_ if side > 0 else build.max_)(*ends.values())
+        # The rules for moves need a score that stays linear in them.
+        if not (value.flags & BOUND and any(test.flags & PARAM for test in others)):
+            return indexed.with_entries(conjunction([p for p in parts if p not in ends]), entry, value)
+    return None
+
+
+def _end(part: Conjunct, entry: Node, side: int) -> Node | None:
+    """The term that the entry may reach, if the part is one weak limit on that side of each entry."""
+    test, variable = part.formula, indexed.array_of(entry)
+    if test.op is not Op.GE or test.flags & (PARAM | PARTIAL | QUANTIFIER):
+        return None
+    weights, scalar = summands(build.gap(test)), _whole_array(part, variable)
+    if scalar is None or (weight := weights.pop(scalar, Fraction(0))) * side >= 0:
+        return None
+    end = combination({term: -other / weight for term, other in weights.items()})
+    places = dict(zip(indexed.places_of(scalar), indexed.places_of(entry)))
+    return None if scalars_of(end, [variable]) else indexed.at(end, places)
+
+
+def _gains(test: Node, variable: Node, side: int, known: Knowledge) -> bool:
+    """Whether it is an inequality that is linear in the array, and stays true as entries go to that side."""
+    if test.op not in INEQUALITIES:
+        return False
+    try:
+        found = gap_products(test)
+    except TooLarge:
+        return False
+    for product in found:
+        own = [factor for factor in product.factors if scalars_of(factor, [variable])]
+        slope = build.mul(build.num(side * product.weight), *[f for f in product.factors if f not in own])
+        if own and not (len(own) == 1 and indexed.is_scalar(own[0]) and known.signs(slope) <= NON_NEGATIVE):
+            return False
+    return True
 
 
 def _distributed(variables: Sequence[Node], parts: Sequence[Node]) -> Node | None:

@@ -5,20 +5,41 @@ from __future__ import annotations
 from fractions import Fraction
 
 from definable.algebra.expand import lowered
+from definable.analysis.homogeneity import two_sided
 from definable.analysis.linear import combination, factors_of, summands
 from definable.logic.signs import NON_NEGATIVE, NON_POSITIVE, POSITIVE
 from definable.sizes.counts import has_turns
 from definable.sizes.exact.formulas import varies
-from definable.sizes.exact.knowledge import Knowledge
+from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.syntax import build, indexed
-from definable.syntax.nodes import PARTIAL, TRANSCENDENTAL, Node, Op
+from definable.syntax.nodes import BRANCH, BRANCHES, PARTIAL, TRANSCENDENTAL, Node, Op, postorder
 
 _UNDEFINED = build.inv(build.ZERO)
 _TAKEN_APART = (Op.MUL, Op.EXP, Op.INV, Op.POW, Op.SQRT)
+_RESPELLED = BRANCHES | {Op.ADD, Op.MUL, Op.POW, Op.SQRT, Op.RPOW}
+_DEEPEST = 24
 
 
 def tidied(term: Node, known: Knowledge) -> Node:
     """Its arguments are tidy already."""
+    return _with_one_branch(_by_operation(term, known))
+
+
+def _with_one_branch(term: Node) -> Node:
+    """As `abs(t)` for `t*sign(t)` or `sqrt(t^2)`, and `max(t, 0)` for `(t + abs(t))/2`."""
+    if term.op not in _RESPELLED or not term.flags & (BRANCH | PARTIAL) or term.depth > _DEEPEST:
+        return term
+    piece = Slice(Knowledge(), term)
+    plain = (sides := two_sided(piece.plain, varies)) and sides.plain
+    return piece.back(plain) if plain and _awkwardness(plain) < _awkwardness(piece.plain) else term
+
+
+def _awkwardness(term: Node) -> tuple[int, int]:
+    nodes = postorder(term)
+    return sum(node.op in (Op.IF, Op.SQRT, Op.RPOW) or node.is_formula for node in nodes), len(nodes)
+
+
+def _by_operation(term: Node, known: Knowledge) -> Node:
     match term.op:
         case Op.ADD:
             return combination(summands(term))
@@ -37,7 +58,11 @@ def tidied(term: Node, known: Knowledge) -> Node:
         case Op.RPOW if varies(term) and term.args[1].op is not Op.NUM and _is_positive(term.args[0], known):
             return build.exp(build.mul(term.args[1], _logarithm(term.args[0], known)))
         case Op.OVER if term.value is Op.ADD:
-            return known.value(term) if (apart := _with_factors_outside(term)) is term else apart
+            return (
+                _without_known_totals(term, known)
+                if (apart := _with_factors_outside(term)) is term
+                else apart
+            )
         case Op.OVER if term.value is Op.MUL and varies(term) and term.flags & TRANSCENDENTAL:
             return build.exp(_logarithm(term, known)) if _is_positive(term.body, known) else term
     return term
@@ -64,6 +89,18 @@ def _with_factors_outside(total: Node) -> Node:
     outside = [f for f in outside if not f.flags & PARTIAL or has_turns(index)]
     inside = build.mul(*[factor for factor in factors if factor not in outside])
     return build.mul(*outside, indexed.over(Op.ADD, index, inside))
+
+
+def _without_known_totals(total: Node, known: Knowledge) -> Node:
+    """Σ (t + x) is Σ t + 1 where Σ x = 1. A polynomial stays whole, as it may be a sum of steps."""
+    if (value := known.value(total)) is not total or not total.flags & TRANSCENDENTAL:
+        return value
+    index, weights = total.args[0], summands(total.body)
+    values = {term: known.value(indexed.over(Op.ADD, index, term)) for term in weights}
+    outside = [
+        build.mul(build.num(weights.pop(t)), value) for t, value in values.items() if value.op is Op.NUM
+    ]
+    return build.add(indexed.over(Op.ADD, index, combination(weights)), *outside) if outside else total
 
 
 def _one_plus_exp(term: Node) -> Node | None:

@@ -108,9 +108,16 @@ def _by_factors(atom: Node, _: Knowledge) -> Node | None:
         return None
     slope = build.mul(build.num(weights.pop(own[0])), *[f for f in factors if f is not extreme])
     index, option = indexed.opened(extreme)
-    test = build.atom(atom.op, build.add(build.mul(slope, option), combination(weights)))
+    tests = [
+        build.atom(atom.op, build.add(build.mul(slope, each), combination(weights)))
+        for each in (option.args if option.op is extreme.value else [option])
+    ]
     is_maximum = build.ge(slope) if extreme.value is Op.MAX else build.le(slope)
-    return build.if_(is_maximum, indexed.over(Op.OR, index, test), indexed.over(Op.AND, index, test))
+    return build.if_(
+        is_maximum,
+        indexed.over(Op.OR, index, build.or_(*tests)),
+        indexed.over(Op.AND, index, build.and_(*tests)),
+    )
 
 
 def _without_divisor(atom: Node, known: Knowledge) -> Node | None:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 import sympy
 
 from definable import theorems
-from definable.analysis.linear import summands
+from definable.analysis.homogeneity import two_sided
+from definable.analysis.linear import combination, summands
+from definable.errors import TooLarge
 from definable.runtime.methods import Declined
-from definable.sizes.counts import Count, lesser, size_of
+from definable.sizes.counts import ZERO, Count, count_of, larger, lesser, size_of
 from definable.sizes.exact.formulas import INEQUALITIES, as_exists
+from definable.sizes.exact.knowledge import Slice
 from definable.sizes.exact.listed import Listed, listings
 from definable.sizes.moves.block import Block, one_scalar
 from definable.sizes.open_class import OpenClass
@@ -40,53 +43,74 @@ def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined
 
 def few_changes(block: Block) -> OpenBound | None:
     """Against a linear score, a variable that changes goes to its least or its greatest value."""
-    joint = block.joint_limits
-    if len(joint) != 1 or joint[0].indices or len(block.entries) != 1 or not (score := block.linear_score()):
+    if (changes := _most_changes(block)) is None or not (score := block.linear_score()):
         return None
-    budget, total = _budget(joint[0].formula) or (0, None)
-    if total is None or (cost := total.body).op is not Op.IF or not (entry := one_scalar(cost)):
-        return None
-    test, *prices = cost.args
-    test, (changed, kept) = (test.body, prices) if test.op is Op.NOT else (test, prices[::-1])
-    if not indexed.covers(total.args[:1], entry) or test.op is not Op.EQ or kept is not build.ZERO:
-        return None
-    if (
-        changed.op is not Op.NUM
-        or changed.value <= 0
-        or [t for t in summands(build.gap(test)) if t.flags & BOUND] != [entry]
-    ):
-        return None
-    changes = max(0, math.floor(budget / changed.value))
     why = f"At most {changes} variables change, each to an end. The test has {score.weights + 1} weights."
     growth = OpenGrowth(sympy.expand(score.weights + 1), bits=changes * binary_log(2 * block.size + 1))
     return OpenBound.of_growth(growth, why, theorems.JOINED_GROWTH)
 
 
-def _budget(test: Node) -> tuple[Fraction, Node] | None:
-    """The number B and the sum, if the test says that one sum over an index is at most, or below, B."""
-    weights = summands(build.gap(test)) if test.op in INEQUALITIES else {}
-    budget = weights.pop(build.ONE, Fraction(0))
-    if len(weights) != 1:
+def _most_changes(block: Block) -> Count | None:
+    """The c, if the one joint limit says that at most c variables differ from given terms of the point."""
+    joint = block.joint_limits
+    if len(joint) != 1 or joint[0].indices or len(block.entries) != 1:
         return None
-    ((total, weight),) = weights.items()
-    return (budget / -weight, total) if total.op is Op.OVER and total.value is Op.ADD and weight < 0 else None
+    if not (budget := _Budget.of(joint[0].formula)) or not (entry := one_scalar(budget.cost)):
+        return None
+    piece = Slice(block.known_inside, budget.cost)
+    sides = two_sided(piece.plain, lambda term: term.flags & BOUND)
+    if sides is None or sides.degree or not indexed.covers([budget.place], entry):
+        return None
+    if [term for term in summands(piece.back(sides.core)) if term.flags & BOUND] != [entry]:
+        return None
+    prices = {sides.values[sign] - sides.values[0] for sign in piece.facts.term_signs(sides.core) - {0}}
+    return budget.buys(min(prices), sides.values[0]) if len(prices) == 1 and min(prices) > 0 else None
+
+
+class _Budget(NamedTuple):
+    """The test that the costs, summed over the places, are at most a count, or below it."""
+
+    place: Node
+    cost: Node
+    limit: Count
+    strict: bool
+
+    @staticmethod
+    def of(test: Node) -> _Budget | None:
+        weights = summands(build.gap(test)) if test.op in INEQUALITIES else {}
+        totals = {term: weights.pop(term) for term in list(weights) if term.flags & indexed.ROLES}
+        ranges = {t.args[0].args if t.op is Op.OVER and t.value is Op.ADD else None for t in totals}
+        if len(ranges) != 1 or (ends := ranges.pop()) is None:
+            return None
+        index = indexed.new_index(*ends)
+        costs = [build.mul(build.num(-w), indexed.at(t.body, {t.args[0]: index})) for t, w in totals.items()]
+        try:
+            return _Budget(index, build.add(*costs), count_of(combination(weights)), test.op is Op.GT)
+        except TooLarge:
+            return None
+
+    def buys(self, price: Fraction, least: Fraction) -> Count:
+        """At least the number of costs that can be `price` above `least`, if none is below that."""
+        times = sympy.expand((self.limit - least * count_of(self.place).turns) / price)
+        if times.is_Rational:
+            times = sympy.ceiling(times) - 1 if self.strict else sympy.floor(times)
+        return larger(times, ZERO)
 
 
 def _within_a_budget(tests: tuple[Node, ...], moved: Listed, rows: dict[Node, Listed]) -> Iterator[Count]:
-    """Bits for each test Σ cost(x[i], y[i]) ≤ B, where at most one value of y[i] is free and none gains."""
-    for budget, total in filter(None, map(_budget, tests)):
-        entries = {indexed.array_of(scalar): scalar for scalar in indexed.scalars(total.body)}
+    """Bits for each test Σ cost(x[i], y[i]) ≤ B, where at most one value of y[i] has the least cost."""
+    for budget in filter(None, map(_Budget.of, tests)):
+        entries = {indexed.array_of(scalar): scalar for scalar in indexed.scalars(budget.cost)}
         new = entries.pop(indexed.array_of(moved.scalar), None)
-        if new is None or not indexed.covers(total.args[:1], new) or len(entries) != 1:
+        if new is None or not indexed.covers([budget.place], new) or len(entries) != 1:
             continue
         ((array, old),) = entries.items()
         table = [
-            [substitute(total.body, {old: x, new: y}) for y in moved.values]
+            [substitute(budget.cost, {old: x, new: y}) for y in moved.values]
             for x in (rows[array].values if array in rows else [])
         ]
-        if not table or any(cost.op is not Op.NUM for row in table for cost in row):
+        if not table or len(moved.values) < 2 or any(cost.op is not Op.NUM for row in table for cost in row):
             continue
-        costs = [sorted(cost.value for cost in row) for row in table]
-        if len(moved.values) > 1 and all(row[0] >= 0 and row[1] > 0 for row in costs):
-            changes = max(0, math.floor(budget / min(row[1] for row in costs)))
-            yield changes * binary_log((moved.each - 1) * size_of(new) + 1)
+        least, second = map(min, zip(*[sorted(cost.value for cost in row)[:2] for row in table]))
+        if second > least:
+            yield budget.buys(second - least, least) * binary_log((moved.each - 1) * size_of(new) + 1)
