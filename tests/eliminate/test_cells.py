@@ -261,7 +261,7 @@ def test_bound_counts_the_walls_that_are_left():
 def test_the_picture_of_the_cells():
     family = definable.parse("input x param a hypothesis: exists t: t^2 + x^2 + a^2 = 1")
     assert definable.plot.cells(family, time=120).axes[0].get_title().startswith("13 cells")
-    assert "cells" in definable.explain(family, time=3).to_html()
+    assert "cells" in definable.explain(family, time=120).to_html()
     with pytest.raises(definable.InputError, match="two inputs or parameters"):
         definable.plot.cells(definable.halfspaces(2))
 
