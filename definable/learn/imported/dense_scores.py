@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from definable.learn.imported.replay import ReplayedSums
 from definable.learn.imported.units import ColumnTerms, Sums
 from definable.make.declarations import Draft
 from definable.make.scores import activated, hidden_units
@@ -22,12 +23,34 @@ from definable.tables.raw_columns import RawColumn
 Layer = tuple[Array, Sequence[Fraction]]  # a row of weights and a bias for each unit
 
 
+def _root_of_terms(rows: RawRows) -> Array:
+    """The independent roundings of n terms grow as √n, which is also how far they stay below their worst."""
+    return np.asarray(np.sqrt(np.count_nonzero(rows.floats, axis=1, keepdims=True).clip(1)))
+
+
+class ReplayedLayer(NamedTuple):
+    """A first layer behind a projection, whose rounding the weights on the raw columns do not show."""
+
+    features: ReplayedSums
+    weights: Array
+    biases: Array
+
+    def distances(self, columns: Sequence[RawColumn], rows: RawRows, scores: Array) -> Array:
+        """How far from these scores the rounding of the features can take the layer."""
+        low, high = self.features.ranges(columns, rows)
+        with np.errstate(all="ignore"):
+            middles = (low + high) / 2 @ self.weights.T + self.biases
+            spreads = (high - low) / 2 @ np.abs(self.weights.T) / _root_of_terms(rows)
+            return np.asarray(np.abs(middles - scores) + spreads)
+
+
 @dataclass(frozen=True, eq=False)
 class DenseScores:
     first: Sums
     later: tuple[Layer, ...]
     activations: tuple[str, ...]  # before each later layer, as `networks` takes them
     dtype: np.dtype[Any]  # in which the library computes, at worst
+    replayed: ReplayedLayer | None = None
 
     @property
     def layers(self) -> list[Layer]:
@@ -45,19 +68,23 @@ class DenseScores:
         )
         if self.later:
             return replace(self, later=(*self.later[:-1], (mix @ weights, offsets)))
-        return replace(self, first=Sums(self.first.units, mix @ weights, offsets))
+        return replace(self, first=Sums(self.first.units, mix @ weights, offsets), replayed=None)
 
     def floats(self, columns: Sequence[RawColumn], rows: RawRows) -> Array:
-        return self._with_sizes(columns, rows)[0]
+        return self._with_sizes(*self.first.floats(columns, rows))[0]
 
     def extremes(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> tuple[Array, Array]:
         """The lowest and the highest scores, if each sum may be off by that share of its size."""
-        scores, sizes = self._with_sizes(columns, rows)
+        scores, sizes = self.first.floats(columns, rows)
+        if self.replayed:
+            sizes += self.replayed.distances(columns, rows, scores) / error
+        elif self.dtype == np.float32 and not self.later:
+            sizes *= _root_of_terms(rows)
+        scores, sizes = self._with_sizes(scores, sizes)
         return scores - error * sizes, scores + error * sizes
 
-    def _with_sizes(self, columns: Sequence[RawColumn], rows: RawRows) -> tuple[Array, Array]:
-        """The scores, and the size of which their rounding error is a small share."""
-        scores, sizes = self.first.floats(columns, rows)
+    def _with_sizes(self, scores: Array, sizes: Array) -> tuple[Array, Array]:
+        """From the first layer's, the scores and the size of which their rounding error is a small share."""
         argument = build.fresh("t", INPUT)
         for activation, (weights, biases) in zip(self.activations, self.later):
             (function,) = activated(activation, [argument])

@@ -14,6 +14,7 @@ from definable.classes.hypothesis import Hypothesis, outlined
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.errors import InputError
 from definable.learn.imported.decision import Decision
+from definable.learn.imported.replay import GapsRead, Precision, Replay
 from definable.learn.imported.splits import Splits
 from definable.learn.imported.tree_scores import TreeScores
 from definable.learn.imported.units import DOUBLE_ERROR, SINGLE_ERROR, ColumnTerms, Sums
@@ -22,12 +23,17 @@ from definable.predict.arrays.rounding import Array
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
-from definable.tables.frames import RawRows, Storage, is_gap
+from definable.tables.frames import RawRows, is_gap
 from definable.tables.points import read_labels
 from definable.tables.raw_columns import RawColumn
 
 if TYPE_CHECKING:
     from definable.predict.predictor import Predictor
+
+_HALF_FLOATS = (
+    "this model's scaler would round float16 rows across its splits: "
+    "convert them with `astype(float)`, here and for the model itself"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +43,13 @@ class ImportedModel:
     decision: Decision
     classes: tuple[Any, ...] | None  # empty for a regressor, and None if the model has no labels of its own
     wanted_class: int
-    blocks: tuple[
-        tuple[int, ...], ...
-    ] = ()  # the columns that are scaled together, and so in one number type
     skips_unstored: bool = False  # what a sparse matrix does not store is a gap
+    steps: tuple[tuple[Replay, tuple[int, ...]], ...] = ()  # those that compute, with the numbers they read
     singles: tuple[int, ...] = ()  # the columns that it gets in float32
-    widened: frozenset[int] = frozenset()  # the columns of a polars frame that it always scales in doubles
+    # In place of `steps`, an older pickle has the columns that are scaled together, and those of them that
+    # are scaled in doubles if they come in a polars frame.
+    blocks: tuple[tuple[int, ...], ...] = ()
+    widened: frozenset[int] = frozenset()
 
     def hypothesis(self, inputs: Any, family: Callable[[Definition], HypothesisClass]) -> Hypothesis:
         draft = Draft(inputs)
@@ -95,28 +102,42 @@ class ImportedModel:
         rows[stored.row, stored.col] = stored.data
         return rows
 
-    def for_types(self, types: Sequence[np.dtype[Any]], storage: Storage) -> ImportedModel:
-        """The model as it works on columns of these types."""
-        singles, scaled = {j for j in range(len(self.columns)) if types[j] == np.float32}, set[int]()
+    def for_table(self, rows: RawRows) -> ImportedModel:
+        """The model as it works on a table with these types and this storage."""
+        singles, scaled = {j for j in range(len(self.columns)) if rows.types[j] == np.float32}, set[int]()
+        for step, places in self.steps:
+            kind = Precision.of(step, self.columns, rows).dtype
+            if kind == np.float16 and not isinstance(step, GapsRead):
+                raise InputError(_HALF_FLOATS)
+            singles.update(places if kind == np.float32 else ())
         for block in self.blocks:
-            kinds = [types[j] for j in block]
+            kinds = [rows.types[j] for j in block]
             common = np.result_type(*kinds) if all(kind.kind in "biuf" for kind in kinds) else None
             if common == np.float16 and self.has_trees:
-                raise InputError(
-                    "this model's scaler would round float16 rows across its splits: "
-                    "convert them with `astype(float)`, here and for the model itself"
-                )
-            if common == np.float32 and not (storage == "polars" and self.widened.issuperset(block)):
+                raise InputError(_HALF_FLOATS)
+            if common == np.float32 and not (rows.storage == "polars" and self.widened.issuperset(block)):
                 scaled.update(block)
         singles |= scaled
         members, is_same = list(self.decision.members), True
-        for place, (scores, _) in enumerate(members if singles else ()):
+        for place, (scores, _) in enumerate(members):
             if isinstance(scores, TreeScores):
-                splits = scores.splits.for_float32(singles, scaled)
+                splits = scores.splits.for_table(self.columns, rows)
+                splits = splits.for_float32(singles, scaled) if singles else splits
                 is_same &= splits is scores.splits
                 members[place] = members[place]._replace(scores=replace(scores, splits=splits))
         decision = self.decision if is_same else replace(self.decision, members=tuple(members))
         return replace(self, decision=decision, singles=tuple(sorted(singles)))
+
+    def as_written(self, points: RawRows) -> RawRows:
+        """Moved rows as trees get them from the returned frame."""
+        if not (self.singles and self.has_trees):
+            return points
+        floats, types = points.floats.copy(), list(points.types)
+        with np.errstate(over="ignore"):
+            floats[:, self.singles] = floats[:, self.singles].astype(np.float32)
+        for place in self.singles:
+            types[place] = np.dtype(np.float32)
+        return replace(points, floats=floats, types=tuple(types))
 
     def accepts(self, rows: RawRows) -> Array:
         """The original's own answer, by its own roundings where those can be known."""

@@ -29,7 +29,7 @@ from definable.runtime.parallel import job_count
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import QUANTIFIER
-from definable.tables.frames import GivenRows, RawRows, read_raw, storage_of
+from definable.tables.frames import GivenRows, RawRows, Storage, read_raw, storage_of
 
 _FIRST_SHARE = 0.7  # of the time, where a second formula follows
 _CLOSE_CALLS, _MOST_REFUSED = 8, 32  # rows that are searched again together, and leaves that they avoid
@@ -56,10 +56,10 @@ class ImportedPredictor(Predictor):
     def model(self, budget: Budget) -> Model:
         """That of rows of doubles with no gaps."""
         shape = 0, len(self.definition.inputs)
-        return self._call(np.empty(shape), None, margin=True).engine(SURE, budget).model(budget)
+        return self._call(np.empty(shape), "rows", None, margin=True).engine(SURE, budget).model(budget)
 
     def verdicts(self, X: Any, budget: Budget, n_jobs: int | None = None) -> Array:
-        call = self._call(self._imported.as_given(X), n_jobs, margin=True)
+        call = self._call(self._imported.as_given(X), storage_of(X), n_jobs, margin=True)
         if self.definition.neighborhood is None and call.model.labels_in_floats:
             return call.model.accepts(call.rows).astype(np.int8)
         return call.verdicts(budget)
@@ -67,8 +67,8 @@ class ImportedPredictor(Predictor):
     def best_response(
         self, X: Any, budget: Budget, n_jobs: int | None = None, margin: bool = False
     ) -> BestResponse:
-        X = self._imported.as_given(X)
-        call, width = self._call(X, n_jobs, margin), len(self.definition.inputs)
+        X, storage = self._imported.as_given(X), storage_of(X)
+        call, width = self._call(X, storage, n_jobs, margin), len(self.definition.inputs)
         found, gaps = call.responses(budget), call.rows.gaps
         points = call.layout.points(call.model, found.points, width)
         exact, spread = found.exact, call.layout.spread
@@ -86,16 +86,16 @@ class ImportedPredictor(Predictor):
             given=GivenRows.of(self.definition, X, call.model.columns, call.model.singles),
         )
 
-    def _call(self, X: Any, n_jobs: int | None, margin: bool) -> _Call:
+    def _call(self, X: Any, storage: Storage, n_jobs: int | None, margin: bool) -> _Call:
         job_count(n_jobs)
         rows = read_raw(self.definition, self._imported.columns, X)
-        rows = replace(rows, storage=storage_of(X)) if self._imported.has_trees else rows
-        model = self._imported.for_types(rows.types, rows.storage)
+        rows = replace(rows, storage=storage) if self._imported.has_trees else rows
+        model = self._imported.for_table(rows)
         gaps = np.flatnonzero(rows.gaps.any(axis=0)).tolist() if rows.gaps.any() else []
         layout = ExtraInputs.of(model, self.definition, gaps).reaching(model, rows)
         key = (
             layout,
-            () if model.decision is self._imported.decision else (*rows.types, rows.storage == "polars"),
+            () if model.decision is self._imported.decision else (*rows.types, rows.storage),
         )
         if (engines := self._engines.get(key)) is None:  # read once, as another thread may replace them
             is_plain = key == (ExtraInputs((), ()), ()) and not model.decision.is_forest
@@ -203,10 +203,15 @@ class _Call:
         found = engine.best_response(wide, budget, self._n_jobs, self._margin)
 
         def at(chosen: Array, points: Array) -> RawRows:
-            return RawRows(self.layout.points(self.model, points, width), rows.gaps[chosen], rows.types)
+            floats = self.layout.points(self.model, points, width)
+            return self.model.as_written(replace(rows, floats=floats, gaps=rows.gaps[chosen]))
 
         def is_clear(chosen: Array, points: Array) -> Array:
-            return in_parts(self.model.surely_accepts, at(chosen, points), self._n_jobs, in_threads=True)
+            moved = at(chosen, points)
+            result = in_parts(self.model.surely_accepts, moved, self._n_jobs, in_threads=True)
+            if self._if_dense:
+                result &= self._if_dense.surely_accepts(replace(moved, storage="rows"))
+            return result
 
         if reading != SURE or self.model.projections:
             stay = np.flatnonzero(found.status == "accepted")
@@ -217,7 +222,7 @@ class _Call:
             stay = self._staying(engine, index, found.status != "accepted", budget)
             leave(found, stay, "accepted")
         # A close call of a forest is searched again, which finds a cheaper move than stretching would.
-        may_stretch = not (reading.is_loose and self.model.decision.is_forest)
+        may_stretch = not (reading.is_loose and self.model.decision.is_forest) or bool(self._if_dense)
         plain = [
             place for place, column in enumerate(self.model.columns) if may_stretch and not column.levels
         ]
@@ -227,6 +232,14 @@ class _Call:
         failed = found.status[moved] == "unknown"
         self._note_refused(index[moved[failed]], at(moved[failed], points[failed]), reading)
         return found
+
+    @cached_property
+    def _if_dense(self) -> ImportedModel | None:
+        """The moves of a sparse table come back as an array, which the steps round in another way."""
+        if self.rows.storage != "sparse":
+            return None
+        dense = self.model.for_table(replace(self.rows, storage="rows"))
+        return dense if dense.projections or dense.decision is not self.model.decision else None
 
     def _note_refused(self, index: Array, points: RawRows, reading: DecisionReading) -> None:
         scores = self.model.decision.members[0].scores

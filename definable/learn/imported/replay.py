@@ -1,7 +1,8 @@
 """A pipeline's steps as the library carries them out: on the whole table, in its types and its order.
 
 A matrix product rounds differently with the number of rows and with their layout in memory. So each step
-here is the library's own call to numpy, on an array of the same shape, type and layout.
+here is the library's own call to numpy, on an array of the same shape, type and layout. Every other
+operation gives a cell the same value in any batch.
 """
 
 from __future__ import annotations
@@ -14,19 +15,48 @@ import numpy as np
 
 from definable.learn.imported.units import category_codes
 from definable.predict.arrays.rounding import Array
-from definable.tables.frames import RawRows
+from definable.tables.frames import RawRows, Storage
 from definable.tables.raw_columns import RawColumn
 
 
 class StepOutput(NamedTuple):
     cells: Array  # with nan at gaps; the next step may overwrite them
     is_sparse: bool  # in the library
+    spreads: Array | None = None  # how far each cell can be from its value in another batch, if at all
+    frame: str = ""  # "pandas" or "polars", if it is one of their frames
+    kinds: Sequence[np.dtype[Any]] = ()  # of the columns, where a frame would keep them apart
+
+    @property
+    def column_kinds(self) -> Sequence[np.dtype[Any]]:
+        return self.kinds or [self.cells.dtype] * self.cells.shape[1]
+
+    @property
+    def all_spreads(self) -> Array:
+        return np.zeros(self.cells.shape) if self.spreads is None else self.spreads
 
 
 class Replay(Protocol):
     """A step, with all the steps before it."""
 
     def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput: ...
+
+
+class Precision(NamedTuple):
+    """All that a step's arithmetic on one cell depends on, besides the cell."""
+
+    dtype: np.dtype[Any]
+    is_sparse: bool
+
+    @staticmethod
+    def of(step: Replay, columns: Sequence[RawColumn], rows: RawRows) -> Precision:
+        output = step.output(columns, rows[:0])
+        return Precision(output.cells.dtype, output.is_sparse)
+
+
+def no_rows(columns: Sequence[RawColumn], storage: Storage = "rows") -> RawRows:
+    """An empty table of doubles."""
+    shape = 0, len(columns)
+    return RawRows(np.empty(shape), np.empty(shape, bool), (np.dtype(float),) * len(columns), storage)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,33 +66,75 @@ class GivenColumns:
 
     def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
         places = list(self.places)
-        kinds, gaps = [rows.types[j] for j in places], rows.gaps[:, places]
-        kind = np.result_type(*kinds) if all(kind.kind in "biuf" for kind in kinds) else np.dtype(float)
+        kinds = [rows.types[j] if rows.types[j].kind in "biuf" else np.dtype(float) for j in places]
+        values, gaps, kind = rows.floats[:, places], rows.gaps[:, places], np.result_type(*kinds)
+        if gaps.any():  # among whole numbers, only a marker stands for one
+            markers = [np.nan if kind.kind == "f" else columns[j].marker for j in places]
+            values = np.where(gaps, np.array(markers, float), values)
+        if kind.kind != "f":
+            with np.errstate(invalid="ignore"):  # a move may have left the type
+                kind = kind if (values.astype(kind) == values).all() else np.dtype(float)
         order: Any = "F" if self.is_gathered or rows.storage in ("columns", "polars") else "C"
-        cells = rows.floats[:, places].astype(float if kind.kind != "f" and gaps.any() else kind, order)
-        if gaps.any():
-            cells[gaps] = np.nan
-        return StepOutput(cells, rows.storage == "sparse")
+        frame = "polars" if rows.storage == "polars" else "pandas" if len(set(kinds)) > 1 else ""
+        return StepOutput(values.astype(kind, order), rows.storage == "sparse", None, frame, kinds)
 
 
 @dataclass(frozen=True, eq=False)
 class ChosenColumns:
     before: Replay
     places: list[int] | slice
+    keeps: tuple[str, ...] = ()  # the frames that it hands on as frames
 
     def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        cells, is_sparse = self.before.output(columns, rows)
-        return StepOutput(cells[:, self.places], is_sparse)
+        given = self.before.output(columns, rows)
+        spreads = None if given.spreads is None else given.spreads[:, self.places]
+        chosen = StepOutput(given.cells[:, self.places], given.is_sparse, spreads)
+        if given.frame not in self.keeps:
+            return chosen
+        kinds = np.array(given.column_kinds, object)[self.places].tolist()
+        return _as_frame(chosen._replace(kinds=kinds), given.frame)
+
+
+@dataclass(frozen=True, eq=False)
+class FramedColumns:
+    """The output of a step after `set_output`."""
+
+    before: Replay
+    frame: str
+
+    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
+        return _as_frame(self.before.output(columns, rows), self.frame)
+
+
+def _as_frame(output: StepOutput, frame: str) -> StepOutput:
+    """pandas wraps a single array as it is. Whatever else a frame holds comes out column by column."""
+    kind = np.result_type(*output.column_kinds, np.bool_)
+    kind = kind if kind.kind == "f" else output.cells.dtype
+    order: Any = "F" if output.kinds or frame == "polars" else "K"
+    return output._replace(cells=output.cells.astype(kind, order, copy=False), frame=frame)
 
 
 @dataclass(frozen=True, eq=False)
 class JoinedColumns:
     parts: tuple[Replay, ...]
     is_sparse: bool | None = None  # None if it is whenever a part is
+    joins_frames: bool = False  # so that each column keeps its type
 
     def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        cells, are_sparse = zip(*[part.output(columns, rows) for part in self.parts])
-        return StepOutput(np.hstack(cells), any(are_sparse) if self.is_sparse is None else self.is_sparse)
+        parts = [part.output(columns, rows) for part in self.parts]
+        is_sparse = any(part.is_sparse for part in parts) if self.is_sparse is None else self.is_sparse
+        cells = np.hstack([part.cells for part in parts])
+        if not is_sparse and any(map(_is_read_as_objects, parts)):
+            cells = cells.astype(float)
+        is_spread = any(part.spreads is not None for part in parts)
+        spreads = np.hstack([part.all_spreads for part in parts]) if is_spread else None
+        kinds = [kind for part in parts for kind in part.column_kinds] if self.joins_frames else []
+        return StepOutput(cells, is_sparse, spreads, kinds=kinds)
+
+
+def _is_read_as_objects(part: StepOutput) -> bool:
+    """numpy reads booleans beside numbers so, and the next step makes doubles of them."""
+    return part.frame == "pandas" and len({kind.kind == "b" for kind in part.kinds}) > 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,16 +158,23 @@ class GapsRead:
     before: Replay
     marker: float
     fills: Array | None = None
-    widens: bool = False
+    widens: bool = False  # it asks for floats
+    changes_numbers = False
 
     def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        cells, is_sparse = self.before.output(columns, rows)
-        cells = _in_floats(cells, self, rows)
+        given = self.before.output(columns, rows)
+        cells = _in_floats(given) if self.widens else given.cells
         gaps = np.isnan(cells) | (cells == self.marker)
         if self.fills is None:
-            return StepOutput(gaps, is_sparse)
-        np.copyto(cells, self.fills, where=gaps)
-        return StepOutput(cells, is_sparse)
+            return StepOutput(gaps, given.is_sparse)
+        with np.errstate(invalid="ignore"):
+            np.copyto(cells, self.fills, "unsafe", gaps)
+        return StepOutput(cells, given.is_sparse, given.spreads)
+
+    def on_cells(self, values: Array, places: Any, precision: Precision) -> Array:
+        assert self.fills is not None
+        kind = precision.dtype if precision.dtype.kind == "f" else float
+        return np.where(np.isnan(values), self.fills[places].astype(kind), values)
 
 
 class Arithmetic(NamedTuple):
@@ -105,30 +184,75 @@ class Arithmetic(NamedTuple):
     is_rounded: bool = False  # the operand first gets that type
     strides: tuple[int, ...] = ()  # of the library's matrix, which a copy or a pickle would lose
 
+    def on_each(self, cells: Array, operand: Any, is_sparse: bool) -> Array:
+        if self.function == "divide" and is_sparse:
+            return np.asarray(np.multiply(cells, 1 / operand, out=cells))
+        operand = operand.astype(cells.dtype) if self.is_rounded else operand
+        return np.asarray(getattr(np, self.function)(cells, operand, out=cells if self.in_place else None))
+
+    def after(self, given: StepOutput) -> StepOutput:
+        if self.function == "matmul":
+            return self._product(given)
+        cells, spreads = self.on_each(given.cells, self.operand, given.is_sparse), given.spreads
+        if spreads is not None:
+            if self.function in ("multiply", "divide"):
+                spreads = getattr(np, self.function)(spreads, np.abs(self.operand))
+            spreads = _with_roundings(spreads, np.abs(cells) * (spreads > 0), 1, cells.dtype)
+        return StepOutput(cells, given.is_sparse, spreads)
+
+    def _product(self, given: StepOutput) -> StepOutput:
+        from scipy import sparse
+
+        matrix = _laid_out(self.operand, self.strides) if self.strides else self.operand
+        product: Any = (sparse.csr_array(given.cells) if given.is_sparse else given.cells) @ matrix
+        # `abs` sorts a sparse matrix in place, and its order is that of the library's sums.
+        is_sparse, weights = sparse.issparse(product), abs(self.operand.copy()).astype(float)
+        sizes = np.abs(given.cells, dtype=float) @ weights
+        spreads = np.zeros(sizes.shape) if given.spreads is None else given.spreads @ weights
+        bulk = given.cells if given.spreads is None else np.abs(given.cells) + given.spreads
+        terms = np.count_nonzero(bulk, axis=1, keepdims=True)
+        spreads = _with_roundings(spreads, sizes, terms, product.dtype)
+        return StepOutput(product.toarray() if is_sparse else product, is_sparse, spreads)
+
+
+def _with_roundings(spreads: Array, sizes: Array, count: Any, kind: np.dtype[Any]) -> Array:
+    """Two runs each round so often, at most at that size plus their spread, or else underflow."""
+    floats = np.finfo(kind)
+    share = np.expm1((count + 1) * float(floats.eps))  # the one more covers this bound's own roundings
+    underflow = 2 * count * float(floats.smallest_subnormal) * (sizes + spreads > 0)
+    return np.asarray(spreads + share * (sizes + spreads) + underflow)
+
 
 @dataclass(frozen=True, eq=False)
 class ComputedColumns:
     before: Replay
     operations: tuple[Arithmetic, ...]
-    widens: bool = True
+    widens: bool = True  # it asks for floats
+    changes_numbers = True
 
     def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        from scipy import sparse
+        given = self.before.output(columns, rows)
+        cells = _in_floats(given) if self.widens else given.cells
+        if (
+            self.widens
+            and cells.dtype == np.float16
+            and any(op.function == "matmul" for op in self.operations)
+        ):
+            cells = cells.astype(float)
+        result = StepOutput(cells, given.is_sparse, given.spreads)
+        for operation in self.operations:
+            result = operation.after(result)
+        return result
 
-        cells, is_sparse = self.before.output(columns, rows)
-        cells = _in_floats(cells, self, rows)
-        for function, operand, in_place, is_rounded, strides in self.operations:
-            if function == "matmul":
-                matrix = _laid_out(operand, strides) if strides else operand
-                product: Any = (sparse.csr_array(cells) if is_sparse else cells) @ matrix
-                is_sparse = sparse.issparse(product)
-                cells = product.toarray() if is_sparse else product
-            elif function == "divide" and is_sparse:
-                cells *= 1 / operand
-            else:
-                operand = operand.astype(cells.dtype) if is_rounded else operand
-                cells = getattr(np, function)(cells, operand, out=cells if in_place else None)
-        return StepOutput(cells, is_sparse)
+    def on_cells(self, values: Array, places: Any, precision: Precision) -> Array:
+        """What a scaler makes of each value at its place."""
+        values = values.astype(precision.dtype)
+        for operation in self.operations:
+            values = operation.on_each(values, np.asarray(operation.operand[places]), precision.is_sparse)
+        return values
+
+
+CellStep = GapsRead | ComputedColumns  # an imputer or a scaler, which treats each cell by itself
 
 
 def _laid_out(matrix: Array, strides: tuple[int, ...]) -> Array:
@@ -139,25 +263,11 @@ def _laid_out(matrix: Array, strides: tuple[int, ...]) -> Array:
     return result
 
 
-def _in_floats(cells: Array, step: Replay, rows: RawRows) -> Array:
-    if rows.storage == "polars" and cells.dtype != float and widens_polars(step):
-        return cells.astype(float, "C")  # as polars lays out a converted frame
-    return cells if cells.dtype.kind == "f" else cells.astype(float)
-
-
-def widens_polars(step: Replay) -> bool:
-    """Whether its output for a polars frame is in doubles, whatever the frame's types.
-
-    scikit-learn does not read those, so a step that asks for floats, and meets the frame, takes doubles.
-    """
-    match step:
-        case GapsRead(before=GivenColumns()) | ComputedColumns(before=GivenColumns()):
-            return step.widens
-        case GapsRead() | ComputedColumns() | ChosenColumns():
-            return widens_polars(step.before)
-        case JoinedColumns():
-            return any(map(widens_polars, step.parts))
-    return False
+def _in_floats(given: StepOutput) -> Array:
+    """scikit-learn does not read the types of a polars frame, so it takes doubles."""
+    if given.frame == "polars" and given.cells.dtype != float:
+        return given.cells.astype(float, "C")  # as polars lays out a converted frame
+    return given.cells if given.cells.dtype.kind == "f" else given.cells.astype(float)
 
 
 class ReplayedSums(NamedTuple):
@@ -168,3 +278,10 @@ class ReplayedSums(NamedTuple):
 
     def floats(self, columns: Sequence[RawColumn], rows: RawRows) -> Array:
         return self.replay.output(columns, rows).cells[:, self.places]
+
+    def ranges(self, columns: Sequence[RawColumn], rows: RawRows) -> tuple[Array, Array]:
+        """Doubles below and above them, in whichever batch the library gets these rows."""
+        with np.errstate(all="ignore"):
+            output = self.replay.output(columns, rows)
+            sums, spreads = output.cells[:, self.places].astype(float), output.all_spreads[:, self.places]
+            return np.fmax(sums - spreads, -np.inf), np.fmin(sums + spreads, np.inf)

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from definable.learn.imported.bisection import last_double_rounded_to
+from definable.learn.imported.feature_splits import Ends, FeatureSplits
 from definable.learn.imported.links import number
-from definable.learn.imported.replay import ReplayedSums
+from definable.learn.imported.replay import Precision, ReplayedSums, no_rows
 from definable.learn.imported.units import (
     DOUBLE_ERROR,
-    SINGLE_ERROR,
     ColumnTerms,
     Sums,
     category_codes,
@@ -29,17 +28,8 @@ from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
 
 _STEP_ROUNDINGS = 8  # of a cast, the scalers and the centring, besides one for each summand
 
+_TableKind = tuple[bool, tuple[Precision, ...]]  # whether its own zeros are gaps, and how each step computes
 Cases = list[tuple[Node, bool]]  # a row goes left or right by the first test that it passes
-
-
-class Ends(NamedTuple):
-    """For each split of a number, where the library sends it. Values up to `end` go left."""
-
-    end: Array
-    gap_left: Array
-    # A library may take 0 for a gap. Values above the first end, and up to the second, are then its zeros.
-    below_zeros: Array
-    last_zero: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,23 +39,58 @@ class Splits:
     zeros_left: Array
     subsets: dict[int, Array]  # for each split of a category, whether each code goes left
     sums: Sums | None
-    in_float32: Ends  # the same as `ends`, where the scalers work in float32
     replayed: ReplayedSums | None = None  # `sums` as the library rounds them; an older pickle has none
+    given: FeatureSplits | None = None  # the library's own splits, if the kind of table matters to them
+    table_kind: _TableKind = (False, ())  # for which the ends and the subsets hold
+    in_float32: Ends | None = None  # an older pickle has these ends, for scalers in float32, and no `given`
+    _latest: dict[_TableKind, Splits] = field(default_factory=dict)  # for another kind
+
+    @staticmethod
+    def of(
+        given: FeatureSplits,
+        columns: Sequence[RawColumn],
+        sources: Array,
+        sums: Sums | None,
+        replayed: ReplayedSums | None,
+    ) -> Splits:
+        """For a dense table of doubles."""
+        precisions = {step: Precision.of(step, columns, no_rows(columns)) for step in given.steps}
+        ends, subsets = given.on_columns(precisions)
+        kept, kind = given if precisions or given.skips_given_zeros else None, tuple(precisions.values())
+        return Splits(sources, ends, given.tests.gaps_left, subsets, sums, replayed, kept, (False, kind))
+
+    def for_table(self, columns: Sequence[RawColumn], rows: RawRows) -> Splits:
+        """The splits as the steps round a table of these types, which may be sparse."""
+        if self.given is None:
+            return self
+        precisions = {step: Precision.of(step, columns, rows) for step in self.given.steps}
+        skips = self.given.skips_given_zeros and rows.storage == "sparse"
+        if (key := (skips, tuple(precisions.values()))) == self.table_kind:
+            return self
+        if (splits := self._latest.get(key)) is None:
+            ends, subsets = (replace(self.given, skips_zeros=True) if skips else self.given).on_columns(
+                precisions
+            )
+            splits = replace(self, ends=ends, subsets=subsets, table_kind=key, _latest={})
+            self._latest.clear()
+            self._latest[key] = splits
+        return splits
 
     def for_float32(self, rounded: Collection[int], scaled: Collection[int]) -> Splits:
-        """The splits for rows that hold these columns in float32. Scalers keep the second ones so."""
+        """The splits for rows that hold these columns in float32. `in_float32` holds for the second ones."""
         if not (chosen := np.isin(self.sources, list(rounded))).any():
             return self
         is_scaled = np.isin(self.sources, list(scaled))
-        ends = [np.where(is_scaled, single, double) for single, double in zip(self.in_float32, self.ends)]
+        ends = [np.where(is_scaled, *pair) for pair in zip(self.in_float32 or self.ends, self.ends)]
         for values in (values for values in ends if values.dtype != bool):
             values[chosen] = last_double_rounded_to(values[chosen])
-        return self if all(map(np.array_equal, ends, self.ends)) else replace(self, ends=Ends(*ends))
+        is_same = all(map(np.array_equal, ends, self.ends))
+        return self if is_same else replace(self, ends=Ends(*ends), _latest={})
 
-    def table(self, columns: Sequence[RawColumn], rows: RawRows, nudge: float = 0.0) -> Array:
+    def table(self, columns: Sequence[RawColumn], rows: RawRows, sums: Array | None = None) -> Array:
         """A column for each source, with nan at gaps, and then one with each raw column's codes.
 
-        Weighted sums are the library's own for this table, or else off by the share `nudge` of their size.
+        Weighted sums that are not given are the library's own for this table.
         """
         count = len(columns)
         values, codes = (
@@ -76,17 +101,20 @@ class Splits:
             codes[:, place] = category_codes(columns[place], rows.floats[:, place], rows.gaps[:, place])
         if self.sums is None:
             return np.hstack([values, codes])
-        if self.replayed and not nudge:
-            return np.hstack([values, self.replayed.floats(columns, rows), codes])
-        sums, sizes = self.sums.floats(columns, rows)
-        return np.hstack([values, sums + nudge * sizes, codes])
+        if sums is None:
+            sums = (
+                self.replayed.floats(columns, rows) if self.replayed else self.sums.floats(columns, rows)[0]
+            )
+        return np.hstack([values, sums, codes])
 
-    def sum_error(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> float:
-        """The share of its size by which the library's sum can be off, from that of a short sum."""
+    def sum_ranges(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> tuple[Array, Array]:
+        """Values below and above the library's sums. Without its steps, a short sum is off by `error`."""
         assert self.sums is not None
-        if self.replayed and self.replayed.floats(columns, rows[:0]).dtype == np.float32:
-            error = SINGLE_ERROR  # an encoder may bring that type in
-        return error * (len(self.sums.units) + _STEP_ROUNDINGS) / 2
+        if self.replayed:
+            return self.replayed.ranges(columns, rows)
+        sums, sizes = self.sums.floats(columns, rows)
+        spreads = sizes * error * (len(self.sums.units) + _STEP_ROUNDINGS) / 2
+        return sums - spreads, sums + spreads
 
     def roundings(self, columns: Sequence[RawColumn], rows: RawRows) -> Array:
         """What to add to each exact sum, so that it is clearly on the library's side of every split.

@@ -22,6 +22,7 @@ from definable.tables.raw_columns import RawColumn
 LEAF = -1
 _EXACT_SHARES = 2.0**20  # multiples of its inverse add up without rounding
 _CELLS = 2**16  # rows times trees in one pass
+_MOST_FORKS = 4  # splits within rounding on one way down, after which any leaf of the tree counts
 
 Leaves = tuple[int, ...]  # one of each tree
 
@@ -56,28 +57,59 @@ class TreeScores:
         return int(np.add.reduceat(self.tests == LEAF, self.roots, dtype=int).max())
 
     def extremes(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> tuple[Array, Array]:
-        """The scores if the weighted sums that splits read are rounded far down, and far up."""
+        """Scores below and above the library's, however it rounds each weighted sum that splits read."""
         if self.splits.sums is None:
             return (scores := self.floats(columns, rows)), scores
-        error = self.splits.sum_error(columns, rows, error)
-        return self.floats(columns, rows, -error), self.floats(columns, rows, error)
+        low, high = self.splits.sum_ranges(columns, rows, error)
+        tried = low, high, np.clip(0, low, high)  # a zero may go the way of a gap
+        routers = [
+            Router(self.splits, self.splits.table(columns, rows, sums), len(columns)) for sums in tried
+        ]
+        count, extremes = len(low), np.empty((2, len(low), self.width), self.dtype)
+        for batch in batches(count, max(1, _CELLS // len(self.roots))):
+            extremes[:, batch] = list(map(self._added, self._leaf_ranges(routers, np.arange(count)[batch])))
+        return extremes[0], extremes[1]
 
-    def floats(self, columns: Sequence[RawColumn], rows: RawRows, nudge: float = 0.0) -> Array:
+    def _leaf_ranges(self, routers: Sequence[Router], rows: Array) -> Array:
+        """The least and the greatest leaf, by tree and row, where any router may decide each split."""
+        nodes, starts = np.repeat(self.roots, len(rows)), np.tile(rows * routers[0].width, len(self.roots))
+        places, forks = np.arange(len(nodes)), np.zeros(len(nodes), int)
+        least, most = ranges = np.full((2, len(nodes), self.width), np.inf, self.dtype)
+        most *= -1
+        while len(nodes):
+            is_leaf, is_lost = self.tests[nodes] == LEAF, forks > _MOST_FORKS
+            for ends, pick, widest in zip((least, most), (np.minimum, np.maximum), self._tree_ranges):
+                pick.at(ends, places[is_leaf], self.values[nodes[is_leaf]])
+                ends[places[is_lost]] = widest[places[is_lost] // len(rows)]
+            places, nodes, forks = (each[~is_leaf & ~is_lost] for each in (places, nodes, forks))
+            lefts = np.array([router.goes_left(self.tests[nodes], starts[places]) for router in routers])
+            is_taken = np.column_stack([~lefts.all(axis=0), lefts.any(axis=0)])
+            owners, ways = np.nonzero(is_taken)
+            forks = (forks + is_taken.all(axis=1))[owners]
+            places, nodes = places[owners], self.children[nodes[owners], ways]
+        return ranges.reshape(2, len(self.roots), len(rows), self.width)
+
+    @cached_property
+    def _tree_ranges(self) -> list[Array]:
+        return [pick.reduceat(self.values, self.roots) for pick in (np.minimum, np.maximum)]
+
+    def _added(self, leaves: Array) -> Array:
+        """In order, as the library does. That is monotone in each leaf."""
+        leaves[0] += self.start
+        return np.asarray(np.cumsum(leaves, axis=0)[-1])
+
+    def floats(self, columns: Sequence[RawColumn], rows: RawRows) -> Array:
         scores = np.empty((len(rows.floats), self.width), self.dtype)
-        for batch, leaves in self._reached(columns, rows, nudge):
-            added = self.values[leaves]
-            added[0] += self.start
-            scores[batch] = np.cumsum(added, axis=0)[-1]  # in order, as the library does
+        for batch, leaves in self._reached(columns, rows):
+            scores[batch] = self._added(self.values[leaves])
         return scores
 
     def leaves(self, columns: Sequence[RawColumn], rows: RawRows) -> list[Leaves]:
-        return [tuple(row) for _, leaves in self._reached(columns, rows, 0.0) for row in leaves.T.tolist()]
+        return [tuple(row) for _, leaves in self._reached(columns, rows) for row in leaves.T.tolist()]
 
-    def _reached(
-        self, columns: Sequence[RawColumn], rows: RawRows, nudge: float
-    ) -> Iterator[tuple[slice, Array]]:
+    def _reached(self, columns: Sequence[RawColumn], rows: RawRows) -> Iterator[tuple[slice, Array]]:
         """Batches of rows, with the leaf for each tree and row."""
-        router = Router(self.splits, self.splits.table(columns, rows, nudge), len(columns))
+        router = Router(self.splits, self.splits.table(columns, rows), len(columns))
         count, children = len(rows.floats), self.children.ravel()
         for batch in batches(count, max(1, _CELLS // len(self.roots))):
             offsets = np.arange(count)[batch] * router.width
@@ -93,10 +125,7 @@ class TreeScores:
     @cached_property
     def errors(self) -> Array:
         """For each score, the most that the roundings of its sum can come to."""
-        highest, lowest = (
-            np.cumsum(pick.reduceat(self.values.astype(float), self.roots), axis=0) + self.start
-            for pick in (np.maximum, np.minimum)
-        )
+        lowest, highest = (np.cumsum(ends, axis=0, dtype=float) + self.start for ends in self._tree_ranges)
         sizes = np.maximum(np.abs(highest), np.abs(lowest)) * 1.001
         is_added = np.maximum.reduceat(np.abs(self.values), self.roots) > 0
         return np.asarray((np.spacing(sizes.astype(self.dtype)).astype(float) * is_added).sum(axis=0) / 2)

@@ -12,12 +12,13 @@ from definable.algebra.reals import exact_number
 from definable.classes.hypothesis import Hypothesis
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.learn.imported.decision import Decision, Member
-from definable.learn.imported.dense_scores import DenseScores
+from definable.learn.imported.dense_scores import DenseScores, ReplayedLayer
 from definable.learn.imported.families import DenseFamily, NoFamily, TreeFamily
 from definable.learn.imported.model import ImportedModel
+from definable.learn.imported.replay import ReplayedSums
 from definable.learn.imported.tree_scores import TreeScores
 from definable.learn.readers.estimators import Estimator
-from definable.learn.readers.features import RawColumns
+from definable.learn.readers.features import Mixture, RawColumns
 from definable.learn.readers.fitted import FittedLayers, FittedTrees
 from definable.learn.readers.folding import folded
 from definable.learn.readers.routing import tree_scores
@@ -37,10 +38,10 @@ def assembled(
     is_negated = wanted != estimator.output if estimator.classes else not wanted
     decision = Decision(members, estimator.output, estimator.threshold, is_negated)
     classes = estimator.classes if has_labels else None
+    steps = tuple(raw.steps) if isinstance(members[0].scores, TreeScores) else ()
     model = ImportedModel(
-        estimator.name, tuple(raw.columns), decision, classes, wanted, tuple(raw.blocks), raw.skips_unstored
+        estimator.name, tuple(raw.columns), decision, classes, wanted, raw.skips_unstored, steps
     )
-    model = replace(model, widened=frozenset(raw.widened))
     return model.hypothesis(inputs, _family(model, estimator.members[0].scores, raw))
 
 
@@ -49,9 +50,11 @@ def _scores(fitted: FittedTrees | FittedLayers, raw: RawColumns) -> TreeScores |
         return tree_scores(fitted, raw)
     first, *rest = fitted.layers
     later = tuple((np.array(weights, float), list(map(exact_number, biases))) for weights, biases in rest)
-    return DenseScores(
-        folded(fitted.features, *first, raw), later, tuple(fitted.activations), np.dtype(fitted.dtype)
-    )
+    sums, replayed = folded(fitted.features, *first, raw), None
+    if replays := [each.output[0] for each in fitted.features if isinstance(each, Mixture) and each.output]:
+        features = ReplayedSums(replays[0], list(range(len(fitted.features))))
+        replayed = ReplayedLayer(features, *[np.array(part, float) for part in first])
+    return DenseScores(sums, later, tuple(fitted.activations), np.dtype(fitted.dtype), replayed)
 
 
 def _family(

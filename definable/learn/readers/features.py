@@ -13,13 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from definable.errors import InputError
-from definable.learn.imported.replay import GivenColumns, Replay
+from definable.learn.imported.replay import CellStep, GivenColumns, Replay
 from definable.predict.arrays.rounding import Array
 from definable.tables.frames import is_gap
 from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
 
 _FILLERS = ("missing", "missing_value")
 _FITTED = ("mean_", "scale_", "min_", "center_")
+
+Steps = tuple[tuple[CellStep, int], ...]  # scalers and imputers, each with a feature's place in it
 
 
 class Scaling(NamedTuple):
@@ -65,6 +67,7 @@ class Quantity:
     filled_after: int = 0  # that many of the scalers
     fills_none: bool = False
     knows_marker: bool = False
+    steps: Steps = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +75,13 @@ class Lookup:
     """A value for each code of a category."""
 
     column: int
-    values: Array
+    values: Array  # if the steps work in doubles
+    steps: Steps = ()
+    encoded: Array | None = None  # the values before those
+
+    def after(self, step: CellStep, place: int, values: Array) -> Lookup:
+        encoded = self.encoded if self.steps else self.values
+        return Lookup(self.column, values, (*self.steps, (step, place)), encoded)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +89,7 @@ class GapFlag:
     column: int
     absent: float = 0.0
     present: float = 1.0
+    steps: Steps = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +116,7 @@ class RawColumns:
     def __init__(self, count: int, example: Any = None) -> None:
         self.columns = [RawColumn(takes_unseen=True, takes_gaps=True, is_read=False)] * count
         self.example = example  # a frame with the training rows' types, if the user gave one
-        self.blocks: list[tuple[int, ...]] = []
-        self.widened: set[int] = set()
+        self.steps: list[tuple[Replay, tuple[int, ...]]] = []  # as `ImportedModel` has them
         self.is_sparse = False  # of the last step's output
         self.replay: Replay = GivenColumns(range(count))  # of the steps so far
         self.imputes = self.learns_levels = self.skips_unstored = False
@@ -115,6 +124,12 @@ class RawColumns:
 
     def note(self, place: int, **facts: Any) -> None:
         self.columns[place] = replace(self.columns[place], **facts)
+
+    def compute(self, step: Replay, features: Sequence[Feature]) -> None:
+        """The next step works on all these features in one number type."""
+        parts = [part for f in features for part in (f.parts if isinstance(f, Mixture) else (f,))]
+        self.replay = step
+        self.steps.append((step, tuple({part.column for part in parts if isinstance(part, Quantity)})))
 
     def read(self, features: Sequence[Feature]) -> None:
         for feature in features:
@@ -146,7 +161,9 @@ class RawColumns:
     def marked(self, feature: Feature, marker: Any, kind: str) -> Feature:
         """For a step that takes this value for a gap."""
         if isinstance(feature, Lookup):
-            return Lookup(feature.column, np.where(feature.values == marker, np.nan, feature.values))
+            is_marker = feature.values == marker
+            values = np.where(is_marker, np.nan, feature.values)
+            return Lookup(feature.column, values) if is_marker.any() else feature
         if not isinstance(feature, Quantity) or feature.scalings or not is_gap(feature.fill):
             raise InputError(f"{kind} with {marker!r} for a missing value is supported only on raw columns")
         if self.columns[feature.column].marker not in (None, marker):
@@ -211,9 +228,8 @@ def mixed(features: Sequence[Feature], matrix: Array, offsets: Array) -> list[Fe
     return [Mixture(tuple(places), row, shift) for row, shift in zip(matrix @ inner, shifts.tolist())]
 
 
-def gap_value(feature: Quantity, kind: Any = float) -> float:
-    """What the feature is at a gap, if it is worked out in this type."""
-    value = np.array([feature.fill], kind)
+def gap_value(feature: Quantity) -> float:
+    value = np.array([feature.fill], float)
     for scaler, place in feature.scalings[feature.filled_after :]:
         value = scaled(scaler, place, value)
     return float(value[0])

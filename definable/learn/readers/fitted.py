@@ -6,20 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from definable.learn.imported.feature_splits import Subset, as_float32
 from definable.learn.imported.links import BothClasses, Link
 from definable.learn.readers.features import Feature
 from definable.predict.arrays.rounding import Array
 
 SIGNED: tuple[Link, ...] = (BothClasses(0),)  # one score, whose sign chooses the class
-
-
-class Subset(NamedTuple):
-    """A split that sends the listed categories one way, and all others the other."""
-
-    listed: frozenset[int]
-    listed_left: bool
 
 
 class FittedTree(NamedTuple):
@@ -44,10 +36,6 @@ class TreeLimits(NamedTuple):
     leaves: int | None
 
 
-def as_float32(values: Array) -> Array:
-    return values.astype(np.float32).astype(float)
-
-
 @dataclass(frozen=True)
 class FittedTrees:
     features: Sequence[Feature]
@@ -56,6 +44,7 @@ class FittedTrees:
     limits: TreeLimits
     cast: Callable[[Array], Array] = as_float32  # what the library does to a value before it compares
     skips_zeros: bool = False  # a zero that a sparse matrix does not store is a gap
+    skips_given_zeros: bool = False  # the same holds if the table itself is sparse
 
 
 @dataclass(frozen=True)

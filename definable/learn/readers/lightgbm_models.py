@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from definable.errors import InputError
+from definable.learn.imported.feature_splits import Subset, without_specks
 from definable.learn.imported.links import Exponential, Link, Scaled, Sigmoid
 from definable.learn.readers.features import Feature, Quantity, RawColumns
-from definable.learn.readers.fitted import SIGNED, Fitted, FittedTree, FittedTrees, Subset, TreeLimits
+from definable.learn.readers.fitted import SIGNED, Fitted, FittedTree, FittedTrees, TreeLimits
 from definable.learn.readers.native_categories import NEEDS_EXAMPLE, by_code, by_number
 from definable.learn.readers.sklearn_models import logistic_links, set_bits
 from definable.predict.arrays.rounding import Array
 
-_ZERO = float(np.float32(1e-35))  # LightGBM reads anything this small as 0
 _IS_CATEGORICAL, _GAPS_LEFT = 1, 2  # bits of a split's type
 _NO_GAPS, _ZERO_IS_GAP, _NAN_IS_GAP = range(3)  # its next two bits
 _PLAIN = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
@@ -37,15 +37,11 @@ def read_lightgbm(model: Any, features: Sequence[Feature], raw: RawColumns) -> F
     features = _features(model, head["feature_infos"].split(), settings, list(features), raw)
     depth = int(settings["max_depth"])
     limits = TreeLimits(model.n_estimators, depth if depth > 0 else None, int(settings["num_leaves"]))
-    scores = FittedTrees(features, trees, np.zeros(width), limits, _without_specks)
+    scores = FittedTrees(features, trees, np.zeros(width), limits, without_specks)
     mean: tuple[Link, ...] = (Scaled(divisor=len(trees) // width),) if "average_output" in head else ()
     links = mean + _links(kind, head.get("objective", "custom"), width)
     signed = SIGNED if width == 1 else ()
     return Fitted(scores, links, {"predict_proba": links, "decision_function": signed})
-
-
-def _without_specks(values: Array) -> Array:
-    return np.where(np.abs(values) <= _ZERO, 0.0, values.astype(float))
 
 
 def _entries(block: str) -> dict[str, str]:

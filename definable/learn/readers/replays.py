@@ -28,24 +28,36 @@ def handed_on(before: Replay, places: Sequence[int], is_slice: bool) -> Replay:
     if isinstance(before, GivenColumns):  # the columns of a frame still have their own types
         return GivenColumns([before.places[j] for j in places], before.is_gathered or not is_slice)
     is_run = is_slice and list(places) == list(range(places[0], places[-1] + 1))
-    return ChosenColumns(before, slice(places[0], places[-1] + 1) if is_run else list(places))
+    chosen = slice(places[0], places[-1] + 1) if is_run else list(places)
+    return ChosenColumns(before, chosen, ("pandas", "polars"))
+
+
+def frame_of(step: Any) -> str:
+    """The library whose frames the step puts out, or "" for arrays."""
+    from sklearn import get_config
+
+    frame = getattr(step, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+    return "" if frame == "default" else str(frame)
 
 
 def weighted(before: Replay, weight: float) -> Replay:
     return _computed(before, [Arithmetic("multiply", weight, in_place=False)], widens=False)
 
 
-def scaled(before: Replay, scaler: Any) -> Replay:
-    """A scaler that clips is refused before a weighted sum, and after one."""
+def scaled(before: Replay, scaler: Any) -> ComputedColumns:
     match type(scaler).__name__:
         case "MinMaxScaler":
-            return _computed(before, [Arithmetic("multiply", scaler.scale_), Arithmetic("add", scaler.min_)])
+            operations = [Arithmetic("multiply", scaler.scale_), Arithmetic("add", scaler.min_)]
         case "StandardScaler":
-            shift, is_rounded = scaler.mean_ if scaler.with_mean else None, _rounds_its_constants(scaler)
+            steps = ("subtract", scaler.mean_ if scaler.with_mean else None), ("divide", scaler.scale_)
+            operations = [Arithmetic(*step, is_rounded=_rounds_its_constants(scaler)) for step in steps]
         case _:
-            shift, is_rounded = getattr(scaler, "center_", None), False
-    steps = ("subtract", shift), ("divide", scaler.scale_)
-    return _computed(before, [Arithmetic(*step, is_rounded=is_rounded) for step in steps])
+            shift = getattr(scaler, "center_", None)
+            operations = [Arithmetic("subtract", shift), Arithmetic("divide", scaler.scale_)]
+    if getattr(scaler, "clip", False):
+        for function, end in zip(("maximum", "minimum"), getattr(scaler, "feature_range", (-1, 1))):
+            operations.append(Arithmetic(function, np.full(len(scaler.scale_), float(end)), is_rounded=True))
+    return _computed(before, operations)
 
 
 def _rounds_its_constants(scaler: Any) -> bool:
@@ -54,15 +66,27 @@ def _rounds_its_constants(scaler: Any) -> bool:
     return not plainly_transformed(scaler, np.ones((1, 1), np.float32), n_features_in_=1, **fitted).any()
 
 
-def imputed(before: Replay, imputer: Any) -> Replay:
-    fills = np.array(list(map(_number, imputer.statistics_.tolist())))
+def fills_of(imputer: Any) -> list[Any]:
+    """Some releases round them to the floats of the training rows."""
+    kind = getattr(imputer, "_fill_dtype", np.dtype(object))
+    return list((imputer.statistics_.astype(kind) if kind.kind == "f" else imputer.statistics_).tolist())
+
+
+def filled(before: Replay, imputer: Any) -> GapsRead:
     widens = imputer.strategy not in ("most_frequent", "constant")
-    result: Replay = GapsRead(before, _number(imputer.missing_values), fills, widens)
+    fills = np.array(list(map(_number, fills_of(imputer))))
+    return GapsRead(before, _number(imputer.missing_values), fills, widens)
+
+
+def imputed(step: GapsRead, imputer: Any) -> Replay:
+    """The filled columns that it keeps, and its flags."""
     kept = [
         j for j, fill in enumerate(imputer.statistics_) if imputer.keep_empty_features or not is_gap(fill)
     ]
-    result = result if len(kept) == len(fills) else ChosenColumns(result, kept)
-    return JoinedColumns((result, flagged(before, imputer.indicator_))) if imputer.add_indicator else result
+    result: Replay = step if len(kept) == len(imputer.statistics_) else ChosenColumns(step, kept)
+    if not imputer.add_indicator:
+        return result
+    return JoinedColumns((result, flagged(step.before, imputer.indicator_)))
 
 
 def flagged(before: Replay, indicator: Any) -> Replay:
@@ -109,7 +133,7 @@ def projected(before: Replay, step: Any) -> Replay:
     return _computed(before, operations, type(step).__name__ not in ("TruncatedSVD", "FactorAnalysis"))
 
 
-def _computed(before: Replay, operations: Sequence[Arithmetic], widens: bool = True) -> Replay:
+def _computed(before: Replay, operations: Sequence[Arithmetic], widens: bool = True) -> ComputedColumns:
     """Those without an operand are left out. The others get their own, as the model may be fitted again."""
     used = [
         op._replace(strides=getattr(op.operand, "strides", ())) for op in operations if op.operand is not None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from definable.errors import InputError
+from definable.learn.imported.feature_splits import Subset, as_double
 from definable.learn.imported.links import (
     BothClasses,
     Exponential,
@@ -25,7 +26,6 @@ from definable.learn.readers.fitted import (
     FittedLayers,
     FittedTree,
     FittedTrees,
-    Subset,
     TreeLimits,
 )
 from definable.learn.readers.steps import kind_of, takes_gaps, transformed
@@ -185,7 +185,7 @@ def _histogram_boosting(model: Any, features: Features, raw: RawColumns) -> Fitt
             trees.append(FittedTree(*splits, nodes["missing_go_to_left"], nodes["value"], output, subsets))
     limits = TreeLimits(model.max_iter, model.max_depth, model.max_leaf_nodes)
     start = np.ravel(model._baseline_prediction).astype(float)
-    return _boosted(FittedTrees(features, trees, start, limits, lambda values: values.astype(float)), model)
+    return _boosted(FittedTrees(features, trees, start, limits, as_double), model)
 
 
 def set_bits(words: Array) -> frozenset[int]:

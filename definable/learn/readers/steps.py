@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from definable.errors import InputError
-from definable.learn.imported.replay import ChosenColumns, JoinedColumns, widens_polars
+from definable.learn.imported.replay import ChosenColumns, FramedColumns, JoinedColumns
 from definable.learn.readers import replays
 from definable.learn.readers.features import (
     Feature,
@@ -75,6 +75,8 @@ def transformed(steps: Sequence[Any], features: Features, raw: RawColumns) -> Fe
                     f"this {kind_of(step)} takes {step.n_features_in_} features, not {len(features)}"
                 )
         features = read(step, features, raw)
+        if frame := replays.frame_of(step):
+            raw.replay = FramedColumns(raw.replay, frame)
     return [
         replace(f, output=(raw.replay, j)) if isinstance(f, Mixture) else f for j, f in enumerate(features)
     ]
@@ -102,33 +104,31 @@ def _side_by_side(step: Any, features: Features, raw: RawColumns) -> Features:
         if (weight := (step.transformer_weights or {}).get(name)) is not None:
             raw.need_values(own)
             own = mixed(own, weight * np.eye(len(own)), np.zeros(len(own)))
-            raw.replay = replays.weighted(raw.replay, weight)
+            raw.compute(replays.weighted(raw.replay, weight), own)
         result += own
         parts.append(raw.replay)
         any_sparse |= raw.is_sparse
     raw.is_sparse = any_sparse if is_union else bool(step.sparse_output_)
-    raw.replay = JoinedColumns(tuple(parts), None if is_union else raw.is_sparse)
+    raw.replay = JoinedColumns(
+        tuple(parts), None if is_union else raw.is_sparse, bool(replays.frame_of(step))
+    )
     return result
 
 
 def _scale(scaler: Any, features: Features, raw: RawColumns) -> Features:
     raw.read(features)
-    raw.replay = replays.scaled(raw.replay, scaler)
-    quantities = [feature for feature in features if isinstance(feature, Quantity)]
-    if len(quantities) == len(features) and not any(feature.scalings for feature in quantities):
-        raw.blocks.append(tuple(feature.column for feature in quantities))
-        raw.widened.update(raw.blocks[-1] if widens_polars(raw.replay) else ())
+    raw.compute(step := replays.scaled(raw.replay, scaler), features)
 
     def one(place: int, feature: Feature) -> Feature:
         match feature:
             case Quantity():
-                return replace(feature, scalings=(*feature.scalings, Scaling(scaler, place)))
+                scalings = *feature.scalings, Scaling(scaler, place)
+                return replace(feature, scalings=scalings, steps=(*feature.steps, (step, place)))
             case Lookup():
-                return Lookup(feature.column, scaled(scaler, place, feature.values))
+                return feature.after(step, place, scaled(scaler, place, feature.values))
             case GapFlag():
-                return GapFlag(
-                    feature.column, *scaled(scaler, place, np.array([feature.absent, feature.present]))
-                )
+                absent, present = scaled(scaler, place, np.array([feature.absent, feature.present]))
+                return GapFlag(feature.column, absent, present, (*feature.steps, (step, place)))
         shift, divisor, factor, offset = affine_parts(Scaling(scaler, place))
         slope = factor / divisor
         return Mixture(feature.parts, feature.weights * slope, (feature.offset - shift) * slope + offset)
@@ -147,15 +147,17 @@ def _marked(step: Any, features: Features, raw: RawColumns) -> Features:
 
 def _impute(imputer: Any, features: Features, raw: RawColumns) -> Features:
     features, result = _marked(imputer, features, raw), list[Feature]()
-    raw.replay = replays.imputed(raw.replay, imputer)
+    raw.compute(step := replays.filled(raw.replay, imputer), features)
+    raw.replay = replays.imputed(step, imputer)
     fills_none = imputer.missing_values is None or type(imputer.missing_values).__name__ == "NAType"
-    for feature, fill in zip(features, imputer.statistics_.tolist()):
+    for place, (feature, fill) in enumerate(zip(features, replays.fills_of(imputer))):
         if is_gap(fill) and not imputer.keep_empty_features:
             continue
         if isinstance(feature, Quantity) and is_gap(feature.fill):
             feature = replace(feature, fill=fill, filled_after=len(feature.scalings), fills_none=fills_none)
+            feature = replace(feature, steps=(*feature.steps, (step, place)))
         elif isinstance(feature, Lookup):
-            feature = Lookup(feature.column, np.where(np.isnan(feature.values), fill, feature.values))
+            feature = feature.after(step, place, np.where(np.isnan(feature.values), fill, feature.values))
         result.append(feature)
     return result + (_flags(imputer.indicator_, features, raw) if imputer.add_indicator else [])
 
@@ -219,7 +221,7 @@ def _widths(encoder: Any) -> list[int]:
 def _select(selector: Any, features: Features, raw: RawColumns) -> Features:
     (raw.read if takes_gaps(selector) else raw.need_values)(features)
     places = selector.get_support(indices=True).tolist()
-    raw.replay = ChosenColumns(raw.replay, places)
+    raw.replay = ChosenColumns(raw.replay, places, ("pandas",) if replays.frame_of(selector) else ())
     return [features[place] for place in places]
 
 
@@ -228,13 +230,14 @@ def takes_gaps(estimator: Any) -> bool:
 
 
 def _project(step: Any, features: Features, raw: RawColumns) -> Features:
-    """Its outputs along each axis give its matrix. Long vectors keep its offset from blurring that."""
-    length = 2.0**120
+    """Its outputs along each axis give its matrix, once its centre is at 0 and cannot blur them."""
     raw.need_values(features)
-    offsets, *rows = plainly_transformed(step, length * np.eye(len(features) + 1, len(features), k=-1))
+    centres = {name: np.zeros(len(features)) for name in ("mean_", "xbar_") if hasattr(step, name)}
+    matrix = np.asarray(plainly_transformed(step, np.eye(len(features)), **centres), float).T
+    (offsets,) = plainly_transformed(step, np.zeros((1, len(features))))
     raw.is_sparse &= kind_of(step) == "SparseRandomProjection" and not step.dense_output
-    raw.replay = replays.projected(raw.replay, step)
-    return mixed(features, (np.array(rows, float) - offsets).T / length, offsets.astype(float))
+    raw.compute(replays.projected(raw.replay, step), features)
+    return mixed(features, matrix, offsets.astype(float))
 
 
 _STEPS: dict[str, Callable[[Any, Features, RawColumns], Features]] = {

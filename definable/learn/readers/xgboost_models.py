@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from definable.errors import InputError
+from definable.learn.imported.feature_splits import Subset
 from definable.learn.imported.links import Exponential, Link, Sigmoid
+from definable.learn.imported.replay import Precision, no_rows
 from definable.learn.readers.features import Feature, RawColumns
-from definable.learn.readers.fitted import Fitted, FittedTree, FittedTrees, Subset, TreeLimits
+from definable.learn.readers.fitted import Fitted, FittedTree, FittedTrees, TreeLimits
 from definable.learn.readers.native_categories import by_code, by_number, example_levels
 from definable.learn.readers.sklearn_models import logistic_links
 from definable.tables.frames import is_gap
@@ -50,10 +52,18 @@ def read_xgboost(model: Any, features: Sequence[Feature], raw: RawColumns) -> Fi
         _tree(tree, output, model.missing == 0)
         for tree, output in zip(forest["trees"][: ends[rounds]], forest["tree_info"])
     ]
+    stays_sparse = Precision.of(raw.replay, raw.columns, no_rows(raw.columns, "sparse")).is_sparse
+    # What a sparse table leaves out is read as gaps if the steps take those, and otherwise as zeros.
+    raw.skips_unstored = stays_sparse and not raw.imputes and all(column.takes_gaps for column in raw.columns)
     features = _features(model, learner, features, raw)
     start = _start(np.array(json.loads(settings["base_score"]), np.float32), objective, width)
     scores = FittedTrees(
-        features, trees, start, _limits(model, trees, rounds, width), skips_zeros=raw.is_sparse
+        features,
+        trees,
+        start,
+        _limits(model, trees, rounds, width),
+        skips_zeros=raw.is_sparse,
+        skips_given_zeros=stays_sparse and not raw.skips_unstored,
     )
     if not is_classifier:
         link: list[Link] = (
@@ -91,7 +101,6 @@ def _features(
 ) -> list[Feature]:
     kind, features = type(model).__name__, list(given)
     raw.read(features)
-    raw.skips_unstored = not raw.imputes and all(column.takes_gaps for column in raw.columns)
     if not is_gap(model.missing) and model.missing != 0:
         features = [raw.marked(feature, model.missing, kind) for feature in features]
     stored = learner["gradient_booster"]["model"].get("cats", {}).get("enc") or [None] * len(features)
