@@ -8,11 +8,13 @@ from fractions import Fraction
 
 from definable.analysis.neighborhood.coordinates import Coordinates
 from definable.analysis.neighborhood.norms import Norm, quotient, raised
-from definable.analysis.neighborhood.parts import BudgetPart, Part
+from definable.analysis.neighborhood.parts import BudgetPart, ColumnBound, LinearRow, Part
+from definable.logic.evaluate import ball_value
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node, Op
 
 SPENT = build.fresh("spent", INPUT)  # stands for the value of a cost's term
+_SMALL_STEP, _MOST_TRIED = Fraction(1, 2**20), 16  # columns
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,52 @@ class Cost:
         return next((part for part in self.parts if isinstance(part, BudgetPart) and self.is_typed), None)
 
 
-def main_cost(costs: Sequence[Cost], at: Coordinates) -> Cost | None:
+def main_cost(costs: Sequence[Cost], parts: Sequence[Part], at: Coordinates) -> Cost | None:
+    """The widest limit. One that pays for some steps is a link between columns, unless all of them do."""
+    charges = [cost for cost in costs if not _pays(cost, parts, at)] if len(costs) > 1 else costs
+    cost = _widest(charges or costs, at)
+    if cost and _is_bottomless(cost, parts):  # no move would be cheapest
+        return replace(cost, term=build.max_(build.min_(build.ZERO, cost.budget), cost.term))
+    return cost
+
+
+def _pays(cost: Cost, parts: Sequence[Part], at: Coordinates) -> bool:
+    """Whether a step in one column can cost less than nothing. No proof rests on the answer."""
+    if cost.is_typed:
+        return False
+    if row := _linear_row(cost):
+        return any(j not in (at.rising if w > 0 else at.falling) for j, w in zip(row.columns, row.weights))
+    # A divergence falls along one column too, but a kept total bars that step.
+    tied = {
+        j for part in parts if isinstance(part, LinearRow) and part.relation is Op.EQ for j in part.columns
+    }
+    values = [Fraction(j + 2, 2 * j + 5) for j in range(len(at.inputs))]
+    staying = dict(zip(at.inputs + at.moved, values + values))
+    for j in [j for j in cost.columns if j not in tied][:_MOST_TRIED]:
+        up, down = (
+            ball_value(cost.term, staying | {at.moved[j]: values[j] + step})
+            for step in (_SMALL_STEP, -_SMALL_STEP)
+        )
+        if up is not None and down is not None and up * down < 0:
+            if j not in (at.rising if down < 0 else at.falling):
+                return True
+    return False
+
+
+def _linear_row(cost: Cost) -> LinearRow | None:
+    return cost.parts[0] if len(cost.parts) == 1 and isinstance(cost.parts[0], LinearRow) else None
+
+
+def _is_bottomless(cost: Cost, parts: Sequence[Part]) -> bool:
+    """Whether it is linear, and only links might stop a column from making it ever lower."""
+    if (row := _linear_row(cost)) is None or (cost.strict and cost.budget.op is not Op.NUM):
+        return False
+    ends = {(part.column, part.is_lower) for part in parts if isinstance(part, ColumnBound)}
+    held = {j for part in parts if not isinstance(part, ColumnBound | LinearRow) for j in part.columns}
+    return any(j not in held and (j, w > 0) not in ends for j, w in zip(row.columns, row.weights))
+
+
+def _widest(costs: Sequence[Cost], at: Coordinates) -> Cost | None:
     """The cost on the most columns. Costs on one column each count as one if they share a budget."""
     widest = max(costs, key=lambda cost: (len(cost.columns), cost.is_typed), default=None)
     if widest is None or len(costs) == 1 or len(widest.columns) > 1:

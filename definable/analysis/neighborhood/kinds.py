@@ -30,7 +30,7 @@ from definable.analysis.neighborhood.transport import read_running_sums
 from definable.syntax import build
 from definable.syntax.build import ZERO
 from definable.syntax.nodes import BOUND, INPUT, TRANSCENDENTAL, Node, Op
-from definable.syntax.walk import substitute
+from definable.syntax.walk import free_variables, substitute
 
 
 class KindReader:
@@ -58,7 +58,10 @@ class KindReader:
             return PartsRead(self._row.conditions(build.atom(atom.op, combination(weights))))
         is_one_way = len(slopes) > 1 and all(j in at.rising or j in at.falling for j in slopes)
         if is_one_way and (found := self.in_steps(atom, is_linear=True)) is not None:
-            return found
+            # A cap on where the columns end, such as x′ + y′ ≤ 5, leaves a budget that reads them.
+            read = {x for cost in found.costs for x in free_variables(cost.budget)}
+            is_cap = not read.isdisjoint(at.inputs[j] for j in slopes) and not as_cost(at, atom, ()).costs
+            return PartsRead(found.parts) if is_cap else found
         first = next(iter(slopes.values()))
         unit = first if atom.op is Op.EQ or len(slopes) == 1 else -abs(first)
         level = self._row.plain(

@@ -85,7 +85,7 @@ def recognise(neighborhood: Node, domain: Node, inputs: tuple[Node, ...], moved:
     parts = all_of([*demands, *_without_idle_bounds(_without_fixed(parts, at, row), row)], at)
     needed = set(without_implied(parts, at, row))
     implied = set(parts) - needed
-    cost = main_cost([cost for cost in costs if not _is_outdone(cost, needed)], at)
+    cost = main_cost([cost for cost in costs if not _is_outdone(cost, needed)], parts, at)
     # A ball that is the cost stays among the parts though others imply it, as `best_response` makes it small.
     spare = tuple(part for part in (cost.parts if cost else ()) if part in implied)
     parts = [part for part in parts if part in needed or part in spare]
