@@ -88,7 +88,8 @@ def _responses(
                 predictor.checked(array, budget, done),
                 budget.part(len(array) / (len(blocks) - done)),
             )
-            yield replace(predictor.respond(rows, share, n_jobs, settled=settled), dropped=tuple(dropped))
+            response = predictor.respond(rows, share, n_jobs, settled=settled, total=len(blocks))
+            yield replace(response, dropped=tuple(dropped))
             done += len(array)
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from importlib import resources
-from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from definable.document.wording import did_you_mean
@@ -12,9 +10,9 @@ from definable.errors import InputError
 _SUFFIX = ".dfn"
 
 
-def data_folder(name: str) -> Traversable:
+def data_folder(name: str) -> Path:
     """In a checkout these folders lie beside the package; a wheel holds them inside it."""
-    inside = resources.files("definable") / name
+    inside = Path(__file__).parents[1] / name
     return inside if inside.is_dir() else Path(__file__).parents[2] / name
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from definable.analysis.form import ClassForm
 from definable.analysis.neighborhood.cost import SPENT
 from definable.analysis.neighborhood.move_set import MoveSet
+from definable.analysis.neighborhood.parts import ColumnBound, FixedColumn, RowCondition
 from definable.logic.evaluate import Point, ball_value
 from definable.logic.normal import requirements
 from definable.logic.strategic import at_moved_point
@@ -25,11 +26,12 @@ from definable.predict.move_check import MoveCheck
 from definable.predict.region import Region
 from definable.predict.response import leeway, tolerance
 from definable.predict.tidy import tidy, with_ranges
-from definable.predict.trees.forest import with_forest
-from definable.predict.trees.projected import ProjectedForest
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import INPUT, Node
+
+if TYPE_CHECKING:
+    from definable.predict.trees.forest import Forest
 
 _PRECISIONS = (128, 4096)  # bits
 
@@ -53,7 +55,7 @@ class Game:
         """
         definition = form.definition
         self._form, self.moves, self.accepts, self.forest = form, moves, accepts, accepts.forest
-        is_on_columns = self.forest is not None and not isinstance(self.forest, ProjectedForest)
+        is_on_columns = self.forest is not None and not self.forest.is_projected
         self.is_forest = is_on_columns and definition.hypothesis is build.TRUE
         self.inputs, self.moved = definition.inputs, definition.moved
         # A budget lower than the row's own, in the search for cheaper moves, and 1 where there is one.
@@ -61,6 +63,11 @@ class Game:
 
     def with_moves(self, moves: MoveSet) -> Game:
         return Game(self._form, moves, self.accepts)
+
+    @property
+    def is_box_game(self) -> bool:
+        """Whether it is just a forest on single columns, under bounds on those."""
+        return self.is_forest and self.moves.has_only(ColumnBound, FixedColumn, RowCondition)
 
     @cached_property
     def beside_forest(self) -> Definition:
@@ -161,6 +168,15 @@ class Game:
             (least,), _ = self._reported.bounds(rows[known], ExactTable(floor[:, None]))
             is_close[known] = (written[known] - least <= tolerance(written[known])) | (spent == 0)
         return written, is_close
+
+
+def with_forest(definition: Definition, forest: Forest | None) -> Definition:
+    """The class whose hypothesis also asks that the forest accepts."""
+    if forest is None:
+        return definition
+    return replace(
+        definition, hypothesis=build.and_(forest.formula(definition.inputs), definition.hypothesis)
+    )
 
 
 def _precise(term: Node, point: Point) -> float:

@@ -1,26 +1,30 @@
-"""A definition without parameters, compiled."""
+"""A definition without parameters, compiled.
+
+The searches are imported late. They take longer to load than a closed form takes to answer a large table.
+"""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from definable.analysis.form import class_form
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.rows import ExactTable
 from definable.predict.arrays.truth import YES, BulkTruth, both
-from definable.predict.game import Game
-from definable.predict.methods.earth_mover import EarthMover
+from definable.predict.game import Game, with_forest
+from definable.predict.methods.straight import StraightMoves
 from definable.predict.move_check import MoveCheck
-from definable.predict.schedule import Schedule
-from definable.predict.trees.forest import Forest, with_forest
-from definable.predict.trees.reading import split_off_forest
 from definable.runtime.budget import Budget
 from definable.syntax import build
 from definable.syntax.definition import Definition
-from definable.syntax.nodes import INPUT, QUANTIFIER, Node, Op
+from definable.syntax.nodes import BRANCH, INPUT, QUANTIFIER, Node, Op
 from definable.syntax.walk import substitute
+
+if TYPE_CHECKING:
+    from definable.predict.schedule import Schedule
+    from definable.predict.trees.forest import Forest
 
 
 class Model:
@@ -28,39 +32,50 @@ class Model:
         """The budget goes on quantifiers inside the formulas, as arrays can evaluate only what has none."""
         self.is_final = True  # more time would not give a better one
         hypothesis = self._simplified(definition.hypothesis, budget)
-        self.forest, hypothesis = (
-            (forest, hypothesis) if forest else split_off_forest(hypothesis, definition.inputs)
-        )
+        if forest is None and hypothesis.flags & BRANCH:
+            from definable.predict.trees.reading import split_off_forest
+
+            forest, hypothesis = split_off_forest(hypothesis, definition.inputs)
         definition = replace(definition, hypothesis=hypothesis)
         self._source, form = definition, class_form(definition)
-        self._form, self.schedule = form, None
+        self.forest, self._form, self.game = forest, form, None
         self.accepts = BulkTruth(hypothesis, definition.inputs, forest=self.forest)
         if form.moves is None:
             return
         game = Game(form, form.moves, self.accepts)
-        if form.moves.has_quantifier and not EarthMover.of(game):
+        if form.moves.has_quantifier and not _is_transport(game):
             free = dict(zip(definition.moved, build.fresh_copies(definition.moved, INPUT)))
             moves = self._simplified(substitute(definition.neighborhood or build.TRUE, free), budget)
             moves = substitute(moves, {copy: moved for moved, copy in free.items()})
             self._source = replace(definition, neighborhood=moves)
             form = class_form(self._source)
             game = Game(form, form.moves or game.moves, self.accepts)
-        self.schedule = Schedule(game)
+        self.game = game
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self._source, Budget(0), self.forest)
 
     @cached_property
+    def straight(self) -> StraightMoves | None:
+        return self.game and StraightMoves.of(self.game)
+
+    @cached_property
+    def schedule(self) -> Schedule | None:
+        if self.game is None:
+            return None
+        from definable.predict.schedule import Schedule
+
+        return Schedule(self.game)
+
+    @cached_property
     def _regular(self) -> tuple[MoveCheck, Schedule] | None:
         if not self.schedule or not (found := self.schedule.game.moves.without_exceptions()):
             return None
-        return MoveCheck(found.tightened, found.moves.at), Schedule(
-            self.schedule.game.with_moves(found.moves)
-        )
+        return MoveCheck(found.tightened, found.moves.at), self.schedule.with_moves(found.moves)
 
     def schedules(self, rows: ExactTable, index: Array) -> list[tuple[Schedule, Array]]:
         """Group these rows by their methods. Rows that break no bound or list have plainer moves."""
-        if self.schedule is None or not len(index):
+        if not len(index) or self.schedule is None:
             return []
         if self._regular is None:
             return [(self.schedule, index)]
@@ -101,7 +116,11 @@ class Model:
         """The verdicts on `staying`."""
         verdicts = self.accepts.verdicts(rows)
         return (
-            both(verdicts, lambda left: self._allows_staying.verdicts(rows[left]))
-            if self.schedule
-            else verdicts
+            both(verdicts, lambda left: self._allows_staying.verdicts(rows[left])) if self.game else verdicts
         )
+
+
+def _is_transport(game: Game) -> bool:
+    from definable.predict.methods.earth_mover import EarthMover
+
+    return EarthMover.of(game) is not None

@@ -1,4 +1,4 @@
-"""One hypothesis, compiled for arrays."""
+"""One hypothesis, compiled for arrays. As in `model.py`, the searches are imported late."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,22 +19,22 @@ from definable.predict.arrays.rows import ExactTable
 from definable.predict.arrays.truth import OPEN, YES, BulkTruth
 from definable.predict.exact_moves import ExactMoves
 from definable.predict.margin import add_margins
-from definable.predict.methods.solver import Solver
+from definable.predict.methods.straight import BY_CLOSED_FORM
 from definable.predict.model import Model
 from definable.predict.response import ACCEPTED, IMPOSSIBLE, MOVED, STATUSES, UNKNOWN, BestResponse, leeway
-from definable.predict.schedule import BY_CLOSED_FORM, STRAIGHT, Schedule, solver_seconds
-from definable.predict.shares import in_parts, in_shares
-from definable.predict.trees.forest import Forest
-from definable.predict.trees.search import is_box_game
 from definable.reason import Reason
 from definable.runtime.budget import Budget
-from definable.runtime.methods import Declined, dropped_methods
+from definable.runtime.methods import Declined, Method, dropped_methods
 from definable.runtime.parallel import job_count
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.tables.blocks import read_decimals
 from definable.tables.frames import GivenRows
 from definable.tables.points import check_domain, ordered_array
+
+if TYPE_CHECKING:
+    from definable.predict.findings import Findings
+    from definable.predict.trees.forest import Forest
 
 _COMPILE_SHARE, _COMPILE_SECONDS = 0.25, 5.0
 _FIRST_GROUP_SHARE = 0.8
@@ -80,13 +80,13 @@ class Predictor:
         closed_form = model.schedule.closed_form
         if closed_form:
             verdicts = closed_form.verdicts(rows)
-        elif is_box_game(model.schedule.game):  # its search finds the rows that stay as quickly
+        elif model.schedule.game.is_box_game:  # its search finds the rows that stay as quickly
             verdicts = np.full(len(rows), OPEN, np.int8)
         else:
             verdicts = np.where(self._evaluated(model, rows, n_jobs) == YES, YES, OPEN).astype(np.int8)
-        for schedule, left, share in _in_turn(model, rows, np.flatnonzero(verdicts == OPEN), budget):
-            verdicts[left] = in_shares(model, schedule, rows.only(left), None, share, n_jobs).verdicts
-        if is_box_game(model.schedule.game) and len(left := np.flatnonzero(verdicts == OPEN)):
+        for left, found in _in_turn(model, rows, np.flatnonzero(verdicts == OPEN), None, budget, n_jobs):
+            verdicts[left] = found.verdicts
+        if model.schedule.game.is_box_game and len(left := np.flatnonzero(verdicts == OPEN)):
             verdicts[left[self._evaluated(model, rows[left], n_jobs) == YES]] = YES
         return verdicts
 
@@ -107,27 +107,29 @@ class Predictor:
         n_jobs: int | None,
         margin: bool = False,
         settled: Counter[Reason] | None = None,
+        total: int = 0,
     ) -> BestResponse:
         """For checked rows. Its `exact` omits the moves in which only the row's own values are no floats.
 
-        `settled` counts the rows that each method has decided, over several calls.
+        For a table of `total` rows that comes in blocks, `settled` counts those that each method has decided.
         """
         settled = Counter() if settled is None else settled
         exact = ExactMoves()
         with dropped_methods() as dropped:
             model = self.model(budget)
-            codes, points, cost = _straight_responses(model, rows, margin, settled)
-            left = np.flatnonzero(codes == UNKNOWN)
-            share = budget.part(0.5) if model.schedule else budget
-            staying = self._stays(model, rows.only(left), share, n_jobs)
-            codes[left], cost[left[staying == YES]] = np.array([IMPOSSIBLE, ACCEPTED, UNKNOWN])[staying], 0.0
+            codes, points, cost = _straight_responses(model, rows, margin, settled, total or len(rows))
+            if len(left := np.flatnonzero(codes == UNKNOWN)):
+                stays = self._stays(
+                    model, rows.only(left), budget.part(0.5) if model.game else budget, n_jobs
+                )
+                codes[left], cost[left[stays == YES]] = np.array([IMPOSSIBLE, ACCEPTED, UNKNOWN])[stays], 0.0
+                left = left[stays != YES]
             cheapest = ~np.isnan(cost)
-            for schedule, index, share in _in_turn(model, rows, left[staying != YES], budget):
-                found = in_shares(model, schedule, rows.only(index), margin, share, n_jobs)
+            for index, found in _in_turn(model, rows, left, margin, budget, n_jobs):
                 if margin:
                     add_margins(found)
                 codes[index] = np.array([IMPOSSIBLE, MOVED, UNKNOWN])[found.verdicts]
-                cost[index], is_close = schedule.game.reported(found.rows, found.cost)
+                cost[index], is_close = found.game.reported(found.rows, found.cost)
                 points[index], cheapest[index] = found.points, found.cheapest & is_close
                 exact.include(found.exact, index)
                 settled.update(found.settled)
@@ -141,10 +143,10 @@ class Predictor:
 
     def are_winning(self, rows: ExactTable, moves: ExactTable, costs: Array) -> Array:
         """Whether evaluation proves each move to be allowed and accepted, at about that cost or less."""
-        if (schedule := self.model(Budget(0)).schedule) is None:
+        if (game := self.model(Budget(0)).game) is None:
             return np.zeros(len(rows), bool)
-        won = schedule.game.wins.verdicts(rows, moves) == YES
-        spent, _ = schedule.game.reported(rows[won], schedule.game.costs(rows[won], moves[won]))
+        won = game.wins.verdicts(rows, moves) == YES
+        spent, _ = game.reported(rows[won], game.costs(rows[won], moves[won]))
         won[won] = ~(spent > (costs + leeway(costs))[won])
         return won
 
@@ -187,10 +189,15 @@ class Predictor:
         return rows
 
     def _evaluated(self, model: Model, rows: ExactTable, n_jobs: int | None) -> Array:
+        from definable.predict.shares import in_parts
+
         jobs = 1 if model.accepts.halfspace else n_jobs
         return in_parts(model.stays, rows, jobs, in_threads=model.forest is not None)
 
     def _stays(self, model: Model, rows: ExactTable, budget: Budget, n_jobs: int | None) -> Array:
+        from definable.predict.methods.solver import Solver
+        from definable.predict.schedule import solver_seconds
+
         verdicts = self._evaluated(model, rows, n_jobs)
         for seconds in solver_seconds(budget):
             if not len(left := np.flatnonzero(verdicts == OPEN)):
@@ -202,20 +209,31 @@ class Predictor:
 
 
 def _in_turn(
-    model: Model, rows: ExactTable, index: Array, budget: Budget
-) -> Iterator[tuple[Schedule, Array, Budget]]:
-    """Each group of these rows with its methods and its time. The last group gets all that is left."""
+    model: Model, rows: ExactTable, index: Array, margin: bool | None, budget: Budget, n_jobs: int | None
+) -> Iterator[tuple[Array, Findings]]:
+    """Each group of these rows, once its methods have had their time. The last gets all that is left."""
     groups = model.schedules(rows, index)
     for place, (schedule, chosen) in enumerate(groups, 1):
-        yield schedule, chosen, budget if place == len(groups) else budget.part(_FIRST_GROUP_SHARE)
+        from definable.predict.shares import in_shares
+
+        share = budget if place == len(groups) else budget.part(_FIRST_GROUP_SHARE)
+        yield chosen, in_shares(model, schedule, rows.only(chosen), margin, share, n_jobs)
+
+
+def _straight(task: tuple[Model, ExactTable, bool], _: Budget) -> tuple[Array, Array, Array] | None:
+    model, rows, margin = task
+    return model.straight.respond(rows, margin) if model.straight and rows.is_rational else None
+
+
+_STRAIGHT = Method("dual norm of the moves", _straight, "it is not a linear score under one norm")
 
 
 def _straight_responses(
-    model: Model, rows: ExactTable, margin: bool, settled: Counter[Reason]
+    model: Model, rows: ExactTable, margin: bool, settled: Counter[Reason], total: int
 ) -> tuple[Array, Array, Array]:
     """Each row's status, point and cost, as far as a closed form gives them."""
-    if model.schedule and (margin or len(rows) > _FEW_ROWS):
-        found = STRAIGHT.run((model.schedule, rows, margin))
+    if model.game and (margin or total > _FEW_ROWS):
+        found = _STRAIGHT.run((model, rows, margin))
         if not isinstance(found, Declined):
             settled[BY_CLOSED_FORM] += int(np.count_nonzero((found[0] == MOVED) | (found[0] == IMPOSSIBLE)))
             return found

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from definable.analysis.neighborhood.move_set import MoveSet
 from definable.analysis.neighborhood.parts import LinearRow
 from definable.logic.strategic import staying_put
 from definable.numeric.floats import batches
@@ -29,12 +30,9 @@ from definable.predict.methods.earth_mover import EarthMover
 from definable.predict.methods.ellipsoid import Ellipsoid
 from definable.predict.methods.kl_ball import Tilting
 from definable.predict.methods.solver import Solver
-from definable.predict.methods.straight import StraightMoves
+from definable.predict.methods.straight import BY_CLOSED_FORM
 from definable.predict.methods.ties import Ties
 from definable.predict.networks.search import NetworkSearch
-from definable.predict.trees.projected import ProjectedForest
-from definable.predict.trees.projected_search import ProjectedSearch
-from definable.predict.trees.search import TreeSearch
 from definable.reason import Reason
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined, Dropped, Method
@@ -45,6 +43,8 @@ from definable.syntax.walk import atoms, disjuncts, free_variables
 
 if TYPE_CHECKING:
     from definable.eliminate.result import ClassElimination
+    from definable.predict.trees.projected_search import ProjectedSearch
+    from definable.predict.trees.search import TreeSearch
 
 _MOST_ALTERNATIVES = 16
 _FIRST_EFFORT, _EFFORT_GROWTH = 64, 8  # boxes a row
@@ -57,9 +57,6 @@ _ROWS_FOR_ELIMINATION, _ROWS_FOR_BOXES = 32, 1_000
 # A few hard rows must not use up the time in which the other rows' moves get cheap.
 _DECIDING_SHARES, _IMPROVING_SHARE, _LAST_IMPROVING_SHARE = (0.7, 0.9), 0.6, 0.95
 
-BY_CLOSED_FORM = Reason(
-    "by a closed form", "The best linear score on a ball is its radius times the dual norm."
-)
 _DUALITY = Reason("by convex duality", "Any multiplier gives a bound on the cost of an accepted move.")
 _SEARCH = Reason(
     "by bounds on boxes of moves", "A checked move proves yes; refuted boxes that cover all moves, no."
@@ -86,6 +83,9 @@ class Schedule:
         self.eliminated: BulkTruth | None = None
         self._solvers: dict[_Recogniser, _Exact | None] = {}
 
+    def with_moves(self, moves: MoveSet) -> Schedule:
+        return Schedule(self.game.with_moves(moves))
+
     @cached_property
     def closed_form(self) -> BulkTruth | None:
         formula = CLOSED_FORM.run(self.game)
@@ -109,7 +109,7 @@ class Schedule:
         game = self.game
         if not (game.region.is_sorted and game.region.has_rest):
             return self
-        return Schedule(game.with_moves(replace(game.moves, cost=None)))
+        return self.with_moves(replace(game.moves, cost=None))
 
     def settled(self, rows: ExactTable, margin: bool | None, budget: Budget, n_jobs: int | None) -> Findings:
         """The rows' best responses, or only their labels if `margin` is None."""
@@ -152,10 +152,6 @@ class Schedule:
         return ConvexDuality.of(self.game)
 
     @cached_property
-    def straight(self) -> StraightMoves | None:
-        return StraightMoves.of(self.game)
-
-    @cached_property
     def listing(self) -> Listing | None:
         return Listing.of(self.game)
 
@@ -165,6 +161,12 @@ class Schedule:
 
     @cached_property
     def trees(self) -> TreeSearch | ProjectedSearch | None:
+        if self.game.forest is None:
+            return None
+        from definable.predict.trees.projected import ProjectedForest  # these are slow to load
+        from definable.predict.trees.projected_search import ProjectedSearch
+        from definable.predict.trees.search import TreeSearch
+
         if isinstance(self.game.forest, ProjectedForest):
             return ProjectedSearch(self.game, self.game.forest)
         return TreeSearch.of(self.game)
@@ -335,11 +337,6 @@ def _eliminated(definition: Definition, budget: Budget) -> ClassElimination:
     return checked_elimination(definition, budget)
 
 
-def _straight(task: tuple[Schedule, ExactTable, bool], _: Budget) -> tuple[Array, Array, Array] | None:
-    schedule, rows, margin = task
-    return schedule.straight.respond(rows, margin) if schedule.straight and rows.is_rational else None
-
-
 def _dual(name: str, recogniser: _Recogniser, moves: str) -> Method[_Rounds, bool]:
     otherwise = f"it is not a linear score under {moves}"
     return Method(name, lambda rounds, _: rounds.by_duality(recogniser), otherwise)
@@ -349,7 +346,6 @@ def _dual(name: str, recogniser: _Recogniser, moves: str) -> Method[_Rounds, boo
 CLOSED_FORM: Method[Game, Node] = Method(
     "dual norm", _closed_form, "it is not a linear score under balls and bounds on separate columns"
 )
-STRAIGHT = Method("dual norm of the moves", _straight, "it is not a linear score under one norm")
 _ELIMINATING = Method("the formula", _eliminated, share=0.15, at_most=1.5)
 
 # Each method, with the reason that it gives for the rows that it decides.

@@ -12,7 +12,6 @@ import faulthandler
 import os
 import pickle
 import queue
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
@@ -82,6 +81,8 @@ def _frames(pipe: IO[bytes]) -> Iterator[bytes]:
 
 class _Worker:
     def __init__(self) -> None:
+        import subprocess  # most predictions start no worker
+
         # Its own session, or group on Windows, keeps the terminal's Ctrl-C away: the parent ends it.
         self._process = subprocess.Popen(
             [sys.executable, "-c", _START, *map(str, sys.path)],

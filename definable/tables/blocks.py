@@ -28,7 +28,7 @@ from definable.tables.numerals import SHORT_DECIMAL, Numerals, is_number
 from definable.tables.points import exact_rows, gap_error
 
 _BLOCK = 2**19  # characters
-_FIRST_PART = 8  # the first block is so many times shorter, since it is read cell by cell
+_FIRST_PART = 32  # the first block is so many times shorter, since it is read cell by cell
 _FIRST_ROWS = 100  # at least, where the file has them, so that a title does not settle the layout
 _ROW_START = re.compile(r"\n[^#\n]")
 _WORD = r"[\w.+:/@-]++"

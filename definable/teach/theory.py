@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import NamedTuple
 
 from definable.document.blocks import Block, Equation, Paragraph, Reference, Table
@@ -40,7 +40,7 @@ class Quoted(NamedTuple):
         return f"{self.kind} {self.number}"
 
 
-def _files(folder: Traversable) -> Iterator[Traversable]:
+def _files(folder: Path) -> Iterator[Path]:
     for entry in folder.iterdir():
         yield from _files(entry) if entry.is_dir() else [entry]
 

@@ -25,7 +25,7 @@ def test_it_agrees_with_the_general_methods(moves, margin):
     X = cases.rows(rng, 120)
     X[-20:] = rng.normal(size=(20, 3)) * 10.0 ** rng.integers(-320, 308, (20, 1))
     X[:20, 0] = (1 + 2.5 * X[:20, 1] + X[:20, 2] / 3) / 2 - np.geomspace(1e-17, 1e-2, 20)
-    codes, points, costs = model.model(cases.Budget(0)).schedule.straight.respond(ExactTable(X), margin)
+    codes, points, costs = model.model(cases.Budget(0)).straight.respond(ExactTable(X), margin)
     general, known = cases.respond(model, X), codes != UNKNOWN
     assert known.sum() > 80 and (codes == MOVED).sum() > 5
     assert (np.array(STATUSES)[codes] == general.status)[known].all()
@@ -45,4 +45,4 @@ def test_it_agrees_with_the_general_methods(moves, margin):
     ],
 )
 def test_it_declines_where_directions_differ(moves):
-    assert cases.predictor("sum(x) >= 1", moves).model(cases.Budget(0)).schedule.straight is None
+    assert cases.predictor("sum(x) >= 1", moves).model(cases.Budget(0)).straight is None

@@ -75,9 +75,10 @@ def _pays(cost: Cost, parts: Sequence[Part], at: Coordinates) -> bool:
             ball_value(cost.term, staying | {at.moved[j]: values[j] + step})
             for step in (_SMALL_STEP, -_SMALL_STEP)
         )
-        if up is not None and down is not None and up * down < 0:
-            if j not in (at.rising if down < 0 else at.falling):
-                return True
+        if up is None or down is None:
+            continue
+        if (down < 0 < up and j not in at.rising) or (up < 0 < down and j not in at.falling):
+            return True
     return False
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,10 +17,12 @@ from definable.predict.arrays.rounding import Array, Bounds, scalar_bounds
 from definable.predict.arrays.rows import ExactTable, NotRational
 from definable.predict.methods.halfspaces import Halfspace
 from definable.predict.tidy import tidy, with_ranges
-from definable.predict.trees.forest import Forest
 from definable.syntax import build
 from definable.syntax.nodes import QUANTIFIER, TRANSCENDENTAL, VARIABLE, Node, Op
 from definable.syntax.walk import fold
+
+if TYPE_CHECKING:
+    from definable.predict.trees.forest import Forest
 
 YES, NO, OPEN = 1, 0, -1
 

@@ -24,7 +24,12 @@ from definable.predict.game import Game
 from definable.predict.margin import FLOAT32_ERROR
 from definable.predict.methods.halfspaces import Halfspace
 from definable.predict.response import ACCEPTED, IMPOSSIBLE, MARGIN_SHARE, MOVED, TOLERANCE, UNKNOWN
+from definable.reason import Reason
 from definable.syntax.nodes import Node
+
+BY_CLOSED_FORM = Reason(
+    "by a closed form", "The best linear score on a ball is its radius times the dual norm."
+)
 
 _CELLS = 2**16  # a block of the table that stays in the cache
 _RANGE = 2.0**200  # of the numbers here, so that nothing underflows or overflows

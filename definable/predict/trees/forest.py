@@ -6,7 +6,6 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -26,7 +25,6 @@ from definable.predict.trees.link_steps import NO_LINKS
 from definable.predict.trees.locate import find_cells
 from definable.predict.trees.scaling import LARGEST_SUM, scale_for, whole_ends
 from definable.syntax import build
-from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import substitute
 
@@ -66,6 +64,8 @@ class Forest:
     With floors it stands for a model between the two: that accepts a point which passes with the floors,
     and rejects one that fails without them. All other points are left open.
     """
+
+    is_projected = False
 
     def __init__(
         self,
@@ -236,15 +236,6 @@ class Forest:
             test = substitute(blend.test, dict(zip(blend.variables, sums[self._plain :])))
             tests[self._plain :] = [tidy(test)]
         return build.and_(*tests)
-
-
-def with_forest(definition: Definition, forest: Forest | None) -> Definition:
-    """The class whose hypothesis also asks that the forest accepts."""
-    if forest is None:
-        return definition
-    return replace(
-        definition, hypothesis=build.and_(forest.formula(definition.inputs), definition.hypothesis)
-    )
 
 
 def _around(constant: Node) -> tuple[Fraction, Fraction]:

@@ -21,6 +21,8 @@ from definable.syntax.walk import substitute
 class ProjectedForest(Forest):
     """The columns of its tables are the features, which are terms of the inputs."""
 
+    is_projected = True
+
     def __init__(
         self,
         inputs: Sequence[Node],

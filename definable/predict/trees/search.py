@@ -8,7 +8,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from definable.analysis.neighborhood.parts import ColumnBound, FixedColumn, RowCondition
 from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import Array, up
 from definable.predict.arrays.rows import ExactTable, objects
@@ -23,7 +22,6 @@ from definable.predict.trees.batch import BatchOutcome, CandidateCells, ForestBa
 from definable.predict.trees.edges import Edges
 from definable.predict.trees.forest import Forest
 from definable.predict.trees.launch import LEAST_EFFORT, effort_for
-from definable.predict.trees.projected import ProjectedForest
 from definable.predict.trees.reach import ReachableSides
 from definable.runtime.budget import Budget
 from definable.runtime.parallel import map_jobs
@@ -37,12 +35,6 @@ _SAFE_SHARE = 1 - 2.0**-20
 _NUDGE = Fraction(1, 2**200)  # into a cell whose edge is not its own
 
 
-def is_box_game(game: Game) -> bool:
-    """Whether it is just a forest on single columns, under bounds on those."""
-    is_plain = game.is_forest and not isinstance(game.forest, ProjectedForest)
-    return is_plain and game.moves.has_only(ColumnBound, FixedColumn, RowCondition)
-
-
 class TreeSearch:
     @staticmethod
     def of(game: Game) -> TreeSearch | None:
@@ -54,7 +46,7 @@ class TreeSearch:
         self._edges = Edges(forest.cuts, moves)
         self._reach = ReachableSides(moves, self._edges)
         self._may_move = BulkTruth(build.and_(*region.conditions), game.inputs)
-        self._is_box = is_box_game(game)
+        self._is_box = game.is_box_game
         ball = region.balls[0] if region.balls else None
         cost = region.cost if region.cost and region.cost.norm else None
         self._deciding, self._improving = (_Pricing(game, self._edges, limit) for limit in (ball, cost))
