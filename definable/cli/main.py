@@ -57,6 +57,8 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():
+        if chosen in COMMANDS and name != chosen:
+            continue
         command = commands.add_parser(name, help=summary, description=summary, epilog=_EXIT_STATUS)
         if name == chosen:
             module = importlib.import_module(f"definable.cli.{name}")

@@ -6,6 +6,7 @@ settles the layout. A later one of plain numbers is recognised by one pattern, a
 
 from __future__ import annotations
 
+import itertools
 import pickle
 import re
 import tempfile
@@ -195,7 +196,12 @@ def _plain_lines(layout: Layout, separator: str) -> re.Pattern[str]:
     ):
         return re.compile("(?!)")
     other = _WORD if separator == " " else f"(?:{_WORD}(?: {_WORD})*+)?+"
-    line = re.escape(separator).join(
-        SHORT_DECIMAL.pattern if c in inputs else other for c in range(layout.width)
+    # A pattern for each run of like columns is much quicker to compile than one for each column.
+    cells, mark = (
+        (SHORT_DECIMAL.pattern if c in inputs else other for c in range(layout.width)),
+        re.escape(separator),
+    )
+    line = mark.join(
+        f"{cell}(?:{mark}{cell}){{{len(list(run)) - 1}}}+" for cell, run in itertools.groupby(cells)
     )
     return re.compile(f"(?:{line}(?:\\n(?!\\Z)|\\Z))++")
