@@ -22,7 +22,7 @@ from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
 _ROOM = 2.0**-38  # the share of its size by which a corrected step keeps clear of an inequality
-_STEP_BITS = 42  # a step on this grid, below the size of the linked values, tends to keep them all floats
+_STEP_BITS = 42  # a step on this grid, below the least of the moving values, tends to keep them all floats
 
 
 class Links:
@@ -42,6 +42,7 @@ class Links:
     def __init__(self, parts: Sequence[LinearRow], inputs: Sequence[Node]) -> None:
         self.parts, self._inputs = parts, inputs
         self.is_equation = np.array([part.relation is Op.EQ for part in parts], bool)
+        self.is_strict = np.array([part.relation is Op.GT for part in parts], bool)
         self._levels = Terms([part.level for part in parts], inputs)
         self._limits: dict[tuple[int, ...], LinearLimits] = {}
 
@@ -103,7 +104,10 @@ class Links:
         limits, points = self.limits(links), points.copy()
         x, y = rows.floats.T[limits.amounts], points.T[limits.amounts]
         is_movable = is_free.T[limits.amounts] & is_tight.any(axis=1)
-        grid = np.ldexp(1.0, np.frexp(np.maximum(np.abs(x), np.abs(y)).max(axis=0))[1] - _STEP_BITS)
+        sizes = np.maximum(np.abs(x), np.abs(y))
+        grid = np.ldexp(
+            1.0, np.frexp(sizes.min(axis=0, where=is_movable & (sizes > 0), initial=np.inf))[1] - _STEP_BITS
+        )
         snapped = x + np.rint((y - x) / grid) * grid
         points.T[limits.amounts] = np.where(is_movable & np.isfinite(snapped), snapped, y)
         if not np.isfinite(y).all():

@@ -57,7 +57,7 @@ class Model:
 
     @cached_property
     def straight(self) -> StraightMoves | None:
-        return self.game and StraightMoves.of(self.game)
+        return StraightMoves.of(self.game) if self.game else None
 
     @cached_property
     def schedule(self) -> Schedule | None:

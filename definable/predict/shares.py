@@ -105,8 +105,7 @@ def in_parts(function: Callable[[Rows], Array], rows: Rows, n_jobs: int | None, 
 
     Ask for threads if the function leaves the interpreter's lock for most of its time.
     """
-    count, jobs = len(rows.floats), job_count(n_jobs)
-    if jobs < 2 or count < 2 * _FIRST_ROWS:
+    if (count := len(rows.floats)) < 2 * _FIRST_ROWS or (jobs := job_count(n_jobs)) < 2:
         return function(rows)
     started = time.monotonic()
     first: Array = function(rows[:_FIRST_ROWS])

@@ -114,11 +114,32 @@ def random_program(rng, width=4):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_random_programs_agree_with_z3(seed, monkeypatch):
-    if seed % 2:  # all start from a typical row's basis
-        monkeypatch.setattr(simplex, "_MANY_LINES", 1)
-        monkeypatch.setattr(simplex, "_MANY_PROGRAMS", 1)
+def test_random_programs_agree_with_z3(seed):
     cases.assert_agrees_with_z3(*random_program(np.random.default_rng(seed)))
+
+
+BALANCE = "x'[1] - x[1] + x'[2] - x[2] = 2*(x'[3] - x[3])"
+
+
+@pytest.mark.parametrize("as_decimals", [False, True])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        f"x - 0.3 <= x' <= x + 0.3 and {BALANCE}",  # it holds with all its columns on inexact bounds
+        f"0.7*x <= x' <= 1.2*x and {BALANCE}",  # a value of 0 can only stay
+        "x'[1] - x[1] < 0.1 + x'[4] - x[4] and x'[1] + x'[2] < x[1] + x[2] + 0.2",
+        "x' >= x and x'[1] + x'[2] <= 4.05 and x'[2] + x'[3] <= 5.05",  # these are read as prices
+    ],
+)
+def test_the_linear_program_needs_no_other_method(rules, as_decimals, only_methods):
+    only_methods("linear program")
+    model = cases.predictor("dot([5, 4, 3, 1], x) >= 20", f"norm(x' - x, 1) <= 2 and {rules}", "x[4]")
+    X = np.random.default_rng(0).uniform(1, 2, (200, 4)).round(2)
+    X[::2, 3] = 0
+    X = X[np.argsort(np.abs(X @ [5, 4, 3, 1] - (17.3 if "0.7" in rules else 16.3)))[:8]]
+    rows = [[Fraction(f"{v:.2f}") for v in row] for row in X] if as_decimals else X
+    cases.assert_agrees_with_z3(model, rows)
+    assert cases.respond(model, rows).counts["moved"] > 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -155,7 +176,7 @@ def test_floors_hold_for_any_multipliers(seed):
     needs = rng.random(50) * 10.0 ** rng.choice([-300, -20, 0, 0, 20, 300], 50)
     lower, upper = np.zeros((5, 50)), np.full((5, 50), np.inf)
     lower[4], upper[4] = -np.inf, -needs
-    program = simplex.Simplex(lines, prices, 4)
+    program = simplex.Simplex(lines, prices, 4, ([-np.inf], [-1.0]))
     floors, least = (
         Floors(program, lines, prices),
         [Fraction(n) * min(np.divide(costs, gains)) for n in needs],

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from definable.analysis.neighborhood.coordinates import Coordinates
@@ -145,7 +145,7 @@ class LimitedChanges(Part):
 class LinearRow(Part):
     """Σ weight·(moved value) ≤ level, or < or = by `relation`, for two or more columns."""
 
-    weights: tuple[Fraction, ...]
+    weights: tuple[Fraction, ...] = field(hash=False)  # fractions are slow to hash
     level: Node  # a term of the row
     relation: Op  # GE, GT or EQ, with the level on its left
 

@@ -223,12 +223,13 @@ class _Call:
             leave(found, stay, "accepted")
         # A close call of a forest is searched again, which finds a cheaper move than stretching would.
         may_stretch = not (reading.is_loose and self.model.decision.is_forest) or bool(self._if_dense)
-        plain = [
-            place for place, column in enumerate(self.model.columns) if may_stretch and not column.levels
+        plain = np.zeros(wide.shape[1], bool)
+        plain[: len(self.model.columns)] = [
+            may_stretch and not column.levels for column in self.model.columns
         ]
         moved = np.flatnonzero(found.status == "moved")
         points = found.points[moved]
-        found = Clearance(engine, found, is_clear, np.isin(np.arange(wide.shape[1]), plain)).response(budget)
+        found = Clearance(engine, found, is_clear, plain).response(budget)
         failed = found.status[moved] == "unknown"
         self._note_refused(index[moved[failed]], at(moved[failed], points[failed]), reading)
         return found

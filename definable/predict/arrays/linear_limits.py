@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from definable.predict.arrays.program import Terms
 from definable.predict.arrays.rounding import ROUNDING, TINY, Array, coefficient
 from definable.predict.arrays.rows import ExactTable
 from definable.syntax.nodes import Node, Op
+
+_REMEMBERED = 256  # combinations of limits
 
 
 class Operands(NamedTuple):
@@ -53,6 +55,9 @@ class LinearLimits:
         self._matrix = np.zeros((len(limits), len(keys)))
         for line, own in zip(self._matrix, self._sums):
             line[list(own)] = list(map(coefficient, own.values()))
+        self._sizes = 2 * np.abs(self._matrix)  # doubled, so that they overflow whenever a partial sum does
+        self._underflow = TINY * (1 + self._sizes.sum(axis=1, keepdims=True))
+        self.rooms_without = lru_cache(_REMEMBERED)(self._rooms_without)
 
     @property
     def is_affine(self) -> bool:
@@ -82,14 +87,14 @@ class LinearLimits:
 
     def rooms(self, operands: Operands) -> tuple[Array, Array]:
         """Each room in floats, and a bound on its error. An amount may have been rounded a few times."""
-        sizes = 2 * np.abs(self._matrix)  # doubled, so that they overflow whenever a partial sum does
+        sizes = self._sizes
         error = (sizes @ np.abs(operands.values)) * ((sizes.shape[1] + 8) * ROUNDING / 2)
-        error += TINY * (1 + sizes.sum(axis=1, keepdims=True))
+        error += self._underflow
         if operands.slack is not None:
             error += sizes @ operands.slack
         return self._matrix @ operands.values, error
 
-    def rooms_without(self, lines: Sequence[int], amounts: Sequence[int]) -> ExactSums:
+    def _rooms_without(self, lines: Sequence[int], amounts: Sequence[int]) -> ExactSums:
         """A basis of the combinations of these limits' rooms that read none of these places in `amounts`."""
         sums = [self._sums[line] for line in lines]
         table = [

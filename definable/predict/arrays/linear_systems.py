@@ -34,7 +34,7 @@ def newton_step(limits: LinearLimits, values: Array, is_tight: Array, is_free: A
     if not len(short := np.flatnonzero(rooms.any(axis=0))):
         return Pivots(short, short, np.zeros(0), np.zeros(0), short)
     values, is_tight = values[:, short], is_tight[:, short]
-    systems = _inverses(limits.weights, is_tight, is_free[:, short])
+    systems = _inverses(limits, is_tight, is_free[:, short])
     has_pivot, changes = systems.pivots >= 0, systems.changes(rooms[:, short])
     lines, cases = np.nonzero(has_pivot & np.isfinite(changes))
     amounts = systems.pivots[lines, cases]
@@ -62,7 +62,7 @@ def _are_consistent(limits: LinearLimits, values: Array, is_tight: Array, pivots
     result = np.empty(len(kinds), bool)
     for kind, case in enumerate(firsts.tolist()):
         rooms = limits.rooms_without(
-            *[np.flatnonzero(mask[:, case]).tolist() for mask in (is_tight, is_pivot[:-1])]
+            *[tuple(np.flatnonzero(mask[:, case]).tolist()) for mask in (is_tight, is_pivot[:-1])]
         )
         result[kinds == kind] = ~rooms.of(values[:, kinds == kind]).any(axis=0)
     return result
@@ -89,15 +89,22 @@ class _Inverses(NamedTuple):
         return 2 * (sizes + self.defects * sizes.max(axis=0)) + TINY
 
 
-def _inverses(matrix: Array, is_tight: Array, is_free: Array) -> _Inverses:
-    """For each system, its tight equations in its free unknowns. The two masks have one column a system.
+def _inverses(limits: LinearLimits, is_tight: Array, is_free: Array) -> _Inverses:
+    """For each system, its tight equations in its free unknowns. The two masks have one column a system."""
+    firsts, places = distinct(np.concatenate([is_tight, is_free]).T)
+    found = _inverted(limits.weights, is_tight.T[firsts], is_free.T[firsts])
+    return _Inverses(*[array.take(places, axis=-1) for array in found])
+
+
+def _inverted(matrix: Array, is_tight: Array, is_free: Array) -> _Inverses:
+    """The masks have one row a system.
 
     The matrix may be rounded. An equation that seems to depend on the earlier ones gets no pivot.
     """
-    firsts, places = distinct(np.vstack([is_tight, is_free]).T)
-    (height, width), each = matrix.shape, np.arange(len(firsts))
-    own, identity = np.where(is_tight.T[firsts, :, None], matrix, 0.0), np.eye(height)
-    table = np.concatenate([own * is_free.T[firsts, None], np.tile(identity, (len(each), 1, 1))], axis=2)
+    (height, width), each = matrix.shape, np.arange(len(is_tight))
+    own, identity = np.where(is_tight[:, :, None], matrix, 0.0), np.eye(height)
+    table = np.empty((len(each), height, width + height))
+    table[:, :, :width], table[:, :, width:] = own * is_free[:, None], identity
     pivots, floors = np.empty((len(each), height), int), _PIVOT * np.abs(table[:, :, :width]).max(axis=2)
     for line in range(height):
         column = np.abs(table[:, line, :width]).argmax(axis=1)
@@ -107,7 +114,7 @@ def _inverses(matrix: Array, is_tight: Array, is_free: Array) -> _Inverses:
         table -= (entries * has_pivot[:, None])[:, :, None] * row[:, None]
         table[:, line], pivots[:, line] = row, np.where(has_pivot, column, -1)
     is_idle = (pivots < 0)[:, :, None]
-    system = np.take_along_axis(own, pivots[:, None], axis=2) * (pivots >= 0)[:, None]
+    system = (own[each[:, None], :, pivots] * ~is_idle).transpose(0, 2, 1)
     is_apart = ~np.asarray(np.where(is_idle, system, 0.0).any(axis=(1, 2)))
     system, inverse = np.where(is_idle, identity, system), np.where(is_idle, identity, table[:, :, width:])
     errors = np.abs(identity - inverse @ system) + (height + 8) * ROUNDING * (
@@ -115,9 +122,7 @@ def _inverses(matrix: Array, is_tight: Array, is_free: Array) -> _Inverses:
     )
     defects = errors.sum(axis=2).max(axis=1) + ROUNDING
     defects[~(defects < _WORST_DEFECT)] = np.nan
-    return _Inverses(
-        pivots.T[:, places], inverse.transpose(1, 2, 0)[:, :, places], defects[places], is_apart[places]
-    )
+    return _Inverses(pivots.T, inverse.transpose(1, 2, 0), defects, is_apart)
 
 
 def distinct(patterns: Array) -> tuple[Array, Array]:
@@ -127,7 +132,10 @@ def distinct(patterns: Array) -> tuple[Array, Array]:
     else:
         packed = np.ascontiguousarray(np.packbits(patterns, axis=1))
         keys = packed.view(f"V{packed.shape[1]}")[:, 0]
-    kinds, places = np.unique(keys, return_inverse=True)
-    firsts = np.empty(len(kinds), int)
+    kinds = np.sort(keys)
+    kinds = np.concatenate(
+        [kinds[:1], kinds[1:][kinds[1:] != kinds[:-1]]]
+    )  # in a third of the time of `unique`
+    places, firsts = kinds.searchsorted(keys), np.empty(len(kinds), int)
     firsts[places] = np.arange(len(places))
     return firsts, places

@@ -151,10 +151,12 @@ class ExactTable:
         distinct, places = np.unique(np.where(inexact, 0.0, floats), return_inverse=True)
         result = objects([fmpq(*near.as_integer_ratio()) for near in distinct.tolist()])[places]
         if self.values is not None:
-            given: list[Any] = list(map(exact_cell, self.values[chosen, column][inexact].tolist()))
-            if not all(type(value) is Fraction for value in given):
+            given = self.values[chosen[inexact], column].tolist()
+            if Node in set(map(type, given)):
                 raise NotRational
-            result[inexact] = objects([fmpq(value.numerator, value.denominator) for value in given])
+            result[inexact] = objects(
+                [fmpq(*(Decimal(v) if type(v) is str else v).as_integer_ratio()) for v in given]
+            )
         return result
 
 

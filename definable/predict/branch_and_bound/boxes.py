@@ -10,7 +10,7 @@ import numpy as np
 
 from definable.predict.arrays.column_ends import Ends, EndShape
 from definable.predict.arrays.program import Terms
-from definable.predict.arrays.rounding import Array, Selection, down, scalar_bounds, up
+from definable.predict.arrays.rounding import TINY, Array, Broadcast, Selection, down, scalar_bounds, up
 from definable.predict.arrays.rows import ExactTable
 from definable.predict.arrays.truth import NO, BulkTruth
 from definable.predict.branch_and_bound.support_function import POWER_ERROR, Ball
@@ -20,6 +20,7 @@ from definable.predict.region import Region
 from definable.syntax import build
 
 ROOM = 2.0**-44  # proposals keep this share away from a limit, so that intervals can confirm them
+_UNDERFLOW = TINY * 2.0**100  # what the steps of a term can make of 0
 _WHOLE_FLOATS = 2.0**52  # below this, every whole number is a float
 
 
@@ -138,8 +139,9 @@ class Geometry:
             if not region.is_closed and shape is not EndShape.INPUT:
                 room = room + ROOM * (1 + np.abs(near))
             inner[columns] = tighter(inner[columns], near + sign * room)
-        if len(slack):  # a row at its bound may stay, though its float is not inside
-            is_at_bound = (sign * outer <= sign * x) & (sign * (inner - x) <= 2 * slack)
+        # A row at its bound may stay, though its float is not inside: a decimal, or 0 between x/2 and 2·x.
+        if len(slack) or any(ends.shape is EndShape.OTHER for ends in layers):
+            is_at_bound = (sign * outer <= sign * x) & (sign * (inner - x) <= blur(slack))
             inner = np.where(is_at_bound & (sign * inner > sign * x), x, inner)
         inner[region.integers] = outer[region.integers]
         return outer, inner
@@ -209,6 +211,11 @@ class Geometry:
         if (cuts := self._cuts) is None:
             return scalar_bounds(np.float64(-np.inf), np.float64(np.inf))
         return cuts.cell_bottom[boxes.first[columns]], cuts.cell_top[boxes.last[columns]]
+
+
+def blur(slack: Array) -> Broadcast:
+    """How far from a value a bound may seem, if it is that very value. `slack` is that of a frame."""
+    return (2 * slack if len(slack) else 0.0) + _UNDERFLOW
 
 
 def cost_radius(norm: FloatNorm, budget: Array) -> Array:

@@ -20,11 +20,11 @@ class Instances(NamedTuple):
     x: Array
     columns: Array  # those that have steps
     outer: Bounds  # on the moved values
-    inner: Bounds  # floats between these are within the bounds, or very likely so
-    lower: Array  # outer bounds on the variables
-    upper: Array
+    ends: Bounds  # where a move may end: those for an exact move, and else floats that are likely within them
+    bounds: Bounds  # outer ones on the variables
+    aims: Bounds  # the bounds for the proposals, which prove nothing
+    stops_short: Array | None  # the steps whose aim leaves some room to their bound
     budgets: Array  # at least that of the cost
-    errors: Array  # by which the bounds of the links were widened
     sizes: Array  # of the terms of each score
 
 
@@ -43,14 +43,13 @@ def moves_at(vertices: Vertices, instances: Instances, chosen: Array, is_exact: 
     is_basic[np.arange(len(is_basic))[:, None], bases.variables] = True
     is_free = np.zeros((len(is_basic), len(instances.x)), bool)
     is_free[:, instances.columns] = is_basic[:, :count] | is_basic[:, count : 2 * count]
-    ends = instances.outer if is_exact else instances.inner
+    ends, width = instances.ends, bases.is_high.shape[1]
     # Most columns stay in every row.
     is_used = (is_basic | bases.is_high)[:, : 2 * count].reshape(len(is_basic), 2, count).any(axis=(0, 1))
     is_outside = np.asarray(((instances.x < ends[0]) | (instances.x > ends[1])).any(axis=1))
     used = np.flatnonzero(is_used | is_outside[instances.columns])
-    ups, downs = _values(vertices, instances, chosen, np.append(used, used + count)).reshape(
-        2, -1, len(chosen)
-    )
+    sides = np.concatenate([used, used + count])
+    ups, downs = _values(vertices, instances, chosen, sides).reshape(2, -1, len(chosen))
     steps, columns = ups - downs, instances.columns[used]
     x, bottom, top, *outer = (
         array[columns] if array.shape[1] == 1 else array[columns].take(chosen, axis=1)
@@ -63,21 +62,25 @@ def moves_at(vertices: Vertices, instances: Instances, chosen: Array, is_exact: 
     points[:, columns] = np.where(is_staying, x, moved).T
     height = bases.variables.shape[1]
     is_tight, is_free = ~is_basic[:, -height:].take(places, axis=0), is_free.take(places, axis=0)
-    if not is_exact:  # at a degenerate vertex, what is on a bound must be put there exactly
-        lines, moves = np.nonzero(vertices.is_pinned[:, chosen])
+    # At a degenerate vertex, what is on a bound must be put there exactly.
+    if not is_exact and (is_pinned := vertices.is_pinned.take(chosen, axis=1)).any():
+        lines, moves = np.nonzero(is_pinned)
         variables = bases.variables[places[moves], lines]
-        is_step, is_line = variables < 2 * count, variables >= len(instances.lower) - height
+        is_step, is_line = variables < 2 * count, variables >= width - height
         is_free[moves[is_step], np.tile(instances.columns, 2)[variables[is_step]]] = False
-        is_tight[moves[is_line], variables[is_line] - len(instances.lower)] = True
+        is_tight[moves[is_line], variables[is_line] - width] = True
+    if instances.stops_short is not None:
+        short_up, short_down = instances.stops_short[sides].take(chosen, axis=1).reshape(2, -1, len(chosen))
+        is_free[:, columns] |= (((steps > 0) & short_up) | ((steps < 0) & short_down)).T
     return VertexMoves(points, is_tight, is_free)
 
 
 def _values(vertices: Vertices, instances: Instances, chosen: Array, variables: Array) -> Array:
     bases, places = vertices.bases, vertices.places[chosen]
-    low, high = (end[variables].take(chosen, axis=1) for end in (instances.lower, instances.upper))
+    low, high = (end[variables].take(chosen, axis=1) for end in instances.aims)
     values = np.empty((len(variables) + 1, len(chosen)))  # the last line takes the other basic variables
     values[:-1] = np.where(bases.is_high.T[variables].take(places, axis=1), high, low)
-    lines = np.full(len(instances.lower), -1)
+    lines = np.full(bases.is_high.shape[1], -1)
     lines[variables] = np.arange(len(variables))
     values[lines[bases.variables].T.take(places, axis=1), np.arange(len(chosen))] = vertices.values[:, chosen]
     return values[:-1]

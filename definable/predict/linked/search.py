@@ -36,7 +36,7 @@ from definable.predict.links import Links
 from definable.runtime.budget import Budget
 from definable.syntax import build
 
-_LARGEST_MATRIX = 4_096  # lines times columns; no time limit stops a row's first program
+_LARGEST_MATRIX = 16_384  # lines times columns; no time limit stops a row's first program
 _WHOLE = 1e-6  # a value that is nearer to a whole number is rounded, and not branched on
 _BRANCHES_A_ROUND = 1_024  # at least, where the rows have so many
 _MOST_CELLS = 2**23  # in the ranges of the branches that wait
@@ -46,7 +46,9 @@ class LinkedSearch:
     @staticmethod
     def of(game: Game) -> LinkedSearch | None:
         moves, test = game.moves, game.halfspace
-        if test is None or not test.weights.any() or not (links := Links.parts_of(moves)):
+        if test is None or not test.weights.any():
+            return None
+        if not (links := Links.parts_of(moves)) and len(moves.of(NormBall) + moves.of(Prices)) < 2:
             return None
         whole = set(game.region.integers)
         if not all(_is_linear(part, whole) for part in moves.parts):
@@ -154,9 +156,11 @@ class _Tree:
     def _solved(self, branches: _Branches, is_exact: bool) -> _Branches:
         """Solve their programs, and offer the moves. Returns those that are neither closed nor split."""
         program, findings, index = self._program, self._findings, branches.index
-        instances = program.instances(findings.rows.only(index), index, (branches.low, branches.high))
+        instances = program.instances(
+            findings.rows.only(index), index, (branches.low, branches.high), is_exact
+        )
         limits = np.minimum(program.radius(instances.budgets), self._ceilings(index))
-        vertices, floors = program.solve(instances, limits, is_exact, findings.wants_margin)
+        vertices, floors = program.solve(instances, limits, findings.wants_margin and not is_exact)
         branches.floor = np.where(floors > limits, np.inf, np.fmax(floors, branches.floor))
         is_left = branches.floor < np.inf
         if len(chosen := np.flatnonzero(vertices.is_feasible & is_left)):
@@ -170,6 +174,7 @@ class _Tree:
         links, whole, split = self._program.links, self._program.whole, chosen[:0]
         points, is_tight, is_free = moves_at(vertices, instances, chosen, is_exact)
         is_tight = is_tight[:, -len(links) :] | links.is_equation
+        is_tight[:, :-1] &= ~links.is_strict[:-1]
         is_tight[:, -1] &= is_exact
         if len(whole):
             values = points[:, whole]

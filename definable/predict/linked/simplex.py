@@ -14,14 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from definable.predict.arrays.rounding import Array, coefficient
+from definable.predict.arrays.rounding import Array, Bounds, coefficient
 
 Line = Mapping[int, Fraction]  # by variable, without zeros
 
 _FEASIBLE, _PIVOT = 2.0**-44, 1e-9  # of a program's largest value at the start, and of the tableau's unit
 _PINNED, _NOISE = 16, 1e-13  # times that tolerance; a smaller entry of the tableau is taken for 0
 _PIVOTS_A_VARIABLE = 4
-_MANY_LINES, _MANY_PROGRAMS = 12, 256
 _GOING = -1
 
 
@@ -49,8 +48,10 @@ class Vertices:
 
 
 class Simplex:
-    def __init__(self, lines: Sequence[Line], costs: Line, count: int) -> None:
-        """There are `count` variables in v."""
+    def __init__(self, lines: Sequence[Line], costs: Line, count: int, typical: Bounds) -> None:
+        """There are `count` variables in v. All start at the best basis for the lines' typical bounds."""
+        self._typical = typical
+        self._last_start: tuple[bytes, _Start | None] = b"", None  # with the variables that could move
         floats, height = np.zeros((len(lines) + 1, count)), len(lines)
         for row, line in zip(floats, [*lines, costs]):
             row[list(line)] = list(map(coefficient, line.values()))
@@ -61,22 +62,30 @@ class Simplex:
         if not is_priced.all():
             known = (sizes * units).max(axis=1, keepdims=True)
             units = np.where(is_priced, units, _inverse((sizes * _inverse(known)).max(axis=0)))
-        self._units = np.append(units, 1 / _inverse((sizes * units).max(axis=1)))
-        self._tableau = np.eye(height + 1, count + height, count)
-        self._tableau[:, :count] = floats * units
-        self._tableau[:-1, :count] /= -self._units[count:, None]
+        self.units = np.append(units, 1 / _inverse((sizes * units).max(axis=1)))
+        tableau = np.eye(height + 1, count + height, count)
+        tableau[:, :count] = floats * units
+        tableau[:-1, :count] /= -self.units[count:, None]
+        self._origin = _Start(tableau, np.arange(count, count + height), np.zeros(count + height, bool))
 
     def solve(self, lower: Array, upper: Array, limits: Array) -> Vertices:
         """The lower bounds of v are finite. A program is given up once its cost is above its limit."""
-        height, can_move = len(self.matrix), np.asarray((upper > lower).any(axis=1), float)
-        basis = np.arange(len(can_move) - height, len(can_move))
-        start = _Start(self._tableau, basis, np.zeros(len(can_move), bool))
-        if height >= _MANY_LINES and len(limits) >= _MANY_PROGRAMS:  # most end near a typical one's basis
-            middle = upper[-1].argsort()[[len(limits) // 2]]
-            walk = _Walk(start, self._units, can_move, lower[:, middle], upper[:, middle], np.array([np.inf]))
-            if walk.run().is_feasible[0] and np.isfinite(upper[(last := walk.last).is_high]).all():
-                start = last
-        return _Walk(start, self._units, can_move, lower, upper, limits).run()
+        can_move = np.asarray((upper > lower).any(axis=1))
+        key, start = self._last_start  # read once, as another thread may replace it
+        if start is None or key != can_move.tobytes():
+            _, start = self._last_start = can_move.tobytes(), self._typical_start(can_move)
+        if not np.isfinite(upper[start.is_high]).all():
+            start = self._origin
+        return _Walk(start, self.units, can_move * 1.0, lower, upper, limits).run()
+
+    def _typical_start(self, can_move: Array) -> _Start:
+        """A variable of v that can move has no upper bound there."""
+        tops = np.where(can_move[: len(self.costs)], np.inf, 0.0)
+        lower, upper = np.append(np.zeros(len(tops)), self._typical[0]), np.append(tops, self._typical[1])
+        walk = _Walk(
+            self._origin, self.units, can_move * 1.0, lower[:, None], upper[:, None], np.array([np.inf])
+        )
+        return walk.last if walk.run().is_feasible[0] else self._origin
 
 
 class _Start(NamedTuple):
