@@ -164,10 +164,12 @@ RAYS = _row("A8", "A ray of a score")
 SHARED_WEIGHTS = _row("A9", "Regions that share their weights")
 CHANGES_FOR_ALL_SIZES = _row("A10", "Changes along a line")
 CURVED_MOVES = _row("A11", "Curved moves")
+STAGES_FOR_ALL_SIZES = _row("A12", "Stages for all sizes", ELEMENTARY)
 
 RANK = _row("L1", "Independent features")
 TRANSLATES = _row("L2", "Translated moves")
 LOCAL = _row("L3", "Local shattering")
 OWNERS = _row("L4", "Parameters with one owner")
+EXACT_BOUNDARY = _row("L5", "Points on the boundary", ELEMENTARY)
 
 ELIMINATION = _row("E1", "Steps of an elimination", ELEMENTARY)

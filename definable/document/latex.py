@@ -14,6 +14,7 @@ from definable.document.typeset import Box, Bracketed, Line, Quotient, Radical, 
 
 _DEEPEST_SECTION = 3
 _TABLE_WIDTH, _NARROWEST_WRAPPED = 84, 26  # characters
+_MOST_UNBROKEN = 10  # rows of a table that stay on one page
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2.5cm]{geometry}
 \usepackage{amsmath,amssymb,amsthm,array,longtable}
@@ -61,7 +62,7 @@ def _prose(text: str) -> str:
 def _code(text: str) -> str:
     """A term or a formula is mathematics. A keyword or a command is not."""
     is_word = text.isalpha() and len(text) > 1
-    lines = None if is_word or not is_printed(text) else typeset(text)
+    lines = None if is_word or text.startswith("--") or not is_printed(text) else typeset(text)
     if not lines:
         return rf"\texttt{{{escaped(text)}}}"
     return "$" + "\\allowbreak ".join(_row(piece) for line in lines for piece in line.pieces) + "$"
@@ -141,6 +142,8 @@ def _table(table: kinds.Table) -> str:
         for width in wanted
     )
     lines = [" & ".join(map(_prose, row)) + r" \\" for row in rows]
+    if len(rows) <= _MOST_UNBROKEN:
+        lines[:-1] = [line + "*" for line in lines[:-1]]
     lines[0] += r" \hline\endhead" * any(table.header)
     return "\n".join([rf"{{\small\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}", *lines, r"\end{longtable}}"])
 

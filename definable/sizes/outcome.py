@@ -63,6 +63,10 @@ class OpenBound:
         return OpenBound(growth.dimension, why, by, growth)
 
     @property
+    def cited_why(self) -> str:
+        return self.why + (f" See statement {self.by.number} ({self.by.title})." if self.by else "")
+
+    @property
     def any_growth(self) -> OpenGrowth | None:
         """Its own, or Sauer's."""
         return self.growth or (

@@ -19,6 +19,7 @@ from definable.runtime.methods import Declined, Dropped, dropped_json
 from definable.sizes.counts import Count, when_large
 from definable.sizes.outcome import OpenBound
 from definable.sizes.rate import rate
+from definable.theorems import SOLVED_GROWTH
 
 _COMPARED_AT = 100  # the route that is least at this size is the answer
 _ALSO_AT, _MUCH_LOWER = (10, 10_000), 1.5  # another joins it if it is that much lower at one of these
@@ -152,24 +153,34 @@ class BoundForSizes(Shown):
         """What is bounded, in words."""
         return "pseudo-dimension" if self.is_real_valued else "VC dimension"
 
-    def blocks(self) -> list[Block]:
-        answer = (
+    @property
+    def claim(self) -> str:
+        """The answer, as a sentence."""
+        return (
             f"For all whole {', '.join(self.sizes)} ≥ 1, the {self.dimension_name} is at most "
             f"{_text(self._expression)}, which is O({_text(self.rate)})."
         )
+
+    @property
+    def grounds(self) -> list[str]:
+        """For each route of the answer, its counts and the statements that it applies."""
+        return [_route_text(name, bound) + _growth_text(bound) for name, bound in self._answer.items()]
+
+    def blocks(self) -> list[Block]:
         others = [_route_text(name, bound) for name, bound in self._bounds if name not in self._answer]
-        declined = [f"{name}: {o.reason}" for name, o in self.routes.items() if isinstance(o, Declined)]
+        declined = [name for name, outcome in self.routes.items() if isinstance(outcome, Declined)]
         also: list[Block] = [Paragraph("These hold too:"), Bullets(others)] if others else []
         return [
-            Paragraph(answer),
+            Paragraph(self.claim),
             *dropped_blocks(self.dropped),
             *self._small_sizes(),
             Heading("Routes", 2),
-            Paragraph("The answer rests on these. The manual has the proof of each numbered statement."),
-            Bullets([_route_text(name, bound) for name, bound in self._answer.items()]),
+            Paragraph(
+                "The answer rests on these. `definable explain --for` prints the statements and their proofs."
+            ),
+            Bullets(self.grounds),
             *also,
-            Paragraph("These do not apply:"),
-            Bullets(declined),
+            Paragraph(f"These do not apply: {', '.join(declined)}. With `--json`, each says why."),
         ]
 
     def _small_sizes(self) -> list[Block]:
@@ -200,8 +211,18 @@ class BoundForSizes(Shown):
 
 
 def _route_text(name: str, bound: OpenBound) -> str:
-    statement = f" See statement {bound.by.number} ({bound.by.title})." if bound.by else ""
-    return f"{name}: {_text(bound.expression)}. {_text(bound.why)}{statement}"
+    return f"{name}: {_text(bound.expression)}. {_text(bound.cited_why)}"
+
+
+def _growth_text(bound: OpenBound) -> str:
+    """The step from the count to the dimension, if the route takes it."""
+    if (growth := bound.growth) is None or bound.expression != growth.dimension:
+        return ""
+    base = _text(growth.base * 2**growth.bits)
+    return (
+        f" So Π(m) ≤ (B·m/K)^K for m ≥ K, with K = {_text(growth.exponent)} and B = {base}. Statement "
+        f"{SOLVED_GROWTH.number} ({SOLVED_GROWTH.title}) gives the expression, for an L ≥ log2(B)."
+    )
 
 
 def _strip(case: SmallCase, value: int, top: int) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from definable.bounds.outcome import Bound
 from definable.bounds.report import Report
-from definable.certificates.format import Certificate
+from definable.certificates.format import Certificate, Row
 from definable.logic.strategic import label_formula
 from definable.reason import Reason
 from definable.runtime.budget import Budget
@@ -19,10 +20,13 @@ _MOST_NODES = 400  # of the formulas that a reader is asked to follow
 
 @dataclass(frozen=True)
 class Aids:
-    certificate: Certificate | None = (
-        None  # as many points, with a rule in place of a long table, or smaller numbers
-    )
+    certificate: Certificate | None = None  # as many points, with a rule for a long table, or smaller numbers
     elimination: Reason | None = None  # it arrives at the label without quantifiers
+    boxes: tuple[
+        tuple[Row, Row], ...
+    ] = ()  # around the moves of each point; they show that none is a witness
+    tight: tuple[Node, ...] = ()  # for Lemma L5, the test that is tight at each boundary point
+    determinants: tuple[Fraction, ...] = ()  # and |det J| at each centre
 
 
 NO_AIDS = Aids()
@@ -34,12 +38,15 @@ def find_aids(report: Report, budget: Budget) -> Aids:
     rule = Method("a rule for the labelings", _with_a_rule, level=DEBUG).run(report, budget.part(0.5))
     formula = Method("labels without quantifiers", _eliminated, level=DEBUG).run(report, budget)
     elimination = None if isinstance(formula, Declined) else formula
-    if isinstance(rule, Declined):
-        label = label_formula(report.definition) if elimination is None else elimination.formula
-        rule = Method("small parameters", _with_small_numbers, level=DEBUG).run(
-            (report.certificate.proof, label), budget
-        )
-    return Aids(None if isinstance(rule, Declined) else rule, elimination)
+    if not isinstance(rule, Declined):
+        return Aids(rule, elimination)
+    label = (elimination and elimination.formula) or label_formula(report.definition)
+    domain = report.definition.parameter_domain
+    if not domain.flags & QUANTIFIER and len(postorder(label, domain)) <= _MOST_NODES:
+        for method in _SHORTER:
+            if not isinstance(aids := method.run((report.certificate.proof, label), budget), Declined):
+                return replace(aids, elimination=elimination)
+    return Aids(None, elimination)
 
 
 def elimination_of(report: Report) -> Reason | None:
@@ -56,14 +63,37 @@ def _with_a_rule(report: Report, budget: Budget) -> Certificate | None:
     return with_a_rule(report.certificate.proof, budget)
 
 
-def _with_small_numbers(subject: tuple[Certificate, Node | None], budget: Budget) -> Certificate | None:
-    from definable.teach.small_numbers import with_small_numbers
+def _on_the_boundary(subject: tuple[Certificate, Node], budget: Budget) -> Aids | None:
+    from definable.teach.exact_boundary import on_the_boundary
 
     proof, label = subject
-    domain = proof.definition.parameter_domain
-    if proof.kind != "labelings" or label is None or domain.flags & QUANTIFIER:
+    if proof.kind != "local" or label.flags & QUANTIFIER or len(proof.points) > MOST_ROWS:
         return None
-    return with_small_numbers(proof, label, budget) if len(postorder(label, domain)) <= _MOST_NODES else None
+    found = on_the_boundary(proof, label, budget)
+    return found and Aids(found.proof, tight=found.tests, determinants=found.determinants)
+
+
+def _with_boxes(subject: tuple[Certificate, Node], budget: Budget) -> Aids | None:
+    from definable.teach.boxed_moves import with_boxes
+
+    proof, label = subject
+    found = with_boxes(proof, budget) if proof.kind == "labelings" and label.flags & QUANTIFIER else None
+    return found and Aids(found.proof, boxes=found.boxes)
+
+
+def _with_small_numbers(subject: tuple[Certificate, Node], budget: Budget) -> Aids | None:
+    from definable.teach.small_numbers import with_small_numbers
+
+    found = with_small_numbers(*subject, budget) if subject[0].kind == "labelings" else None
+    return None if found is None else Aids(found)
+
+
+# Each gets a certificate and its label. The first answer is taken.
+_SHORTER: tuple[Method[tuple[Certificate, Node], Aids], ...] = (
+    Method("an exact boundary", _on_the_boundary, level=DEBUG),
+    Method("boxes around the moves", _with_boxes, share=0.7, level=DEBUG),
+    Method("small parameters", _with_small_numbers, level=DEBUG),
+)
 
 
 def _eliminated(report: Report, budget: Budget) -> Reason | None:
@@ -74,8 +104,10 @@ def _eliminated(report: Report, budget: Budget) -> Reason | None:
         from definable.crosscheck.elimination import checked_elimination
 
         reason = checked_elimination(report.definition, budget).reason
-    formulas = [step.formula for step in (reason, *reason.steps) if step.formula is not None]
-    is_short = (
-        len(formulas) > len(reason.steps) and sum(len(postorder(each)) for each in formulas) <= _MOST_NODES
-    )
-    return reason if is_short and not formulas[0].flags & QUANTIFIER else None
+    return reason if is_short(reason) and reason.formula and not reason.formula.flags & QUANTIFIER else None
+
+
+def is_short(elimination: Reason) -> bool:
+    """Whether each step shows its formula, and a reader can be asked to follow them all."""
+    sizes = [len(postorder(step.formula)) for step in (elimination, *elimination.steps) if step.formula]
+    return len(sizes) > len(elimination.steps) and sum(sizes) <= _MOST_NODES

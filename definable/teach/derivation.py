@@ -12,7 +12,6 @@ from definable.bounds.summary import answer_text, dimension_text, numbers_table,
 from definable.classes.inspection import Inspection
 from definable.document.blocks import (
     Assertion,
-    Bibliography,
     Block,
     Bullets,
     Heading,
@@ -21,16 +20,15 @@ from definable.document.blocks import (
     Proof,
 )
 from definable.document.formulas import definition_blocks, formula_block
-from definable.document.letters import HAT
 from definable.document.text import to_text
 from definable.logic.structure import Structure
 from definable.reason import Reason
 from definable.syntax.definition import Definition
-from definable.teach.aids import Aids, elimination_of
+from definable.teach.aids import Aids, elimination_of, is_short
 from definable.teach.sample_steps import sample_reasons
-from definable.teach.shattered import ShatteredSet
+from definable.teach.shattered import LONG_TABLE, ShatteredSet
 from definable.teach.steps import Argument
-from definable.teach.theory import definitions_for, numbers_in, quoted, references
+from definable.teach.theory import bibliography_for, definitions_for, references, with_proofs
 
 _LARGEST_SPELLED = 40  # up to this m, 2^m is also written out
 _LETTERS = "Unless a statement says otherwise, x stands for all inputs of a point, and a for all parameters."
@@ -74,9 +72,7 @@ class Derivation:
         self._report, self._inspection, self._pictures = report, inspection, pictures
         self._argument, self._set = Argument(report.definition, full=full), None
         if report.certificate is not None and report.lower:
-            self._set = ShatteredSet(
-                aids.certificate or report.certificate.proof, self._argument, aids.elimination
-            )
+            self._set = ShatteredSet(aids.certificate or report.certificate.proof, self._argument, aids)
         self._shows_own_set = aids.certificate is None or aids.certificate.kind == "labelings"
 
     def blocks(self) -> list[Block]:
@@ -89,7 +85,7 @@ class Derivation:
             ("Eliminating the quantifiers", list(self._elimination())),
             ("Sample sizes", list(self._samples())),
         ]
-        proved = _with_proofs(self._argument.cited)
+        proved = with_proofs(self._argument.cited)
         argued.append(
             ("Proofs of the statements", [block for number in proved for block in self._proved(number)])
         )
@@ -100,7 +96,8 @@ class Derivation:
             ("Words", [Bullets(words)] if (words := self._words(text)) else []),
             *argued,
             ("Format and degree", paper),
-            ("References", _bibliography(text + to_text(paper))),
+            (LONG_TABLE, self._set.long_table if self._set else []),
+            ("References", bibliography_for(text + to_text(paper))),
             ("All routes, and growth", self._routes()),
         )
 
@@ -112,11 +109,11 @@ class Derivation:
             Assertion("Theorem", "", "", [Paragraph(self._claim())]),
             Proof([*lower, Heading("Upper bound", 4), *self._upper()]),
         ]
-        used = _with_proofs(self._argument.cited)
+        used = with_proofs(self._argument.cited)
         samples = list(self._samples())
         tools, more_tools = (
             [block for each in numbers for block in (self._argument.stated(each), self._argument.proof(each))]
-            for numbers in (used, [each for each in _with_proofs(self._argument.cited) if each not in used])
+            for numbers in (used, [each for each in with_proofs(self._argument.cited) if each not in used])
         )
         text = to_text([*tools, *theorem, *more_tools, *samples])
         sections = self._document(
@@ -125,8 +122,9 @@ class Derivation:
             ("Statements that the proof uses", tools),
             ("The result", theorem),
             ("Sample sizes", [*more_tools, *samples]),
+            (LONG_TABLE, self._set.long_table if self._set else []),
         )
-        return [*sections, *_bibliography(text)]
+        return [*sections, *bibliography_for(text)]
 
     def _document(self, *sections: tuple[str, Iterable[Block]]) -> list[Block]:
         blocks: list[Block] = [Heading(title_of(self._report)), Paragraph(answer_text(self._report))]
@@ -146,14 +144,7 @@ class Derivation:
         )
         if entry := re.search(r"\b(\w+)_([0-9]+)'", text):
             words.append(f"A quantifier over the one entry `{entry[1]}'[{entry[2]}]` writes it `{entry[0]}`.")
-        if HAT not in (text := text + "".join(words)):
-            return words
-        letter = text[text.index(HAT) - 1]
-        note = (
-            "Where a statement uses a letter that is also a name in the class, the letter has a hat. "
-            f"So {letter}{HAT} belongs to the statement at hand, and `{letter}` to the class."
-        )
-        return [note, *words]
+        return self._argument.with_hat_explained(words, text)
 
     def _claim(self) -> str:
         subject, vc = subject_text(self._report), self._report.vc
@@ -205,7 +196,10 @@ class Derivation:
             yield Paragraph(legend)
 
     def _elimination(self) -> Iterator[Block]:
-        if (reason := elimination_of(self._report)) and (steps := self._argument.steps(reason)):
+        reason = elimination_of(self._report)
+        if reason and not (self._argument.full or is_short(reason) or self._argument.number(reason)):
+            yield Paragraph("The bounds do not rest on the elimination, which is long. `--full` prints it.")
+        elif reason and (steps := self._argument.steps(reason)):
             yield Paragraph(
                 "The bounds do not rest on this. Each step rewrites one part without changing its meaning."
             )
@@ -310,27 +304,6 @@ def _legend(numbers: Mapping[str, int]) -> str:
     if "D" in numbers:
         return f"{text} Its D is the number of their polynomials times the largest degree, and at least 2."
     return text if numbers else ""
-
-
-def _with_proofs(numbers: Iterable[str]) -> list[str]:
-    """These statements, each after all those that it or its proof cites."""
-    ordered: list[str] = []
-
-    def add(number: str, path: tuple[str, ...]) -> None:
-        if number not in ordered and number not in path:
-            found = quoted(number)
-            for other in numbers_in(to_text([*found.statement, *found.proof])):
-                add(other, (*path, number))
-            ordered.append(number)
-
-    for number in list(numbers):
-        add(number, ())
-    return ordered
-
-
-def _bibliography(text: str) -> list[Block]:
-    cited = [each for each in references().values() if f"[{each.key}]" in text]
-    return [Bibliography(sorted(cited, key=lambda each: each.key))] if cited else []
 
 
 def _power(m: int) -> str:

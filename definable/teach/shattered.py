@@ -9,6 +9,8 @@ from dataclasses import replace
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
+from definable import theorems
+from definable.algebra.reals import to_node
 from definable.bounds.rounding import decimal_above
 from definable.certificates.boxes import BoxProgram
 from definable.certificates.format import Certificate, Labeling, PointBlock
@@ -18,29 +20,35 @@ from definable.certificates.local import krawczyk, linearised
 from definable.certificates.ranges import enclose_rows, stacked
 from definable.certificates.reach import existential_claim, reach, required_claim
 from definable.certificates.scores import linear_score
-from definable.document.blocks import Block, Paragraph
+from definable.document.blocks import Block, Paragraph, Table
+from definable.document.wording import joined, plural
 from definable.logic.evaluate import Evaluator, bind
-from definable.reason import Phrase, Reason, listing, phrase
+from definable.reason import Phrase, Reason, clauses, listing, phrase
 from definable.runtime.methods import NO_LIMIT
 from definable.shatter.result import Shattering
 from definable.syntax.nodes import PARAM, Node, Op, postorder
+from definable.syntax.printer import show
 from definable.syntax.walk import substitute
-from definable.teach.aids import MOST_ROWS
+from definable.teach.aids import MOST_ROWS, Aids
 from definable.teach.steps import Argument
 from definable.teach.value_tables import ValueTables
 
-_PRECISION = 64
+LONG_TABLE = "The labelings"
+_PRECISION, _MOST_LABELINGS = 64, 256
+_EXCHANGED = "the labels are exchanged: a point counts as accepted if its label is 0"
 _COMPUTED = "this is a computation in interval arithmetic, which the page does not repeat"
 
 
 class ShatteredSet:
-    """`elimination` arrives at the label without quantifiers, if that is known."""
+    """`aids` are those that were found for this certificate."""
 
-    def __init__(self, proof: Certificate, argument: Argument, elimination: Reason | None) -> None:
+    def __init__(self, proof: Certificate, argument: Argument, aids: Aids) -> None:
         self._proof, self._argument, self._definition = proof, argument, proof.definition
         self._free = [proof.definition.parameters[place] for place in proof.free]
-        self._elimination = elimination if proof.kind in ("labelings", "blocks", "switches") else None
+        reads_label = proof.kind in ("labelings", "blocks", "switches") or aids.tight
+        self._aids, self._elimination = aids, aids.elimination if reads_label else None
         self._tables = ValueTables(argument)
+        self.long_table: list[Block] = []  # what `blocks` leaves for a later section
         self.reason = self._reason()
 
     def blocks(self) -> Iterator[Block]:
@@ -48,24 +56,44 @@ class ShatteredSet:
         proof = self._proof
         yield from self._tables.table("point", self._definition.inputs, enumerate(proof.points, 1))
         if proof.kind == "labelings":
-            yield self._paragraph("Digit i of a labeling is the label of point i. These parameters give it:")
-            rows = [(item.labels, item.parameters) for item in proof.labelings]
-            yield from self._tables.table("labeling", self._definition.parameters, rows)
+            yield from self._labelings()
             yield from self._witnesses(proof.labelings)
+            yield from self._boxes()
         elif proof.kind == "local":
             yield from self._centres()
         else:
             yield from self._settings()
 
+    def _labelings(self) -> Iterator[Block]:
+        rows = [(item.labels, item.parameters) for item in self._proof.labelings]
+        lead, parameters = "Digit i of a labeling is the label of point i.", self._definition.parameters
+        if not self._argument.full and MOST_ROWS < len(rows) <= _MOST_LABELINGS:
+            self.long_table = self._tables.side_by_side("labeling", parameters, rows)
+        if self.long_table:
+            yield self._paragraph(f"{lead} The section ‘{LONG_TABLE}’ has parameters that give it.")
+        else:
+            yield self._paragraph(f"{lead} These parameters give it:")
+            yield from self._tables.table("labeling", parameters, rows)
+
+    def _boxes(self) -> Iterator[Block]:
+        if self._aids.boxes:
+            variables = required_claim(self._definition).variables
+            rows = [
+                [str(place), *(" to ".join(show(to_node(end)) for end in ends) for ends in zip(*box))]
+                for place, box in enumerate(self._aids.boxes, 1)
+            ]
+            yield Table(["box of point", *map(self._argument.namer.text, variables)], rows)
+
     def _reason(self) -> Reason:
         plain, kind = Shattering(self._proof).reason, self._proof.kind
-        if kind in ("rank", "translates"):
-            shown = self._by_features()
+        if self._aids.tight:
+            plain, shown = replace(plain, by=theorems.EXACT_BOUNDARY), self._by_zeros()
+        elif kind in ("rank", "translates", "local"):
+            shown = self._by_boundary() if kind == "local" else self._by_features()
+            if not required_claim(self._definition).label:
+                shown.insert(0, Phrase(_EXCHANGED))
         else:
-            shown = self._by_boundary() if kind == "local" else self._by_table()
-        claim = existential_claim(self._definition)
-        if kind in ("rank", "translates", "local") and claim is not None and not claim.label:
-            shown.insert(0, Phrase("the labels are exchanged: a point counts as accepted if its label is 0"))
+            shown = self._by_table()
         steps = () if self._elimination is None else (self._elimination,)
         return replace(plain, theorem="" if plain.by else plain.theorem, objects=tuple(shown), steps=steps)
 
@@ -89,15 +117,43 @@ class ShatteredSet:
                 f"to check a label, put the point and the parameters{others} into the formula of the class"
             )
         elif claim is not None:
-            check = Phrase(
+            check = phrase(
                 f"a label {int(claim.label)} is checked by putting its witness into the formula of the "
-                f"class. A label {int(not claim.label)} says that there is no witness. "
-                "That is a computation, "
-                "in interval arithmetic or by the solver z3, which the page does not repeat"
+                f"class. A label {int(not claim.label)} says that there is no witness. {{}}",
+                self._no_witness(claim),
             )
         else:
             check = Phrase("each label was decided by a computation, which the page does not repeat")
         return [Phrase(lead), check]
+
+    def _no_witness(self, claim: Claim) -> Phrase:
+        if not self._aids.boxes:
+            return Phrase(
+                "That is a computation, in interval arithmetic or by the solver z3, "
+                "which the page does not repeat"
+            )
+        return phrase(
+            "The last table gives each point a box, which holds every solution of {} there. "
+            "For such a label, {} fails on the whole box, as the ranges of its terms show",
+            *claim.split(),
+        )
+
+    def _by_zeros(self) -> list[Phrase]:
+        places: dict[Node, list[str]] = {}
+        for place, test in enumerate(self._aids.tight, 1):
+            places.setdefault(test, []).append(str(place))
+        tests = clauses(
+            phrase(f"{{}} at {plural('point', len(own))} {joined(own)}" if len(places) > 1 else "{}", test)
+            for test, own in places.items()
+        )
+        sizes = joined([*dict.fromkeys(self._tables.rounded(str(size)) for size in self._aids.determinants)])
+        return [
+            phrase(f"the n = {len(self._free)} parameters that vary are {{}}", listing(self._free)),
+            Phrase("the tables give the points and the centres, exactly"),
+            phrase("F_i is the difference of the two sides of {}", tests),
+            Phrase("at a centre F_i is 0, and no other test or branch test that reads a parameter is tight"),
+            Phrase(f"at the centres, |det J| is {sizes}"),
+        ]
 
     def _by_features(self) -> list[Phrase]:
         proof, claim = self._proof, required_claim(self._definition)
@@ -187,7 +243,8 @@ class ShatteredSet:
         )
         centres = [(item.labels or "–", item.parameters) for item in proof.centres]
         yield from self._tables.table("centre", self._definition.parameters, centres)
-        yield from self._tables.table("", self._free, [("radius", proof.radii)])
+        if not self._aids.tight:
+            yield from self._tables.table("", self._free, [("radius", proof.radii)])
         yield from self._witnesses(proof.centres)
 
     def _settings(self) -> Iterator[Block]:

@@ -39,12 +39,17 @@ def with_small_numbers(proof: Certificate, label: Node, budget: Budget) -> Certi
     return replace(proof, labelings=tuple(rows))
 
 
+def small_rows(proof: Certificate) -> Floats:
+    """Parameters to try, the shortest first: drawn ones, and roundings of the listed ones."""
+    rng, shape = np.random.default_rng(0), (_DRAWS, len(proof.definition.parameters))
+    drawn = [rng.integers(-top, top + 1, shape) / below for top, below in _GRIDS]
+    with np.errstate(all="ignore"):
+        rounded = [_roundings(item.parameters) for item in proof.labelings]
+        return ordered(np.vstack([*drawn, *rounded]))
+
+
 def _by_drawing(proof: Certificate, label: Node, budget: Budget) -> Iterator[tuple[int, Labeling]]:
-    definition, rng, exact = proof.definition, np.random.default_rng(0), Evaluator(label)
-    drawn = [
-        rng.integers(-top, top + 1, (_DRAWS, len(definition.parameters))) / below for top, below in _GRIDS
-    ]
-    candidates = _ordered(np.vstack([*drawn, *(_roundings(item.parameters) for item in proof.labelings)]))
+    definition, exact, candidates = proof.definition, Evaluator(label), small_rows(proof)
     codes = _codes(proof, label, candidates)
     for place, item in enumerate(proof.labelings):
         budget.check()
@@ -62,7 +67,7 @@ def _by_rounding(proof: Certificate, budget: Budget) -> Iterator[tuple[int, Labe
     """Under a quantifier floats give no label, so a row stays near the old one, and keeps its witnesses."""
     for place, item in enumerate(proof.labelings):
         budget.check()
-        near = _shorter(proof, item, _ordered(np.unique(_roundings(item.parameters), axis=0)))
+        near = _shorter(proof, item, ordered(_roundings(item.parameters)))
         if not (rows := [Labeling(item.labels, values, item.witnesses) for values in near]):
             continue
         check = LabelCheck(proof.definition, proof.points, rows)
@@ -77,7 +82,7 @@ def _shorter(proof: Certificate, item: Labeling, candidates: Floats) -> Iterator
     allowed = Evaluator(proof.definition.parameter_domain)
     for candidate in candidates:
         values = tuple(map(Fraction, candidate))
-        if _length(values) < _length(item.parameters) and allowed.holds(
+        if length(values) < length(item.parameters) and allowed.holds(
             dict(zip(proof.definition.parameters, values))
         ):
             yield values
@@ -91,9 +96,9 @@ def _roundings(row: Row) -> Floats:
     )
 
 
-def _ordered(rows: Floats) -> Floats:
-    """The small rows, by about how many digits they have. A fraction counts as longer than a whole number."""
-    rows = rows[(abs(rows) <= _SIZES[-1]).all(axis=1)]
+def ordered(rows: Floats) -> Floats:
+    """The small rows, once each, by about how many digits they have. A fraction is longer than an integer."""
+    rows = np.unique(rows[(abs(rows) <= _SIZES[-1]).all(axis=1)], axis=0)
     tops = np.round(abs(rows) * _FINEST).astype(int)
     shared = np.gcd(tops, _FINEST)
     digits = (np.log1p(tops // shared) + 2 * np.log(_FINEST // shared)).sum(axis=1)
@@ -114,5 +119,6 @@ def _codes(proof: Certificate, label: Node, candidates: Floats) -> Floats:
     return np.where(allowed[:, 0], labels @ 2 ** np.arange(size)[::-1], -1)
 
 
-def _length(row: Row) -> int:
+def length(row: Row) -> int:
+    """In characters, without the signs."""
     return sum(len(str(value).lstrip("-")) for value in row)

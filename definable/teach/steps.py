@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
+from definable.algebra.polynomials import Poly
 from definable.document.blocks import Assertion, Block, Paragraph, Proof, Step, Table
-from definable.document.letters import with_hats
+from definable.document.letters import HAT, with_hats
 from definable.document.text import to_text
 from definable.document.wording import plural
+from definable.errors import TooLarge
+from definable.logic.strategic import label_formula
 from definable.reason import Reason
+from definable.syntax import build
 from definable.syntax.definition import Definition
+from definable.syntax.nodes import ATOMS, BRANCH, PARTIAL, TRANSCENDENTAL, Node, Op, postorder
 from definable.teach.naming import Namer
 from definable.teach.theory import numbers_in, quoted
-from definable.theorems import BY_NUMBER, KNOWN, OWN
+from definable.theorems import BY_NUMBER, KNOWN, NORMAL_FORM, OWN
 
 _MOST_STEPS = 60  # of one tree
+_MOST_COMPARED = 300  # nodes
+_REARRANGED = Reason(
+    "", "it is the formula so far, with the terms of each test on one side, and perhaps scaled"
+)
 _OWN = f"{OWN}, not peer reviewed"
 
 
@@ -36,7 +46,7 @@ class Argument:
 
     def __init__(self, definition: Definition, states: bool = True, full: bool = False) -> None:
         self.namer, self.states, self.full = Namer(definition, full), states, full
-        self._letters = self.namer.letters
+        self._definition, self._letters = definition, self.namer.letters
         self._numbers: dict[int, int] = {}  # by the identity of a reason
         self._written: list[Reason] = []
         self.cited: dict[str, None] = {}  # the numbers of the statements so far
@@ -75,6 +85,18 @@ class Argument:
         """The text with a hat on each letter that the class uses as a name."""
         return with_hats(text, self._letters)
 
+    @staticmethod
+    def with_hat_explained(words: list[str], text: str) -> list[str]:
+        """The definitions for a text, after a note on hats if either has one."""
+        if HAT not in (text := text + "".join(words)):
+            return words
+        letter = text[text.index(HAT) - 1]
+        note = (
+            "Where a statement uses a letter that is also a name in the class, the letter has a hat. "
+            f"So {letter}{HAT} belongs to the statement at hand, and `{letter}` to the class."
+        )
+        return [note, *words]
+
     def quote(self, blocks: Iterable[Block]) -> list[Block]:
         def hatted(block: Block) -> Block:
             if isinstance(block, Table):
@@ -104,22 +126,34 @@ class Argument:
         return ordered
 
     def _step(self, reason: Reason, start: Reason | None) -> list[Block]:
-        claim = sentence(reason.claim)
+        claim, shown = sentence(reason.claim), _REARRANGED if self._is_rearranged(reason, start) else reason
         if reason.about is not None:
             claim = f"{claim[:-1]}, for {self.namer.text(reason.about)}."
         if reason.formula is not None and not any(reason.formula in each.parts for each in reason.objects):
             claim = f"{claim[:-1]}: {self.namer.display(reason.formula)}."
-        notes = self._premises(reason, start) + self._grounds(reason)
+        notes = self._premises(reason, start) + self._grounds(shown)
         if facts := [*map(self.namer.text, reason.objects), *reason.conditions]:
             notes.append(("Here", _sentences(facts)))
         if new := self.namer.announcements():
             notes.insert(0, ("Notation", _sentences(new)))
-        self._written.append(reason)
+        self._written.append(shown)
         number = self._numbers[id(reason)] = len(self._written)
         cited = numbers_in(" ".join(text for _, text in notes))
         statements = [block for each in cited for block in self.statements(each)]
         step = Step(f"Step {number}", self.prose(claim), [(kind, self.prose(text)) for kind, text in notes])
         return [*statements, step, *self.namer.displays()]
+
+    def _is_rearranged(self, reason: Reason, start: Reason | None) -> bool:
+        """Whether a step to the normal form only moves terms, so that its long lemma is not needed."""
+        if reason.by != NORMAL_FORM or reason.formula is None or reason.objects:
+            return False
+        if not reason.steps:
+            before = label_formula(self._definition) if start is None else start.formula
+            return before is not None and _is_same(reason.formula, before)
+        # The last step removed the moves from a polynomial cut, and arrived at the whole formula.
+        test, last = self._definition.hypothesis, reason.steps[-1].objects[-1:]
+        is_plain = test.op in (Op.GE, Op.GT) and not test.flags & (BRANCH | PARTIAL | TRANSCENDENTAL)
+        return is_plain and any(each.parts[-1:] == (reason.formula,) for each in last)
 
     def _premises(self, reason: Reason, start: Reason | None) -> list[tuple[str, str]]:
         steps = [*reason.steps, *[start] * (start is not None and (reason.leads or not reason.steps))]
@@ -139,6 +173,20 @@ class Argument:
         elif reason.derived and not reason.by:
             notes.append(("Origin", sentence(f"{OWN} argument")))
         return notes
+
+
+def _is_same(formula: Node, other: Node) -> bool:
+    """Whether they differ only in the sides on which their terms stand, in scale and in order."""
+
+    def parts(node: Node) -> Hashable:
+        if node.op in (Op.AND, Op.OR):
+            return node.op, frozenset(map(parts, node.args))
+        is_total = node.op in ATOMS and not node.flags & PARTIAL  # a partial term must not cancel
+        return (node.op, Poly.of(build.gap(node)).primitive()) if is_total else node
+
+    with suppress(TooLarge):
+        return len(postorder(formula, other)) <= _MOST_COMPARED and parts(formula) == parts(other)
+    return False
 
 
 def _sentences(texts: Iterable[str]) -> str:

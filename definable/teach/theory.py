@@ -6,12 +6,13 @@ The pages ship with the package, so the manual and a printed proof cannot differ
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from definable.document.blocks import Block, Equation, Paragraph, Reference, Table
+from definable.document.blocks import Bibliography, Block, Equation, Paragraph, Reference, Table
+from definable.document.text import to_text
 from definable.language.bundled import data_folder
 from definable.theorems import BY_NUMBER, PAGES
 
@@ -24,6 +25,7 @@ _CITED = re.compile(r"\b(?:Theorem|Lemma)[\s|]+([A-Z][0-9]+)\b")
 _ONLY_WITH = {
     "Trees": re.compile(r"\b(?:tree|forest)s?\b", re.IGNORECASE),
     "Rows": re.compile(r"\b(?:Theorem|Lemma)[\s|]+M[0-9]"),
+    "Sizes": re.compile(r"\b(?:Theorem|Lemma)[\s|]+A[0-9]"),
 }
 _ITEM = re.compile(r"\n(?=[0-9]+\. |- )")
 
@@ -120,3 +122,24 @@ def definitions_for(text: str) -> list[str]:
         if re.search(rf"\b{word}(?:e?s|ed)?\b", " ".join([text, *needed]), re.IGNORECASE * word.islower()):
             needed.insert(0, meaning)
     return needed
+
+
+def with_proofs(numbers: Iterable[str]) -> list[str]:
+    """These statements, each after all those that it or its proof cites."""
+    ordered: list[str] = []
+
+    def add(number: str, path: tuple[str, ...]) -> None:
+        if number not in ordered and number not in path:
+            found = quoted(number)
+            for other in numbers_in(to_text([*found.statement, *found.proof])):
+                add(other, (*path, number))
+            ordered.append(number)
+
+    for number in list(numbers):
+        add(number, ())
+    return ordered
+
+
+def bibliography_for(text: str) -> list[Block]:
+    cited = [each for each in references().values() if f"[{each.key}]" in text]
+    return [Bibliography(sorted(cited, key=lambda each: each.key))] if cited else []

@@ -18,8 +18,9 @@ from definable.syntax.nodes import Node
 from definable.teach.aids import MOST_ROWS
 from definable.teach.steps import Argument
 
-_FIRST_ROWS, _MOST_COLUMNS, _MOST_NAMED, _LONGEST_NUMBER = 16, 12, 24, 24
-_TINY = re.compile(r"(-?)1/([0-9]{7,4000})")
+_FIRST_ROWS, _MOST_COLUMNS, _MOST_NAMED, _LONGEST_NUMBER = 16, 12, 24, 32
+_LONGEST_HALF = 60  # characters
+_TINY = re.compile(r"(-?)([0-9]{1,20})/([0-9]{7,4000})")
 
 
 class ValueTables:
@@ -40,11 +41,20 @@ class ValueTables:
         if len(variables) <= _MOST_COLUMNS and sum(max(map(len, each)) + 2 for each in zip(*values)) <= WIDTH:
             cells = [[key, *row] for key, row in zip(keys, values)]
             return self.first_rows([name, *(v.name for v in variables)], cells, len(rows))
-        order = Paragraph(
-            f"The values are those of {self._argument.namer.text(listing(variables))}, in that order."
-        )
         cells = [[key, ", ".join(row)] for key, row in zip(keys, values)]
-        return [order, *self.first_rows([name, "values"], cells, len(rows))]
+        return [self._order(variables), *self.first_rows([name, "values"], cells, len(rows))]
+
+    def side_by_side(self, name: str, variables: Sequence[Node], rows: list[tuple[str, Row]]) -> list[Block]:
+        """An even number of rows, all of them and two to a line, or nothing if they are too wide."""
+        cells = [[key, ", ".join(map(value_text, row))] for key, row in rows]
+        if max(len(key + values) for key, values in cells) > _LONGEST_HALF:
+            return []
+        lines = [left + right for left, right in zip(cells, cells[len(cells) // 2 :])]
+        return [self._order(variables), Table([name, "values"] * 2, lines)]
+
+    def _order(self, variables: Sequence[Node]) -> Paragraph:
+        names = self._argument.namer.text(listing(variables))
+        return Paragraph(f"The values are those of {names}, in that order.")
 
     def _row_limit(self, total: int) -> int:
         return total if self._argument.full or total <= MOST_ROWS else _FIRST_ROWS
@@ -74,8 +84,9 @@ class ValueTables:
         )
 
     def rounded(self, text: str) -> str:
-        if (tiny := _TINY.fullmatch(text)) and int(tiny[2]).bit_count() == 1:
-            return f"{tiny[1]}2^(-{int(tiny[2]).bit_length() - 1})"
+        if (tiny := _TINY.fullmatch(text)) and int(tiny[3]).bit_count() == 1:
+            factor = f"{tiny[2]}·" * (tiny[2] != "1")
+            return f"{tiny[1]}{factor}2^(-{int(tiny[3]).bit_length() - 1})"
         if self._argument.full or len(text) <= _LONGEST_NUMBER or not is_rational_text(text):
             return text
         self._argument.namer.is_shortened = True

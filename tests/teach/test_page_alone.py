@@ -1,19 +1,33 @@
 """What a reader who has only the printed page must find there."""
 
+import itertools
+import math
 import re
 from fractions import Fraction
 
 import pytest
+import sympy
 
 import definable
 from definable.bounds.growth import BinomialSum, Constant, cover, power, product, sauer
 from definable.bounds.outcome import Bound
+from definable.certificates.format import Certificate, Labeling
 from definable.certificates.labels import PROVED, LabelCheck
+from definable.cli.main import main
+from definable.document.blocks import Paragraph, Table
 from definable.document.latex import to_latex
 from definable.document.text import to_text
+from definable.eliminate.engine import eliminate_class
+from definable.eliminate.problem import QUICK
 from definable.logic.evaluate import Evaluator
+from definable.logic.strategic import label_formula
 from definable.reason import Reason
 from definable.runtime.methods import NO_LIMIT
+from definable.teach.aids import Aids
+from definable.teach.boxed_moves import with_boxes
+from definable.teach.exact_boundary import on_the_boundary
+from definable.teach.shattered import ShatteredSet
+from definable.teach.small_numbers import with_small_numbers
 from definable.teach.steps import Argument
 from definable.teach.theory import definitions_for
 from definable.teach.value_tables import ValueTables
@@ -99,6 +113,7 @@ def test_a_normal_form_that_changes_nothing_is_no_step():
 
 def test_a_tiny_power_of_two_is_printed_as_one():
     definition = definable.load("interval").definition
+    assert ValueTables(Argument(definition)).rounded(f"-41/{2**200}") == "-41·2^(-200)"
     row = Fraction(-1, 2**44), Fraction(1, 3**14)
     blocks = ValueTables(Argument(definition)).table("", definition.parameters, [("radius", row)])
     assert blocks[0].rows == [["radius", "-2^(-44)", f"1/{3**14}"]] and "-2^{-44}" in to_latex(blocks)
@@ -132,9 +147,136 @@ def test_small_parameters_are_allowed_and_give_their_labelings(text):
             assert Evaluator(definition.hypothesis).holds(numbers) is (label == "1")
 
 
-def test_rounded_parameters_under_a_quantifier_are_proved():
-    proof = definable.load("gaussian-kl").explain(time=120).aids.certificate
+def numbers(text):
+    return tuple(tuple(map(Fraction, row.split())) for row in text.split(","))
+
+
+@pytest.fixture(scope="module")
+def gaussians():
+    family = definable.load("gaussian-kl")
+    rows = "0 0 -1, -1 -2 9, 1/1024 49/2048 -323/512, -3 0 15, "
+    rows += "27/64 -17/32 -59/32, 0 -15/4 105/4, 3/4 -1 -1, 0 0 1"
+    moves = {2: {1: numbers("0 28")[0]}, 6: {1: numbers("59/2 21")[0]}}
+    labelings = tuple(Labeling(f"{i:03b}", row, moves.get(i, {})) for i, row in enumerate(numbers(rows)))
+    return Certificate("labelings", str(family), family.definition, numbers("16 4, 0 20, 0 4"), labelings)
+
+
+def test_rounded_parameters_under_a_quantifier_are_proved(gaussians):
+    proof = with_small_numbers(gaussians, label_formula(gaussians.definition), NO_LIMIT)
+    assert proof.labelings != gaussians.labelings
     check = LabelCheck(proof.definition, proof.points, proof.labelings)
     check.try_witnesses(NO_LIMIT)
     check.try_covers(NO_LIMIT)
     assert len(proof.labelings) == 8 and (check.verdicts == PROVED).all()
+
+
+def test_the_printed_boxes_and_witnesses_give_every_label(gaussians):
+    def divergence(mean, width, new_mean, new_width):
+        return math.log(new_width / width) + (width**2 + (mean - new_mean) ** 2) / (2 * new_width**2) - 1 / 2
+
+    boxed = with_boxes(gaussians, NO_LIMIT)
+    blocks = list(ShatteredSet(boxed.proof, Argument(gaussians.definition), Aids(boxes=boxed.boxes)).blocks())
+    points, labelings, *listed, boxes = (block for block in blocks if isinstance(block, Table))
+    moves = {(labels, place): text for table in listed for labels, place, text in table.rows}
+    assert len(labelings.rows) == 8 and "does not repeat" not in flat(to_text(blocks))
+    for (place, *point), (_, *sides) in zip(points.rows, boxes.rows, strict=True):
+        mean, width = point = [*map(Fraction, point)]
+        means, widths = ([*map(Fraction, side.split(" to "))] for side in sides)
+        # The divergence is least at the point, has no other critical point, and is large on the box's edges.
+        assert means[0] < mean < means[1] and widths[0] < width < widths[1]
+        for end in means:
+            assert divergence(*point, end, math.hypot(width, end - mean)) > 1
+        assert all(divergence(*point, mean, end) > 1 for end in widths)
+        for labels, *values in labelings.rows:
+            u, v, b = map(Fraction, values)
+            if labels[int(place) - 1] == "0":
+                assert all(u * m + v * s + b < 0 for m, s in itertools.product(means, widths))
+            else:
+                m, s = [*map(Fraction, re.findall(r"= ([^,]+)", moves.get((labels, place), "")))] or point
+                assert divergence(*point, m, s) <= 1 and u * m + v * s + b >= 0
+
+
+def test_the_points_of_a_network_are_moved_exactly_onto_its_boundary():
+    family = definable.load("relu-network")
+    rough = "0.012 0, -1 0.141, -0.141 -0.13, -0.281 -0.059, -0.297 -0.054, 0.01 -0.008, 0.703 0.828, "
+    rough += "-0.152 -0.127, -0.006 -0.116, -0.219 0"
+    inner, outer = "-13.6 -25.9 -3.1 16.7 32.8 -4.1 -3 0.06 4.2", "0.97 -0.81 0.49 -2.27"
+    centres = tuple(
+        Labeling(labels, (*map(Fraction, inner.split()), *(sign * Fraction(v) for v in outer.split())))
+        for labels, sign in (("0", 1), ("1", -1))
+    )
+    points, free = (
+        numbers(rough),
+        (9, 1, 6, 2, 3, 7, 5, 8, 12),
+    )
+    proof = Certificate("local", str(family), family.definition, points, free=free, centres=centres)
+    exact, a = on_the_boundary(proof, family.definition.hypothesis, NO_LIMIT), sympy.symbols("a:13")
+    for centre, determinant in zip(exact.proof.centres, exact.determinants, strict=True):
+        at, scores = dict(zip(a, map(sympy.Rational, centre.parameters), strict=True)), []
+        for x, y in exact.proof.points:
+            units = [a[2 * j] * x + a[2 * j + 1] * y + a[6 + j] for j in range(3)]
+            assert all(unit.xreplace(at) != 0 for unit in units)
+            scores.append(sum(v * unit for v, unit in zip(a[9:], units) if unit.xreplace(at) > 0) + a[12])
+        signs = [sympy.sign(score.xreplace(at)) for score in scores]
+        assert signs == [0] * 9 + [2 * int(centre.labels) - 1]
+        slopes = sympy.Matrix(scores[:9]).jacobian([a[place] for place in free])
+        assert abs(slopes.xreplace(at).det()) == determinant != 0
+
+
+@pytest.mark.parametrize(("test", "walls"), [("> 0", "1"), ("= 0", "2")])
+def test_a_count_shows_no_test_with_another_relation(test, walls):
+    family = definable.parse(f"input x, y param a, b, c hypothesis: a*x^2 + b*y + c {test}")
+    text = proof_by(family, "Goldberg–Jerrum")
+    assert ">= 0" not in text and walls == re.search(r"` gives (\d)", text)[1]
+
+
+def test_the_degrees_of_tight_sets_are_listed():
+    text = proof_by(definable.load("polynomial-tree"), "counted elimination")
+    summands = re.findall(r"(\d+) times (\d+) for J", text)
+    assert "total degree 202" in text and "A program" not in text
+    # Six quadrics: alone, with a side and with a corner. Four pairs of them: alone and with a side.
+    assert sorted((int(n), int(d)) for n, d in summands) == [(4, 12), (6, 3), (16, 4), (24, 1), (24, 2)]
+
+
+def test_a_table_of_more_than_256_labelings_is_cut():
+    definition = definable.load("interval").definition
+    rows = [(code, (Fraction(code), Fraction(0))) for code in range(512)]
+    table, note = ValueTables(Argument(definition)).table("labeling", definition.parameters, rows)
+    assert len(table.rows) == 16 and "With `--full`, the table has 496 more rows" in note.text
+
+
+@pytest.mark.parametrize(
+    ("name", "route", "needs_lemma"),
+    [
+        ("two-halfspaces-r3", "polytope", False),
+        ("svxy-budget-l1-r3", "linear", False),
+        ("pdim-second-price-reserve", "linear", True),
+    ],
+)
+def test_moving_terms_to_one_side_needs_no_lemma(name, route, needs_lemma):
+    assert ("Lemma S3 " in proof_by(family_of(name), route)) is needs_lemma
+
+
+def test_virtual_substitution_names_its_test_points():
+    family = family_of("cubic-thickened")
+    text = flat(
+        to_text(Argument(family.definition).steps(eliminate_class(family.definition, NO_LIMIT, QUICK).reason))
+    )
+    assert all(
+        f"`{point}`" in text.partition("test points for `x'`")[2]
+        for point in ("x - 1", "x + 1", "-a[2]/(2*a[3])")
+    )
+
+
+def test_an_option_is_no_formula():
+    assert r"\texttt{" in to_latex([Paragraph("With `--full`.")]).partition(r"\begin{document}")[2]
+
+
+def test_a_bound_for_all_sizes_states_and_proves_what_it_cites(capsys, tmp_path):
+    paper = tmp_path / "relu.tex"
+    assert main(["explain", "relu-network", "--for", "d,h", "--time", "0", "--latex", str(paper)]) == 0
+    text = flat(capsys.readouterr().out)
+    cited = set(re.findall(r"(?:[Ss]tatement|Theorem|Lemma) ([A-Z]\d+)", text))
+    assert {"A1", "A12", "R4"} <= cited and "A class has the exponent K" in text
+    assert all(re.search(rf"\| (Theorem|Lemma) {number} \(", text) for number in cited)
+    assert paper.read_text().count(r"\begin{proof}") == len(cited)

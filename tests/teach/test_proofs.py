@@ -277,10 +277,10 @@ def test_a_long_table_gives_way_to_a_rule_or_is_printed_whole(capsys):
     report = definable.halfspaces(6).bound(time=120)
     assert re.search(r"Theorem L1.* determinant -?[1-9]", flat(definable.explain(report, time=120)))
     short, whole = (definable.explain(report, time=0, full=full) for full in (False, True))
-    assert len(tables(short)["labeling"].rows) == 16 and "With `--full`, the table has 112 more rows" in flat(
-        short
-    )
-    assert len(tables(whole)["labeling"].rows) == 128 and "--full" not in str(whole)
+    halves = [row[start : start + 2] for start in (0, 2) for row in tables(short)["labeling"].rows]
+    assert halves == [[labels, ", ".join(values)] for labels, *values in tables(whole)["labeling"].rows]
+    assert len(halves) == 128 and "--full" not in str(short) + str(whole)
+    assert "The labelings" in short.to_latex().partition(r"\end{theorem}")[2]
     assert main(["explain", "interval", "--time", "0", "--full"]) == 0 and "Step 2" in capsys.readouterr().out
 
 

@@ -78,6 +78,33 @@ class LiteralSets:
         return Family(sets, degrees)
 
 
+class SetsByKind(LiteralSets):
+    """For a printed proof, families that count their sets by how many literals of each kind they hold.
+
+    A kind is a pair of degrees. Those numbers are the digits of the exponent of t.
+    """
+
+    def __init__(self, literals: Mapping[tuple[int, int], int]) -> None:
+        self._literals, self._places, self._length = literals, dict[tuple[int, int], int](), 1
+        for kind, count in literals.items():
+            self._places[kind], self._length = self._length, self._length * (count + 1)
+
+    def literal(self, bound: int, param: int) -> Family:
+        place = self._places.get((bound, param))
+        return Family(fmpz_poly([0, 1]) ** place + 1, fmpz_poly([])) if place else _NO_LITERAL
+
+    def counts(self, family: Family) -> dict[tuple[tuple[int, int], ...], int]:
+        def members(code: int) -> tuple[tuple[int, int], ...]:
+            digits = {
+                kind: code // place % (self._literals[kind] + 1) for kind, place in self._places.items()
+            }
+            return tuple(Counter(digits).elements())
+
+        return {
+            members(code): int(count) for code, count in enumerate(family.sets.coeffs()) if code and count
+        }
+
+
 def _either(families: Iterable[Family], times: int = 1) -> Family:
     """The sets of any one family, each of which stands for that many."""
     sets, degrees = fmpz_poly([]), fmpz_poly([])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,21 +11,22 @@ from typing import NamedTuple
 from definable import theorems
 from definable.algebra.balls import round_up
 from definable.bounds.counted.collins import collins_growth, project
-from definable.bounds.counted.discriminants import LiteralSets
+from definable.bounds.counted.discriminants import LiteralSets, SetsByKind, TightSets
 from definable.bounds.counted.groups import ParameterGroups, count_parameters
 from definable.bounds.counted.inventory import Comparisons, Inventory
 from definable.bounds.counted.khovanskii import Chain, growth_of_block, growth_of_cuts, literal_sets
-from definable.bounds.counted.shapes import Shape
+from definable.bounds.counted.shapes import Shape, Shapes
 from definable.bounds.growth import Constant, Growth, minimum, product, regions, total
 from definable.bounds.rounding import show_count
 from definable.document.wording import counted, plural
 from definable.reason import Phrase, Reason, clauses, later, listing, phrase
-from definable.syntax.build import TRUE
+from definable.syntax.build import TRUE, ZERO
 from definable.syntax.nodes import BOUND, PARAM, PFAFFIANS, TRANSCENDENTAL, Node, Op, postorder
 
 _MOST_VISITS = 1_500_000  # past this, a stage is charged for the parameters of earlier stages too
 _SMALL_SPACE, _LARGEST_SHOWN = 100, 10**100
-_FEW_LITERALS = 4
+_MOST_VARIABLES_SHOWN, _MOST_KINDS_OF_SETS, _MOST_SUMMANDS = 50, 1_000, 16
+_ADDED_UP = Phrase("a program added up the Δ_J")
 _MEMBERS = PFAFFIANS | {Op.LOG, Op.RPOW}
 _FIRST_STAGE = "the stages are those of Theorem R4"
 _LATER_STAGE = "the outcomes of the earlier stages are fixed"
@@ -85,11 +86,16 @@ def plain_factor(walls: Sequence[Wall], steps: Sequence[Reason] = ()) -> Factor:
     return Factor(growth, replace(reason, steps=tuple(steps)))
 
 
+def _shown(node: Node) -> Node:
+    """An inventory writes p ≥ 0 for a strict test and an equation too, so a proof shows only p."""
+    return node.args[0] if node.op is Op.GE and node.args[1] is ZERO else node
+
+
 def _described(walls: Sequence[Wall]) -> tuple[Phrase, ...]:
     """Which parts of the formula give which walls."""
     alike: dict[Wall, list[Node]] = {}
-    for wall in walls:
-        alike.setdefault(wall._replace(node=TRUE), []).append(wall.node)
+    for wall, times in Counter(walls).items():
+        alike.setdefault(wall._replace(node=TRUE, number=wall.number * times), []).append(_shown(wall.node))
     each = (
         phrase(
             f"{'each of ' * (len(nodes) > 1)}{{}} gives {show_count(wall.number)} "
@@ -139,18 +145,14 @@ def walls_of_block(
     alike: dict[tuple[int, int, int], list[Node]] = {}
     for (node, shape), count in _by_node(inventory).items():
         if shape.bound:
-            alike.setdefault((count, shape.bound, shape.param), []).append(node)
+            alike.setdefault((count, shape.bound, shape.param), []).append(_shown(node))
     literals = clauses(
         phrase(
             f"{show_count(count)} with ({d}, {e}) from {'each of ' * (len(nodes) > 1)}{{}}", listing(nodes)
         )
         for (count, d, e), nodes in alike.items()
     )
-    kinds = (
-        tuple(inventory.literals.elements())
-        if inventory.literals.total() <= _FEW_LITERALS and not is_tight
-        else ()
-    )
+    kinds = tuple(inventory.literals.items())
     shown = (
         phrase("the block is {}", block),
         _variables(inventory),
@@ -158,9 +160,7 @@ def walls_of_block(
         *[Phrase("the moves are bounded, so by Theorem D8 no ball is added")] * bounded,
         *[Phrase("by Theorem D8, a set J needs to lie in one conjunction and hold no parallel literals")]
         * is_tight,
-        later(_degrees_of_sets, inventory.variables, (*kinds, *[(2, 0)] * (not bounded)))
-        if kinds
-        else Phrase("a program added up the Δ_J"),
+        later(_summands_of_degree, inventory.variables, kinds, block if is_tight else None, bounded, degree),
     )
     claim = f"for each point, the block leaves walls of total degree {show_count(degree)}"
     return walls(inventory, degree), Reason(claim, by=theorems.COUNTED_ELIMINATION, objects=shown)
@@ -187,14 +187,47 @@ def _by_node(inventory: Inventory) -> Counter[tuple[Node, Shape]]:
     return counts
 
 
-def _degrees_of_sets(variables: int, literals: tuple[tuple[int, int], ...]) -> Phrase:
-    sets = Counter(each for q in range(1, variables + 2) for each in itertools.combinations(literals, q))
+def _summands_of_degree(
+    variables: int,
+    kinds: tuple[tuple[tuple[int, int], int], ...],
+    tight: Node | None,
+    bounded: bool,
+    total: int | None,
+) -> Phrase:
+    """The summands of the total degree, if they are few. With `tight`, only that block's tight sets count."""
+    literals = Counter(dict(kinds))
+    with_ball = literals + Counter({(2, 0): int(not bounded)})
+    if (
+        variables > _MOST_VARIABLES_SHOWN
+        or math.prod(n + 1 for n in with_ball.values()) > _MOST_KINDS_OF_SETS
+    ):
+        return _ADDED_UP
+    sets = SetsByKind(with_ball)
+    families = [sets.literal(2, 0)] * (not bounded) + (
+        [sets.literal(*kind) for kind in literals.elements()]
+        if tight is None
+        else [TightSets(sets, Shapes()).of(tight, tight.op is not Op.FORALL)]
+    )
+    summands = [
+        (times, degree, members)
+        for members, times in sets.counts(sets.together(families)).items()
+        if len(members) <= variables + 1 and (degree := LiteralSets(variables).degree_of_set(members))
+    ]
+    if len(summands) > _MOST_SUMMANDS or total not in (
+        None,
+        sum(times * degree for times, degree, _ in summands),
+    ):
+        return _ADDED_UP
     each = (
         Phrase(f"{f'{times} times ' * (times > 1)}{degree} for J = " + ", ".join(map(str, members)))
-        for members, times in sets.items()
-        if (degree := LiteralSets(variables).degree_of_set(members))
+        for times, degree, members in summands
     )
     return phrase("the Δ_J that are not 0 are {}", clauses(each))
+
+
+def _degrees_of_sets(variables: int, literals: tuple[tuple[int, int], ...]) -> Phrase:
+    """For all sets of these literals. Stored reports name this function."""
+    return _summands_of_degree(variables, tuple(Counter(literals).items()), None, True, None)
 
 
 def _size(inventory: Inventory) -> tuple[int, int]:

@@ -79,7 +79,9 @@ def _table(kinds: Kinds, in_box: bool, length: int) -> list[int]:
 def sizes_in_words(tree: Tree, chains: list[int]) -> tuple[str, ...]:
     """The numbers that the closed form of a tree's count needs, and those of its recursion."""
     alike = ", ".join(f"{times} with d_i = {size}" for size, times in Counter(chains).items())
-    sizes = f"of the N = {len(chains)} splits there are {alike}"
+    sizes = f"N = {len(chains)}, and the splits are {alike}"
+    if sum(chains) < sum(len(split.chains) for split, *_ in tree.forks):
+        sizes += ". By Lemma T7, two directions count once where both subtrees are the same class"
     if tree.any_shape:
         return sizes, "the count is multiplied by the number of shapes"
     kinds = subtree_kinds(tree)

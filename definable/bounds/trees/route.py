@@ -147,7 +147,7 @@ def _reading(ensemble: Ensemble, has_own_moves: bool) -> Reason:
     )
     sizes = Counter(len(split.chains) for split in splits)
     kinds = (
-        f"{times} with {counted(size, 'chain')} each" if size else f"{times} oblique"
+        f"{times} with {counted(size, 'chain')}{' each' * (times > 1)}" if size else f"{times} oblique"
         for size, times in sizes.items()
     )
     shapes = math.prod(map(shape_count, ensemble.trees))
@@ -156,7 +156,7 @@ def _reading(ensemble: Ensemble, has_own_moves: bool) -> Reason:
         phrase("the splits are {}", listing(split.test for split in splits))
         if len(splits) <= _FEW_SPLITS
         else phrase("the split at the root is {}", ensemble.trees[0].forks[-1].split.test),
-        Phrase(f"there are {', '.join(kinds)}"),
+        Phrase(f"there {'is' if len(splits) == 1 else 'are'} {', '.join(kinds)}"),
         *[Phrase(f"the parameters choose among {show_count(shapes)} shapes")] * (shapes > 1),
     )
     return Reason(claim, by=theorems.READING_TREES, objects=shown, leads=True)

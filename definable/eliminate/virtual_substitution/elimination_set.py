@@ -26,6 +26,7 @@ from definable.eliminate.formulas import (
 )
 from definable.eliminate.terms import functions_of, power, quotient, with_values
 from definable.logic.signs import ANY, Signs, flipped
+from definable.reason import Phrase, phrase
 from definable.runtime.budget import Budget
 from definable.syntax import build
 from definable.syntax.increasing import INCREASING
@@ -49,6 +50,14 @@ class Point:
     nudge: int = 0
     root: int = 0
     radicand: Poly = ZERO
+
+    def in_words(self) -> Phrase:
+        if self.top is None:
+            return Phrase("−∞" if self.nudge > 0 else "∞")
+        root = build.mul(build.num(self.root), build.sqrt(self.radicand.to_node()))
+        top = build.add(self.top.to_node(), root) if self.root else self.top.to_node()
+        side = {1: "just above ", 0: "", -1: "just below "}[self.nudge]
+        return phrase(side + "{}", build.div(top, self.bottom.to_node()))
 
 
 def formula_at(formula: Formula, variable: Node, point: Point, budget: Budget) -> Formula:

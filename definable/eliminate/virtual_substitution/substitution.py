@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from definable.algebra.expand import ONE, factored, raised, times
 from definable.algebra.polynomials import Poly
@@ -36,12 +37,23 @@ from definable.eliminate.terms import bound_variables, functions_of
 from definable.eliminate.virtual_substitution.elimination_set import Point, formula_at
 from definable.errors import TooLarge
 from definable.logic.signs import Signs, flipped
+from definable.reason import Phrase, later, listing, phrase
+from definable.syntax import build
 from definable.syntax.increasing import INCREASING, WITHOUT_INVERSE
 from definable.syntax.nodes import Node
 
 _MOST_TRIED = 6
 _METHOD = "virtual substitution"
-_THEOREM = "If a solution exists, one of finitely many test points is one (Loos and Weispfenning)."
+_THEOREM = (
+    "If a solution exists, one of finitely many test points is one: an infinity, a peak, or a place where a "
+    "test turns true (Loos and Weispfenning). The roots of an equation are enough, unless it vanishes."
+)
+
+
+class _Substituted(NamedTuple):
+    formula: Formula
+    points: tuple[Point, ...]
+    power: int = 1  # the points are values of this power of the variable
 
 
 def virtual_steps(problem: Problem) -> Iterator[Rewrite]:
@@ -50,11 +62,20 @@ def virtual_steps(problem: Problem) -> Iterator[Rewrite]:
     for variable in ranked[:_MOST_TRIED]:
         holding = problem.holding[variable]
         try:
-            formula = _without(variable, both(*holding), problem)
+            found = _without(variable, both(*holding), problem)
         except TooLarge:
             continue
-        if formula is not None:
-            yield Rewrite(_METHOD, _THEOREM, both(*problem.without(holding), formula))
+        if found is not None:
+            formula = both(*problem.without(holding), found.formula)
+            yield Rewrite(_METHOD, _THEOREM, formula, shown=(later(_in_words, variable, *found[1:]),))
+
+
+def _in_words(variable: Node, points: tuple[Point, ...], power: int) -> Phrase:
+    return phrase(
+        "the test points for {} are {}, each where it is defined",
+        build.power(variable, power),
+        listing(point.in_words() for point in points),
+    )
 
 
 def _cost(problem: Problem, variable: Node) -> tuple[int, int, int, int]:
@@ -66,7 +87,7 @@ def _cost(problem: Problem, variable: Node) -> tuple[int, int, int, int]:
     return min(solved, default=3), functions, sum(degree**2 for degree in degrees), -variable.order
 
 
-def _without(variable: Node, formula: Formula, problem: Problem) -> Formula | None:
+def _without(variable: Node, formula: Formula, problem: Problem) -> _Substituted | None:
     """The formula after one step. The variable stays only in the case where an equation for it vanishes."""
     if has_quantifier(formula):
         return None
@@ -74,13 +95,15 @@ def _without(variable: Node, formula: Formula, problem: Problem) -> Formula | No
         return solved
     formula = unfolded(formula, (variable,), problem.facts, problem.budget)
     formula = _split_products(simplified(formula, problem.facts, problem.budget), variable)
-    formula = _lower_powers(formula, variable)
+    formula, power = _lower_powers(formula, variable)
     if (solved := _by_equation(variable, formula, problem)) is not None:
-        return solved
+        return solved._replace(power=power)
     tests = [given for given in tests_in(formula) if variable in given.bound]
     choices = [_one_side(tests, variable, side, problem.facts) for side in (1, -1)]
     points = _extremes(tests, variable, problem.facts) or min(filter(None, choices), key=len, default=None)
-    return None if points is None else _at_any(formula, variable, points, problem)
+    if points is None:
+        return None
+    return _Substituted(_at_any(formula, variable, points, problem), tuple(points), power)
 
 
 def _at_any(formula: Formula, variable: Node, points: list[Point], problem: Problem) -> Formula:
@@ -88,7 +111,7 @@ def _at_any(formula: Formula, variable: Node, points: list[Point], problem: Prob
     return join(False, (simplified(case, problem.facts, problem.budget) for case in cases))
 
 
-def _by_equation(variable: Node, formula: Formula, problem: Problem) -> Formula | None:
+def _by_equation(variable: Node, formula: Formula, problem: Problem) -> _Substituted | None:
     equations = [
         (len(coefficients), len(coefficients[-1].terms), part, coefficients)
         for part in operands(formula)
@@ -100,7 +123,8 @@ def _by_equation(variable: Node, formula: Formula, problem: Problem) -> Formula 
     *_, equation, coefficients = min(equations, key=lambda entry: entry[:2])
     rest = both(*[part for part in operands(formula) if part is not equation])
     vanishing = both(*[test(coefficient, EQ) for coefficient in coefficients], rest)
-    return either(_at_any(rest, variable, _roots(coefficients, EQ, 1, problem.facts), problem), vanishing)
+    roots = _roots(coefficients, EQ, 1, problem.facts)
+    return _Substituted(either(_at_any(rest, variable, roots, problem), vanishing), tuple(roots))
 
 
 def _split_products(formula: Formula, variable: Node) -> Formula:
@@ -129,19 +153,19 @@ def _split_products(formula: Formula, variable: Node) -> Formula:
     return map_tests(formula, (variable,), change)
 
 
-def _lower_powers(formula: Formula, variable: Node) -> Formula:
-    """If only powers of y^n occur, y stands for y^n from here on."""
+def _lower_powers(formula: Formula, variable: Node) -> tuple[Formula, int]:
+    """If only powers of y^n occur, y stands for y^n from here on. It gives n too."""
     tests = tests_in(formula)
     step = math.gcd(*[e for t in tests for monomial in t.poly.terms for g, e in monomial if g is variable])
     if step < 2 or any(functions_of(given.poly, (variable,)) for given in tests):
-        return formula
+        return formula, 1
     y = Poly.generator(variable)
 
     def change(given: Test) -> Formula:
         coefficients = given.poly.coefficients(variable)[::step]
         return test(Poly.sum(c * raised(y, place) for place, c in enumerate(coefficients)), given.signs)
 
-    return both(map_tests(formula, (variable,), change), TRUE if step % 2 else test(y, GE))
+    return both(map_tests(formula, (variable,), change), TRUE if step % 2 else test(y, GE)), step
 
 
 def _roots(coefficients: list[Poly], signs: Signs, side: int, facts: Facts) -> list[Point]:

@@ -37,7 +37,7 @@ def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined
     pairs = build.exists([y for y in label.variables if y not in listed], body)
     if not (rest := bound_of(family.with_label(pairs))) or not (growth := rest.any_growth):
         return Declined("the hypothesis has no bound")
-    why = f"Each point has at most 2^({bits}) choices. Take each as a point. {rest.why}"
+    why = f"Each point has at most 2^({bits}) choices. Take each as a point. {rest.cited_why}"
     return OpenBound.of_growth(growth.times_two_to(bits), why, theorems.DISCRETE_MOVES)
 
 

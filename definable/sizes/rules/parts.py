@@ -108,7 +108,7 @@ def cases(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
     if not (rest := bound_of(family.with_label(label))) or not (growth := rest.any_growth):
         return Declined("the class has no bound when its listed parameters are fixed")
     growth = growth.times_two_to(bits / growth.exponent)
-    return OpenBound.of_growth(growth, f"{why} Fix them. {rest.why}", theorems.LISTED_PARAMETERS)
+    return OpenBound.of_growth(growth, f"{why} Fix them. {rest.cited_why}", theorems.LISTED_PARAMETERS)
 
 
 def fixed_size(family: OpenClass) -> OpenBound | Declined:

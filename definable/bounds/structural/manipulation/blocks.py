@@ -146,7 +146,13 @@ class _Block:
         return reached
 
     def _note(self, step: Reason, *objects: Phrase) -> None:
-        self._normaliser.note(step, phrase("the moves are those with {}", self._move), *objects)
+        is_still = self._definition is not None and self._definition.neighborhood is None
+        words = (
+            "call the values of the bound variables with {} moves"
+            if is_still
+            else "the moves are those with {}"
+        )
+        self._normaliser.note(step, phrase(words, self._move), *objects)
 
     def _moves(self, node: Node) -> bool:
         """Whether it depends on a target. So may a fresh input that an inner block brought in."""

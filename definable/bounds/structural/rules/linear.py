@@ -310,7 +310,11 @@ def _several_cuts(case: Case, trivial: frozenset[bool], note: tuple[Phrase, ...]
         shown = phrase("up to positive factors, the terms of {} are p and q", listing(parts))
         cut = product.cases[0].formula
         step = Reason(
-            "the two cuts are one", formula=cut, by=theorems.SLAB, objects=(*note, shown), leads=True
+            "unless they reject every point, the two cuts are one",
+            formula=cut,
+            by=theorems.SLAB,
+            objects=(*note, shown),
+            leads=True,
         )
         yield _one_cut(product).about(product.described).after(step)
 

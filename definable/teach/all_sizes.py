@@ -1,0 +1,68 @@
+"""A bound for all sizes with the statements that it rests on, and their proofs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from definable.document.blocks import Block, Bullets, Code, Heading, Paragraph
+from definable.document.html import to_page
+from definable.document.latex import to_latex
+from definable.document.shown import Shown
+from definable.document.text import to_text
+from definable.language.formula_file import FormulaFile
+from definable.sizes.result import BoundForSizes
+from definable.teach.steps import Argument
+from definable.teach.theory import bibliography_for, definitions_for, with_proofs
+
+_TITLE = "A bound for all sizes"
+_REFERENCES = Heading("References", 2)  # LaTeX writes its own
+
+
+@dataclass(frozen=True, repr=False)
+class ProofForSizes(Shown):
+    file: FormulaFile
+    result: BoundForSizes
+    remark: str = ""  # a last paragraph
+
+    def blocks(self) -> list[Block]:
+        argument, grounds = Argument(self.file.read()), self.result.grounds
+        numbers = with_proofs(re.findall(r"[Ss]tatement ([A-Z][0-9]+)", " ".join(grounds)))
+        tools = [block for each in numbers for block in (argument.stated(each), argument.proof(each))]
+        text = to_text([Bullets(grounds), *tools])
+        notes = [
+            f"Any value that the file gives to {' or '.join(self.result.sizes)} is ignored.",
+            *[
+                f"`{name}` is {value}."
+                for name, value in self.file.constants.items()
+                if name not in self.result.sizes
+            ],
+            *["Its neighborhood is ignored."] * (not self.file.has_moves),
+        ]
+        return [
+            Heading(_TITLE),
+            Paragraph(self.result.claim),
+            Heading("The class", 2),
+            Code(self.file.text.strip()),
+            Paragraph(" ".join(notes)),
+            Heading("The argument", 2),
+            Paragraph("The counts are read from the arrays and loops of the file."),
+            Bullets(grounds),
+            Heading("Words", 2),
+            Bullets(argument.with_hat_explained([*map(argument.prose, definitions_for(text))], text)),
+            Heading("Statements that it uses", 2),
+            *tools,
+            *[_REFERENCES] * bool(references := bibliography_for(text)),
+            *references,
+            *[Paragraph(self.remark)] * bool(self.remark),
+        ]
+
+    def to_latex(self) -> str:
+        return to_latex(block for block in self.blocks() if block is not _REFERENCES)
+
+    def to_html(self) -> str:
+        return to_page(_TITLE, self.blocks())
+
+    def to_json(self) -> dict[str, Any]:
+        return self.result.to_json() | {"explanation": str(self)}
