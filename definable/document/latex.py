@@ -14,7 +14,7 @@ from definable.document.typeset import Box, Bracketed, Line, Quotient, Radical, 
 
 _DEEPEST_SECTION = 3
 _TABLE_WIDTH, _NARROWEST_WRAPPED = 84, 26  # characters
-_MOST_UNBROKEN = 10  # rows of a table that stay on one page
+_MOST_UNBROKEN = 12  # lines of a table that stays on one page
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2.5cm]{geometry}
 \usepackage{amsmath,amssymb,amsthm,array,longtable}
@@ -142,8 +142,11 @@ def _table(table: kinds.Table) -> str:
         for width in wanted
     )
     lines = [" & ".join(map(_prose, row)) + r" \\" for row in rows]
-    if len(rows) <= _MOST_UNBROKEN:
-        lines[:-1] = [line + "*" for line in lines[:-1]]
+    if sum(max(map(len, row)) // cap + 1 for row in rows) <= _MOST_UNBROKEN:
+        lines[0] += r" \hline" * any(table.header)
+        return "\n".join(
+            [rf"{{\small\begin{{tabular}}{{@{{}}{columns}@{{}}}}", *lines, r"\end{tabular}\par}"]
+        )
     lines[0] += r" \hline\endhead" * any(table.header)
     return "\n".join([rf"{{\small\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}", *lines, r"\end{longtable}}"])
 
