@@ -295,7 +295,8 @@ class _Search:
     def by_picking(self, _: Budget) -> bool | Declined | None:
         """Try the sets that no layout comes near: patterns of signs, and the best points of a large pool."""
         guide = len(self._problem.guides) - 1
-        if self._turn != 1 or self._size >= _MOST_PICKED or self._problem.guides[guide].proxy.bound:
+        due = int(self._problem.definition.statement != "value")  # a layout seldom has a level in reach
+        if self._turn != due or self._size >= _MOST_PICKED or self._problem.guides[guide].proxy.bound:
             return _NOT_ITS_TURN
         return self._try(self._size + 1, [Plan(guide, CODES, 1.0), *[Plan(guide, POOL, 1.0, 3)] * 2]) or None
 
