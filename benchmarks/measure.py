@@ -60,6 +60,16 @@ def cpu_timed(function, *args, **options):
     return timed(function, *args, clock=time.process_time, **options)
 
 
+def forget_formulas():
+    """Empty the library's caches, so that the next call analyses its formulas as a first one would."""
+    from definable.language.grammar import formula_parser
+
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("definable.") else ():
+            if isinstance(value, type(formula_parser)) and value is not formula_parser:
+                value.cache_clear()
+
+
 def python(*arguments):
     """A new interpreter, from its start to its end. Any exit status but 0 is an error."""
     launcher = [sys.executable, "-S", Path(__file__).with_name("launch.py"), sys.executable]

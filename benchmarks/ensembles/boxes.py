@@ -7,8 +7,7 @@ import veritas
 from sklearn import ensemble
 
 import definable
-from benchmarks.measure import cpu_timed, ratio, rounded
-from definable.analysis.form import class_form
+from benchmarks.measure import cpu_timed, forget_formulas, ratio, rounded
 
 RADII = 0.05, 0.2, 0.5  # in standard deviations
 SECONDS_A_ROW, SECONDS, MOST_ROWS = 0.5, 1.0, 5_000
@@ -76,13 +75,15 @@ def _least(run):
 def _compared(make, radius, weights, X, theirs):
     """Our seconds with and without the set-up, and our open rows."""
 
-    def from_the_start():
-        class_form.cache_clear()
-        h = make().under(definable.ball(radius, "inf", weights=weights))
-        h.verdicts(X)
-        return h
+    def moving():
+        return make().under(definable.ball(radius, "inf", weights=weights))
 
-    h, whole = _least(lambda: cpu_timed(from_the_start))
+    def from_the_start():
+        forget_formulas()
+        return None, cpu_timed(lambda: moving().verdicts(X))[1]  # a kept hypothesis would keep its formulas
+
+    whole, h = _least(from_the_start)[1], moving()
+    h.verdicts(X)
     ours, seconds = _least(lambda: cpu_timed(h.verdicts, X))
     assert (ours == theirs)[(ours >= 0) & (theirs >= 0)].all()
     return whole, seconds, int(np.sum(ours < 0))

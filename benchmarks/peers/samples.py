@@ -1,17 +1,14 @@
 """The tables that models are fitted to, and the row that reports one comparison."""
 
-import sys
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.measure import duration, given_tables, ratio, timed
-from definable.language.grammar import formula_parser
+from benchmarks.measure import duration, forget_formulas, given_tables, ratio, timed
 
 TRAINING, REPEATS = 5_000, 3
-_CACHE = type(formula_parser)
 
 
 class Sample(NamedTuple):
@@ -47,13 +44,10 @@ def from_files():
 def timed_afresh(function, *args):
     """The best of a few runs. Before each, the library forgets every formula that it has analysed."""
     function(*args)  # the modules that it needs are then loaded
-    modules = [module for name, module in list(sys.modules.items()) if name.startswith("definable.")]
-    caches = {value for module in modules for value in vars(module).values() if isinstance(value, _CACHE)}
     spans = []
     for _ in range(REPEATS):
         result = None  # it would keep its formulas alive
-        for cache in caches - {formula_parser}:
-            cache.cache_clear()
+        forget_formulas()
         result, seconds = timed(function, *args)
         spans.append(seconds)
     return result, min(spans)

@@ -49,6 +49,13 @@ def summands(term: Node) -> dict[Node, Fraction]:
     return {node: weight for node, weight in weights.items() if weight}
 
 
+def shift_of(term: Node) -> tuple[Node, Fraction] | None:
+    """The x and c of a term that is written as a variable plus a number, as the ends of most boxes are."""
+    if term.op is not _ADD or len(args := term.args) != 2:
+        return None
+    return (args[0], args[1].value) if args[0].op is Op.VAR and args[1].op is _NUM else None
+
+
 def _times(weight: Fraction, number: Node) -> Fraction:
     """Products of fractions are slow, and most are by 1."""
     return number.value if weight is _ONE else weight * number.value

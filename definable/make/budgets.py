@@ -230,6 +230,7 @@ def _amounts(what: str, given: Any, positive: bool = False) -> tuple[Value, ...]
 
 def _amount(what: str, given: Any, positive: bool = False) -> Value:
     value = read_value(given)
-    if not holds((build.gt if positive else build.ge)(to_node(value))):
+    is_plain = isinstance(value, Fraction) and value.numerator > 0
+    if not is_plain and not holds((build.gt if positive else build.ge)(to_node(value))):
         raise InputError(f"{what} must be {'above 0' if positive else '0 or more'}, not {given}")
     return value

@@ -100,7 +100,7 @@ def mul(*factors: Node) -> Node:
 
 
 def neg(term: Node) -> Node:
-    return mul(MINUS_ONE, term)
+    return num(-term.value) if term.op is _NUM else mul(MINUS_ONE, term)
 
 
 def sub(left: Node, right: Node) -> Node:
@@ -161,7 +161,9 @@ def sqrt(term: Node) -> Node:
 
 
 def abs_(term: Node) -> Node:
-    return num(abs(term.value)) if term.op is Op.NUM else intern(Op.ABS, (term,))
+    if term.op is _NUM:
+        return neg(term) if term.value.numerator < 0 else term
+    return intern(Op.ABS, (term,))
 
 
 def _extreme(op: Op, choose: Callable[[Fraction, Fraction], Fraction], terms: Iterable[Node]) -> Node:

@@ -38,10 +38,10 @@ def parts_of_norm(norm: Norm, budget: Node, strict: bool, at: Coordinates) -> li
 def _box(norm: Norm, budget: Node, strict: bool, at: Coordinates) -> Iterator[Part]:
     radius, root = norm.radius(budget), quotient(ONE, norm.p or ONE)
     for j, up, down in zip(norm.columns, norm.weights, norm.downs or norm.weights):
+        reaches = {w: quotient(radius, raised(w, root)) for w in dict.fromkeys((down, up)) if w is not ZERO}
         for weight, way, join in ((down, at.rising, build.sub), (up, at.falling, build.add)):
             if weight is not ZERO and j not in way:
-                end = join(at.inputs[j], quotient(radius, raised(weight, root)))
-                yield ColumnBound((j,), end, join is build.sub, strict)
+                yield ColumnBound((j,), join(at.inputs[j], reaches[weight]), join is build.sub, strict)
 
 
 def limited_changes(columns: tuple[int, ...], count: Fraction, strict: bool) -> list[Part]:

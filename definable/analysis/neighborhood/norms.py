@@ -113,6 +113,8 @@ def product(left: Node, right: Node) -> Node:
 
 def quotient(top: Node, bottom: Node) -> Node:
     """top/bottom, for a bottom that is not 0."""
+    if top.op is bottom.op is Op.NUM and bottom is not ONE and bottom is not ZERO:
+        return build.num(top.value / bottom.value)
     return ONE if top is bottom else top if bottom is ONE else product(top, raised(bottom, build.MINUS_ONE))
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from definable.algebra import expand
 from definable.algebra.polynomials import Poly
 from definable.analysis.facts import Facts
-from definable.analysis.linear import summands
+from definable.analysis.linear import shift_of, summands
 from definable.analysis.neighborhood.norms import folded, quotient
 from definable.analysis.neighborhood.parts import BudgetPart, ColumnBound, Part, RowCondition
 from definable.errors import TooLarge
@@ -66,7 +66,9 @@ class RowFacts:
 
     def plain(self, term: Node) -> Node:
         """One spelling for a defined term, without the branches that the domain settles."""
-        if not term.args or (term.depth == 1 and term.op in (Op.MIN, Op.MAX) and not self._declared):
+        if not term.args or shift_of(term):
+            return term
+        if term.depth == 1 and term.op in (Op.MIN, Op.MAX) and not self._declared:
             return term
         if term not in self._plain:
             self._plain[term] = folded(term)
@@ -83,7 +85,7 @@ class RowFacts:
 
     def with_plain_terms(self, part: Part) -> Part:
         if isinstance(part, ColumnBound):
-            return replace(part, end=self.plain(part.end))
+            return part if (end := self.plain(part.end)) is part.end else replace(part, end=end)
         return replace(part, budget=self.plain(part.budget)) if isinstance(part, BudgetPart) else part
 
     @cached_property

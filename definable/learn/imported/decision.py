@@ -73,7 +73,11 @@ class Decision:
     reading: DecisionReading = SURE
 
     def read_as(self, reading: DecisionReading) -> Decision:
-        return self if reading == SURE else replace(self, reading=reading)
+        if reading == SURE:
+            return self
+        other = replace(self, reading=reading)
+        vars(other)["leads"] = self.leads  # they take a bisection, and are the same in every reading
+        return other
 
     def holds(self, scores: Sequence[Array]) -> Array:
         """From each member's scores, with a row for each row."""

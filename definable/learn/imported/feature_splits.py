@@ -148,7 +148,8 @@ class FeatureSplits:
             values, stored = _through(zip(steps, places), values, precisions)
             return np.where(zero_is_gap, self.cast(values), stored)
 
-        guesses, count = [] if steps else [rounding_edges(thresholds), thresholds], len(splits)
+        guess = rounding_edges(thresholds) if self.cast is as_float32 else thresholds
+        guesses, count = [] if steps else [guess], len(splits)
         ends.end[splits] = last_float_where(lambda x: compared(x) <= thresholds, count, guesses=guesses)
         if (has_zeros := zero_is_gap | self.skips_zeros).any():
             below = last_float_where(lambda x: tested_for_zero(x) < 0, count)

@@ -158,7 +158,7 @@ class _WideMoves:
         self._held = {place: [gap] for place, gap in self._gaps.items()}  # when each column has to stay
 
     def formula(self, far: Node) -> Node:
-        at, rules = self._at, list(map(self._with_gaps, self._rules))
+        at, rules = self._at, list(map(self._with_gaps, self._rules) if self._gaps else self._rules)
         indicators = {j for group in self._groups.values() for j in group}
         staying = [j for j in range(self._width, len(at.inputs)) if j not in indicators]
         for place, group in self._groups.items():

@@ -84,13 +84,13 @@ def _family(
     if limits.rounds is None:
         return family
     # A lead over another class adds the trees of both, unless each tree votes on all classes.
-    count = limits.rounds * (2 if scores.width > 1 and fitted.trees[0].output is not None else 1)
+    count = limits.rounds * (2 if scores.width > 1 and fitted.nodes.outputs is not None else 1)
     return replace(family, count=count, rivals=len(leads))
 
 
 def _exceeds_limits(fitted: FittedTrees, scores: TreeScores) -> bool:
     rounds, depth, leaves = fitted.limits
-    grown = len(fitted.trees) // (1 if fitted.trees[0].output is None else scores.width)
+    grown = len(scores.roots) // (1 if fitted.nodes.outputs is None else scores.width)
     return (
         grown > (rounds or 1) or scores.depth > (depth or np.inf) or scores.most_leaves > (leaves or np.inf)
     )

@@ -14,16 +14,20 @@ from definable.predict.arrays.rounding import Array
 SIGNED: tuple[Link, ...] = (BothClasses(0),)  # one score, whose sign chooses the class
 
 
-class FittedTree(NamedTuple):
-    """Arrays with an entry for each node, from the root. A row goes left if it is at most the threshold."""
+class FittedNodes(NamedTuple):
+    """The nodes of all trees, one tree after another, and each from its root.
 
+    A row goes left if it is at most the threshold. Children are numbered within their tree.
+    """
+
+    sizes: Sequence[int]  # by tree
     features: Array
     thresholds: Array
     lefts: Array  # below 0 at a leaf
     rights: Array
     gaps_left: Array
-    values: Array  # a column for each score, or one for all rows if `output` names the score
-    output: int | None = None
+    values: Array  # a column for each score, or one number a node if `outputs` names the score
+    outputs: Sequence[int] | None = None  # by tree
     subsets: dict[int, Subset] | None = None  # by node
     zero_is_gap: Array | bool = False
 
@@ -39,7 +43,7 @@ class TreeLimits(NamedTuple):
 @dataclass(frozen=True)
 class FittedTrees:
     features: Sequence[Feature]
-    trees: Sequence[FittedTree]
+    nodes: FittedNodes
     start: Array  # in the type in which the library adds
     limits: TreeLimits
     cast: Callable[[Array], Array] = as_float32  # what the library does to a value before it compares

@@ -13,7 +13,7 @@ from definable.errors import InputError
 from definable.learn.imported.feature_splits import Subset, without_specks
 from definable.learn.imported.links import Exponential, Link, Scaled, Sigmoid
 from definable.learn.readers.features import Feature, Quantity, RawColumns
-from definable.learn.readers.fitted import SIGNED, Fitted, FittedTree, FittedTrees, TreeLimits
+from definable.learn.readers.fitted import SIGNED, Fitted, FittedNodes, FittedTrees, TreeLimits
 from definable.learn.readers.native_categories import NEEDS_EXAMPLE, by_code, by_number
 from definable.learn.readers.sklearn_models import logistic_links, set_bits
 from definable.predict.arrays.rounding import Array
@@ -27,25 +27,22 @@ _LOGARITHMIC = ("poisson", "gamma", "tweedie")
 def read_lightgbm(model: Any, features: Sequence[Feature], raw: RawColumns) -> Fitted:
     kind = type(model).__name__
     body, _, rest = model.booster_.model_to_string().partition("\nend of trees")
-    head, *blocks = [_entries(block) for block in body.split("\nTree=")]
+    lines, _, trees = body.partition("\nTree=")
+    head = {name: value for name, _, value in (line.partition("=") for line in lines.splitlines())}
     settings = dict(re.findall(r"^\[(\w+): (.*)\]$", rest, re.MULTILINE))
     if settings["linear_tree"] == "1":
         raise InputError(f"{kind} with linear_tree=True is not supported")
     width = int(head["num_tree_per_iteration"])
-    trees = [_tree(block, place % width) for place, block in enumerate(blocks)]
+    nodes = _nodes(trees, width)
     raw.read(features)
     features = _features(model, head["feature_infos"].split(), settings, list(features), raw)
     depth = int(settings["max_depth"])
     limits = TreeLimits(model.n_estimators, depth if depth > 0 else None, int(settings["num_leaves"]))
-    scores = FittedTrees(features, trees, np.zeros(width), limits, without_specks)
-    mean: tuple[Link, ...] = (Scaled(divisor=len(trees) // width),) if "average_output" in head else ()
+    scores = FittedTrees(features, nodes, np.zeros(width), limits, without_specks)
+    mean: tuple[Link, ...] = (Scaled(divisor=len(nodes.sizes) // width),) if "average_output" in head else ()
     links = mean + _links(kind, head.get("objective", "custom"), width)
     signed = SIGNED if width == 1 else ()
     return Fitted(scores, links, {"predict_proba": links, "decision_function": signed})
-
-
-def _entries(block: str) -> dict[str, str]:
-    return {name: value for name, _, value in (line.partition("=") for line in block.splitlines())}
 
 
 def _links(kind: str, objective: str, width: int) -> tuple[Link, ...]:
@@ -60,31 +57,41 @@ def _links(kind: str, objective: str, width: int) -> tuple[Link, ...]:
     raise InputError(f"{kind} with the objective {objective!r} is not supported")
 
 
-def _tree(block: dict[str, str], output: int) -> FittedTree:
-    """The leaves are numbered after the splits."""
-    leaves = list(map(float, block["leaf_value"].split()))
-    zeros = [0] * len(leaves)
+def _nodes(trees: str, width: int) -> FittedNodes:
+    """In each tree, the leaves are numbered after the splits."""
 
     def entries(name: str, kind: type = int) -> Array:
-        return np.array([*map(kind, block[name].split()), *zeros], kind)
+        text = " ".join(filter(None, re.findall(f"\n{name}=(.*)", trees)))
+        return np.fromstring(text, kind, sep=" ")
+
+    counts = entries("num_leaves") - 1  # of splits
+    sizes, owners = 2 * counts + 1, np.repeat(np.arange(len(counts)), counts)
+    is_split = np.repeat(np.tile([True, False], len(counts)), np.column_stack([counts, counts + 1]).ravel())
+
+    def by_node(given: Array, chosen: Array = is_split, otherwise: int = 0) -> Array:
+        result = np.full(len(chosen), otherwise, given.dtype)
+        result[chosen] = given
+        return result
 
     def children(name: str) -> Array:
-        nodes = [node if node >= 0 else len(leaves) - 1 + ~node for node in map(int, block[name].split())]
-        return np.array(nodes + [-1] * len(leaves))
+        nodes = entries(name)
+        return by_node(np.where(nodes >= 0, nodes, counts[owners] + ~nodes), otherwise=-1)
 
-    types, thresholds = entries("decision_type"), entries("threshold", float)
-    is_categorical = types & _IS_CATEGORICAL > 0
+    types, thresholds = by_node(entries("decision_type")), by_node(entries("threshold", float))
+    is_categorical, subsets = types & _IS_CATEGORICAL > 0, {}
     gaps_left = np.where(types >> 2 == _NO_GAPS, thresholds >= 0, types & _GAPS_LEFT > 0) & ~is_categorical
-    ends, words = (
-        np.array(block.get(name, "").split(), np.int64) for name in ("cat_boundaries", "cat_threshold")
+    if len(chosen := np.flatnonzero(is_categorical)):
+        # Only the trees that split on categories have these lines. A threshold is the number of a set.
+        lists = re.findall("\ncat_boundaries=(.*)\ncat_threshold=(.*)", trees)
+        sets = [[np.array(line.split(), np.int64) for line in lines] for lines in lists]
+        places = np.unique(owners[is_categorical[is_split]], return_inverse=True)[1]
+        for node, (ends, words) in zip(chosen.tolist(), [sets[place] for place in places]):
+            subsets[node] = Subset(set_bits(words[slice(*ends[int(thresholds[node]) :][:2])]), True)
+    splits = by_node(entries("split_feature")), thresholds, children("left_child"), children("right_child")
+    values, outputs = by_node(entries("leaf_value", float), ~is_split), np.arange(len(counts)) % width
+    return FittedNodes(
+        sizes.tolist(), *splits, gaps_left, values, outputs.tolist(), subsets, types >> 2 == _ZERO_IS_GAP
     )
-    subsets = {
-        node: Subset(set_bits(words[slice(*ends[int(thresholds[node]) :][:2])]), True)
-        for node in np.flatnonzero(is_categorical).tolist()
-    }
-    splits = entries("split_feature"), thresholds, children("left_child"), children("right_child"), gaps_left
-    values = np.array(zeros[1:] + leaves)
-    return FittedTree(*splits, values, output, subsets, types >> 2 == _ZERO_IS_GAP)
 
 
 def _features(

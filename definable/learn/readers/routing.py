@@ -19,33 +19,28 @@ from definable.tables.raw_columns import GAP
 
 def tree_scores(fitted: FittedTrees, raw: RawColumns) -> TreeScores:
     """`raw` must be complete."""
-    trees = fitted.trees
-    sizes = [len(tree.lefts) for tree in trees]
-    starts, owners = np.cumsum([0, *sizes]), np.arange(len(trees), dtype=np.min_scalar_type(len(trees)))
-
-    def joined(name: str, kind: type) -> Array:
-        return np.concatenate([getattr(tree, name) for tree in trees], dtype=kind, casting="unsafe")
-
+    found, sizes = fitted.nodes, np.array(fitted.nodes.sizes)
+    starts, owners = np.append(0, sizes.cumsum()), np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes)))
     values = np.zeros((starts[-1], len(fitted.start)), fitted.start.dtype)
+    if found.outputs is None:
+        values[:] = found.values
+    else:
+        values[np.arange(len(values)), np.repeat(found.outputs, sizes)] = found.values
     zero_is_gap, kinds, subsets = np.zeros(starts[-1], bool), np.zeros(starts[-1], int), dict[Subset, int]()
-    given = SplitTests(
-        joined("features", int), joined("thresholds", float), joined("gaps_left", bool), zero_is_gap, kinds
-    )
-    for tree, start, end in zip(trees, starts.tolist(), starts[1:].tolist()):
-        values[start:end, slice(None) if tree.output is None else tree.output] = tree.values
-        zero_is_gap[start:end] = tree.zero_is_gap
-        for node, subset in (tree.subsets or {}).items():
-            given.thresholds[start + node] = 0
-            kinds[start + node] = subsets.setdefault(subset, len(subsets) + 1)
-    lefts, shifts = joined("lefts", int), np.repeat(starts[:-1], sizes)
-    is_inner, ways = lefts >= 0, (joined("rights", int) + shifts, lefts + shifts)
+    asked = found.features.astype(int), found.thresholds.astype(float), found.gaps_left.astype(bool)
+    given = SplitTests(*asked, zero_is_gap | found.zero_is_gap, kinds)
+    for node, subset in (found.subsets or {}).items():
+        given.thresholds[node], kinds[node] = 0, subsets.setdefault(subset, len(subsets) + 1)
+    shifts = np.repeat(starts[:-1], sizes)
+    is_inner, ways = found.lefts >= 0, np.empty((starts[-1], 2), int)
+    ways[:, 0], ways[:, 1] = found.rights + shifts, found.lefts + shifts
     order, depth = _from_the_roots(starts[:-1], is_inner, ways, np.repeat(owners, sizes))
     check_size("the depth of a tree", depth, limits.NESTING - 10)
     places, inner = np.empty(starts[-1], int), np.flatnonzero(is_inner[order])
     places[order], nodes = np.arange(len(order)), order[inner]
-    values[is_inner] = 0
+    values[nodes] = 0
     tests, children = np.full(len(order), LEAF), np.full((len(order), 2), LEAF)
-    children[inner, 0], children[inner, 1] = (places[way[nodes]] for way in ways)
+    children[inner, 0], children[inner, 1] = places[ways.take(nodes, 0)].T
     distinct, tests[inner] = _distinct(given.take(nodes))
     splits = _restated(fitted, raw, distinct, list(subsets))
     return TreeScores(
@@ -53,13 +48,11 @@ def tree_scores(fitted: FittedTrees, raw: RawColumns) -> TreeScores:
     )
 
 
-def _from_the_roots(
-    roots: Array, is_inner: Array, ways: tuple[Array, ...], owners: Array
-) -> tuple[Array, int]:
+def _from_the_roots(roots: Array, is_inner: Array, ways: Array, owners: Array) -> tuple[Array, int]:
     """The nodes that a row can reach, tree by tree and with parents first, and the greatest depth."""
     levels = [roots]
     while len(parents := levels[-1].compress(is_inner[levels[-1]])):
-        levels.append(np.stack([way[parents] for way in ways], axis=1).ravel())
+        levels.append(ways.take(parents, 0).ravel())
     nodes = np.concatenate(levels)
     return nodes[np.argsort(owners[nodes], kind="stable")], len(levels) - 1
 

@@ -24,7 +24,7 @@ from definable.learn.readers.fitted import (
     SIGNED,
     Fitted,
     FittedLayers,
-    FittedTree,
+    FittedNodes,
     FittedTrees,
     TreeLimits,
 )
@@ -106,9 +106,16 @@ def _network(model: Any, features: Features, raw: RawColumns) -> Fitted:
     return Fitted(scores, SIGNED if width == 1 else (), {"predict_proba": logistic_links(width)})
 
 
-def _tree(tree: Any, values: Array, output: int | None = None) -> FittedTree:
-    arrays = tree.feature, tree.threshold, tree.children_left, tree.children_right, tree.missing_go_to_left
-    return FittedTree(*arrays, values, output)
+def _joined(records: Sequence[Array]) -> Array:
+    """numpy would compare the fields of each pair of arrays, which takes far longer than the copy."""
+    return np.frombuffer(b"".join([each.tobytes() for each in records]), records[0].dtype)
+
+
+def _nodes(members: Sequence[Any]) -> FittedNodes:
+    states = [member.tree_.__getstate__() for member in members]
+    nodes, values = _joined([s["nodes"] for s in states]), np.concatenate([s["values"] for s in states])
+    names = "feature", "threshold", "left_child", "right_child", "missing_go_to_left"
+    return FittedNodes([s["node_count"] for s in states], *[nodes[name] for name in names], values[:, 0])
 
 
 def _limits(model: Any, members: Sequence[Any], rounds: int | None) -> TreeLimits:
@@ -116,9 +123,8 @@ def _limits(model: Any, members: Sequence[Any], rounds: int | None) -> TreeLimit
     depth, leaves = (
         _widest([getattr(m, limit) for m in members]) for limit in ("max_depth", "max_leaf_nodes")
     )
-    if any(
-        m.tree_.max_depth > (depth or math.inf) or m.tree_.n_leaves > (leaves or math.inf) for m in members
-    ):
+    deepest, largest = max(m.tree_.max_depth for m in members), max(m.tree_.node_count for m in members)
+    if deepest > (depth or math.inf) or largest >= 2 * (leaves or math.inf):
         raise InputError(
             f"this {kind_of(model)} is larger than its limits, which were changed after the fit: fit it again"
         )
@@ -133,9 +139,9 @@ def _forest(model: Any, features: Features, raw: RawColumns) -> Fitted:
     _check_one_output(model, model.n_outputs_)
     (raw.read if takes_gaps(model) and not raw.is_sparse else raw.need_values)(features)
     members = list(getattr(model, "estimators_", [model]))
-    trees = [_tree(member.tree_, member.tree_.value[:, 0]) for member in members]
+    nodes = _nodes(members)
     limits = _limits(model, members, len(members) if hasattr(model, "estimators_") else None)
-    scores = FittedTrees(features, trees, np.zeros(trees[0].values.shape[1]), limits)
+    scores = FittedTrees(features, nodes, np.zeros(nodes.values.shape[1]), limits)
     mean = (Scaled(divisor=len(members)),)
     return Fitted(scores, mean, {"predict_proba": mean})
 
@@ -155,14 +161,12 @@ def _gradient_boosting(model: Any, features: Features, raw: RawColumns) -> Fitte
     if model.init not in (None, "zero"):
         raise InputError(f"{kind_of(model)} with init={type(model.init).__name__} is not supported")
     raw.need_values(features)
-    trees = [
-        _tree(member.tree_, model.learning_rate * member.tree_.value[:, 0, 0], output)
-        for stage in model.estimators_
-        for output, member in enumerate(stage)
-    ]
+    members, width = model.estimators_.ravel().tolist(), model.estimators_.shape[1]
+    nodes, outputs = _nodes(members), [place % width for place in range(len(members))]
+    nodes = nodes._replace(values=model.learning_rate * nodes.values[:, 0], outputs=outputs)
     start = model._raw_predict_init(np.zeros((1, len(features)), np.float32))[0]
-    limits = _limits(model, model.estimators_.ravel(), max(model.n_estimators, len(model.estimators_)))
-    return _boosted(FittedTrees(features, trees, start, limits), model, second_wins_ties=len(start) == 1)
+    limits = _limits(model, members, max(model.n_estimators, len(model.estimators_)))
+    return _boosted(FittedTrees(features, nodes, start, limits), model, second_wins_ties=len(start) == 1)
 
 
 def _histogram_boosting(model: Any, features: Features, raw: RawColumns) -> Fitted:
@@ -172,20 +176,19 @@ def _histogram_boosting(model: Any, features: Features, raw: RawColumns) -> Fitt
         encoder = model._preprocessor.named_transformers_["encoder"]
         categories = transformed([encoder], [feature for feature, is_category in kinds if is_category], raw)
         features = [*categories, *[feature for feature, is_category in kinds if not is_category]]
-    trees = []
-    for stage in model._predictors:
-        for output, predictor in enumerate(stage):
-            nodes, bits = predictor.nodes, predictor.raw_left_cat_bitsets
-            subsets = {
-                node: Subset(set_bits(bits[nodes["bitset_idx"][node]]), True)
-                for node in np.flatnonzero(nodes["is_categorical"] & (nodes["is_leaf"] == 0)).tolist()
-            }
-            lefts = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int))
-            splits = nodes["feature_idx"], nodes["num_threshold"], lefts, nodes["right"].astype(int)
-            trees.append(FittedTree(*splits, nodes["missing_go_to_left"], nodes["value"], output, subsets))
+    outputs, trees = zip(*[pair for stage in model._predictors for pair in enumerate(stage)])
+    sizes, table = [len(tree.nodes) for tree in trees], _joined([tree.nodes for tree in trees])
+    owners, is_leaf = np.repeat(np.arange(len(trees)), sizes), table["is_leaf"] > 0
+    subsets = {
+        node: Subset(set_bits(trees[owners[node]].raw_left_cat_bitsets[table["bitset_idx"][node]]), True)
+        for node in np.flatnonzero((table["is_categorical"] > 0) & ~is_leaf).tolist()
+    }
+    lefts = np.where(is_leaf, -1, table["left"].astype(int))
+    splits = table["feature_idx"], table["num_threshold"], lefts, table["right"].astype(int)
+    nodes = FittedNodes(sizes, *splits, table["missing_go_to_left"], table["value"], outputs, subsets)
     limits = TreeLimits(model.max_iter, model.max_depth, model.max_leaf_nodes)
     start = np.ravel(model._baseline_prediction).astype(float)
-    return _boosted(FittedTrees(features, trees, start, limits, as_double), model)
+    return _boosted(FittedTrees(features, nodes, start, limits, as_double), model)
 
 
 def set_bits(words: Array) -> frozenset[int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,10 @@ from definable.learn.imported.feature_splits import Subset
 from definable.learn.imported.links import Exponential, Link, Sigmoid
 from definable.learn.imported.replay import Precision, no_rows
 from definable.learn.readers.features import Feature, RawColumns
-from definable.learn.readers.fitted import Fitted, FittedTree, FittedTrees, TreeLimits
+from definable.learn.readers.fitted import Fitted, FittedNodes, FittedTrees, TreeLimits
 from definable.learn.readers.native_categories import by_code, by_number, example_levels
 from definable.learn.readers.sklearn_models import logistic_links
+from definable.predict.arrays.rounding import Array
 from definable.tables.frames import is_gap
 
 _LOGISTIC = ("binary:logistic", "reg:logistic")
@@ -48,10 +49,8 @@ def read_xgboost(model: Any, features: Sequence[Feature], raw: RawColumns) -> Fi
         raise InputError(f"{kind} with multi_strategy='multi_output_tree' is not supported")
     ends = forest["iteration_indptr"]
     rounds = int(learner["attributes"].get("best_iteration", len(ends) - 2)) + 1
-    trees = [
-        _tree(tree, output, model.missing == 0)
-        for tree, output in zip(forest["trees"][: ends[rounds]], forest["tree_info"])
-    ]
+    count = ends[rounds]
+    nodes = _nodes(forest["trees"][:count], forest["tree_info"][:count], model.missing == 0)
     stays_sparse = Precision.of(raw.replay, raw.columns, no_rows(raw.columns, "sparse")).is_sparse
     # What a sparse table leaves out is read as gaps if the steps take those, and otherwise as zeros.
     raw.skips_unstored = stays_sparse and not raw.imputes and all(column.takes_gaps for column in raw.columns)
@@ -59,9 +58,9 @@ def read_xgboost(model: Any, features: Sequence[Feature], raw: RawColumns) -> Fi
     start = _start(np.array(json.loads(settings["base_score"]), np.float32), objective, width)
     scores = FittedTrees(
         features,
-        trees,
+        nodes,
         start,
-        _limits(model, trees, rounds, width),
+        _limits(model, count, rounds, width),
         skips_zeros=raw.is_sparse,
         skips_given_zeros=stays_sparse and not raw.skips_unstored,
     )
@@ -82,18 +81,23 @@ def _start(base: Any, objective: str, width: int) -> Any:
     return np.broadcast_to(base, width).astype(np.float32)
 
 
-def _tree(tree: dict[str, Any], output: int, zero_is_gap: bool) -> FittedTree:
-    numbers = np.array(tree["split_conditions"], np.float32)  # at a leaf, its value
-    spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"])
+def _nodes(trees: list[dict[str, Any]], outputs: list[int], zero_is_gap: bool) -> FittedNodes:
+    sizes = [len(tree["left_children"]) for tree in trees]
+
+    def joined(name: str, kind: type = int) -> Array:
+        return np.fromiter(chain.from_iterable(tree[name] for tree in trees), kind, sum(sizes))
+
     subsets = {
-        node: Subset(frozenset(tree["categories"][start : start + size]), False)
-        for node, start, size in spans
+        root + node: Subset(frozenset(tree["categories"][start : start + size]), False)
+        for root, tree in zip(accumulate(sizes, initial=0), trees)
+        for node, start, size in zip(
+            tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"]
+        )
     }
-    features, lefts, rights, gaps_left = (
-        np.array(tree[name]) for name in ("split_indices", "left_children", "right_children", "default_left")
-    )
+    numbers = joined("split_conditions", float).astype(np.float32)  # at a leaf, its value
     last_below = np.nextafter(numbers, -np.inf)  # XGBoost goes left only below its threshold
-    return FittedTree(features, last_below, lefts, rights, gaps_left, numbers, output, subsets, zero_is_gap)
+    splits = joined("split_indices"), last_below, joined("left_children"), joined("right_children")
+    return FittedNodes(sizes, *splits, joined("default_left"), numbers, outputs, subsets, zero_is_gap)
 
 
 def _features(
@@ -127,7 +131,7 @@ def _levels(stored: dict[str, Any] | None) -> list[Any] | None:
     return [text[start:end] for start, end in pairwise(stored["offsets"])]
 
 
-def _limits(model: Any, trees: Sequence[FittedTree], rounds: int, width: int) -> TreeLimits:
+def _limits(model: Any, trees: int, rounds: int, width: int) -> TreeLimits:
     depth = _DEFAULT_DEPTH if model.max_depth is None else model.max_depth
-    count = model.get_num_boosting_rounds() * (len(trees) // (rounds * width))
+    count = model.get_num_boosting_rounds() * (trees // (rounds * width))
     return TreeLimits(count, depth or None, model.max_leaves or None)

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from definable.analysis.linear import shift_of
 from definable.predict.arrays.rounding import (
     ROUNDING,
     TINY,
@@ -51,6 +52,8 @@ def is_affine(node: Node) -> bool:
 
 def form_of(term: Node, memo: dict[Node, Form] | None = None) -> Form:
     """It agrees with the term wherever that is defined."""
+    if memo is None and (shifted := shift_of(term)):
+        return Form({shifted[0]: _ONE}, shifted[1])
 
     def visit(node: Node, parts: list[Form]) -> Form:
         if not parts:

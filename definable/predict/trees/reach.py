@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from definable.analysis.neighborhood.move_set import MoveSet
@@ -29,19 +31,20 @@ class ReachableSides:
             for is_lower in (False, True)
         ]
         self._bounds: list[list[ColumnBound]] = [[] for _ in edges.starts]
-        self._shifts, self._constants = np.full((2, len(edges.starts), 2), np.inf)
         self._others: list[tuple[int, Node]] = []
-        self._strict = np.zeros(len(edges.starts), bool)
+        shifts, constants = ([(math.inf, math.inf)] * len(edges.starts) for _ in range(2))
         for bound in bounds:
             side, x = 2 * bound.column + bound.is_lower, self._inputs[bound.column]
             self._bounds[side].append(bound)
-            self._strict[side] |= bound.strict
             form = form_of(bound.end)
             if form.weights and form.weights != {x: 1}:
                 self._others.append((side, build.neg(bound.end) if bound.is_lower else bound.end))
                 continue
-            table = self._shifts if form.weights else self._constants
-            table[side] = np.minimum(table[side], enclose(-form.offset if bound.is_lower else form.offset))
+            table, (low, high) = shifts if form.weights else constants, enclose(form.offset)
+            low, high = (0 - high, 0 - low) if bound.is_lower else (low, high)
+            table[side] = min(table[side][0], low), min(table[side][1], high)
+        self._shifts, self._constants = np.array(shifts), np.array(constants)
+        self._strict = np.array([any(bound.strict for bound in own) for own in self._bounds])
         self._terms = Terms([term for _, term in self._others], self._inputs)
         self._reads_others = {side for side, _ in self._others}
 
