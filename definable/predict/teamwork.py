@@ -8,19 +8,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from definable.numeric.floats import batches
 from definable.predict.arrays.rounding import Array
 from definable.predict.arrays.truth import OPEN, YES
 from definable.predict.exact_moves import Move
 from definable.predict.findings import Findings
 from definable.runtime.budget import Budget
 from definable.runtime.forks import SpareCores
-from definable.runtime.parallel import is_local, job_count
 
 Result = TypeVar("Result")
-
-_LARGEST_SHARE, _SMALLEST_SHARE = 3, 16  # a batch is one in so many of a job's rows
-_TRIAL_SECONDS, _FEW_TRIALS = 0.015, 3
 
 
 class Excerpt(NamedTuple):
@@ -68,37 +63,6 @@ def hand_over(
         return result
 
     return finish
-
-
-def spread_rows(
-    search: Callable[[list[Array], Budget, int | None], Array],
-    index: Array,
-    size: int,
-    unfinished: int,
-    may_be_easy: bool,
-    budget: Budget,
-    n_jobs: int | None,
-) -> Array:
-    """The outcome of each row, by a search that takes batches of up to that size and a number of jobs.
-
-    Batches shrink toward the end, so that the jobs finish together. Each batch has a cost of its own, so on
-    rows that may be easy one job tries first, and no batch is smaller than what that got done.
-    """
-    jobs, outcomes = job_count(n_jobs), np.full(len(index), unfinished)
-    least = size if jobs == 1 else 1 + len(index) // (jobs * _SMALLEST_SHARE)
-    if least < size and may_be_easy and is_local():
-        parts = [index[batch] for batch in batches(len(index), size)]
-        outcomes = search(parts, budget.part(at_most=_TRIAL_SECONDS), 1)
-        done = int(np.count_nonzero(outcomes != unfinished))
-        least = size if done * _FEW_TRIALS >= len(index) else max(least, done)
-    left, parts = index[is_left := outcomes == unfinished], []
-    while len(left):
-        count = min(size, max(least, len(left) // (jobs * _LARGEST_SHARE)))
-        parts.append(left[:count])
-        left = left[count:]
-    if parts:
-        outcomes[is_left] = search(parts, budget, n_jobs)
-    return outcomes
 
 
 class MoveBoard:

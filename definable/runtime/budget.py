@@ -7,7 +7,7 @@ import numbers
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
@@ -22,35 +22,43 @@ LONG_WALK = 4_096  # nodes; a shorter walk over a formula is never cut short
 
 
 class _Clock:
-    """The time that counts against budgets."""
+    """The time that counts against budgets. It stands still while any thread holds it."""
 
-    def __init__(self) -> None:
-        self.state: tuple[float, float | None] = 0.0, None  # the seconds left out, and where it stands still
+    def __init__(self, source: Callable[[], float]) -> None:
+        self._source, self._holders = source, 0
+        self._state: tuple[float, float | None] = 0.0, None  # the seconds left out, and where it stands still
 
     def now(self) -> float:
-        skipped, standing = self.state
-        return time.monotonic() - skipped if standing is None else standing
+        skipped, standing = self._state
+        return self._source() - skipped if standing is None else standing
+
+    def hold(self, change: int) -> None:
+        with _holding:
+            self._holders, now = self._holders + change, self.now()
+            self._state = (0.0, now) if self._holders else (self._source() - now, None)
 
 
-_clock = _Clock()
+_holding = threading.Lock()
+_process_clock = _Clock(lambda: time.monotonic())
 
 
 @contextmanager
-def off_the_clock() -> Iterator[None]:
-    """No budget runs inside, where one thread at a time does work that a process needs only once."""
-    standing = _clock.now()
-    _clock.state = 0.0, standing
+def off_the_clock(budget: Budget | None = None) -> Iterator[None]:
+    """The budgets of that call stand still inside. All do by default, for work that a process needs once."""
+    clock = budget._clock if budget else _process_clock
+    clock.hold(1)
     try:
         yield
     finally:
-        _clock.state = time.monotonic() - standing, None
+        clock.hold(-1)
 
 
 class Budget:
     """A deadline. It pickles as the seconds that are left, so it can go to another process."""
 
     def __init__(self, seconds: float = math.inf, parent: Budget | None = None) -> None:
-        self._end = _clock.now() + seconds
+        self._clock: _Clock = parent._clock if parent else _Clock(_process_clock.now)
+        self._end = self._clock.now() + seconds
         self._root: Budget = parent._root if parent else self
         self._stopped = False
         self.activity = "searching"
@@ -60,11 +68,11 @@ class Budget:
 
     @property
     def left(self) -> float:
-        return 0.0 if self._root._stopped else max(0.0, self._end - _clock.now())
+        return 0.0 if self._root._stopped else max(0.0, self._end - self._clock.now())
 
     @property
     def expired(self) -> bool:
-        return self._root._stopped or _clock.now() >= self._end
+        return self._root._stopped or self._clock.now() >= self._end
 
     def check(self) -> None:
         if self.expired:

@@ -13,12 +13,14 @@ import queue
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
 from definable.errors import GaveUp, InputError
 from definable.runtime import isolation
-from definable.runtime.budget import Budget
+from definable.runtime.budget import Budget, off_the_clock
+from definable.runtime.threads import map_threads
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -28,6 +30,7 @@ _RETURN_SECONDS = 0.2  # a task is told to stop this early, so that its partial 
 _CLEANUP_SECONDS = 0.3
 
 _limiting = threading.Lock()
+_prepared: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()  # by Dask client
 
 
 def job_count(n_jobs: int | None) -> int:
@@ -81,17 +84,34 @@ def map_jobs(
     A function that releases the interpreter's lock and keeps to its budget needs no process to `isolate` it.
     """
     listed = list(tasks)
-    jobs = min(job_count(n_jobs), len(listed))
-    if jobs < 2:
+    jobs, is_threaded = job_count(n_jobs), not isolate and is_local()
+    if jobs < 2 or (len(listed) < 2 and not is_threaded):
         yield from (_here(function, task, budget) for task in listed)
-    elif isolate or not is_local():
+    elif is_threaded:  # joblib looks for results only every 10 ms
+        with one_blas_thread():
+            yield from map_threads(functools.partial(_here, function, budget=budget), listed, jobs)
+    else:
         with handed_out(function, listed, budget, n_jobs, isolate) as results:
             yield from results
-    else:  # joblib looks for results only every 10 ms
-        from concurrent.futures import ThreadPoolExecutor
 
-        with one_blas_thread(), ThreadPoolExecutor(jobs) as pool:
-            yield from pool.map(functools.partial(_here, function, budget=budget), listed)
+
+def prepare_workers(name: str, prepare: Callable[[], object], budget: Budget) -> None:
+    """Have each worker of a Dask cluster do what a process needs only once, while the budget stands still."""
+    if is_local():
+        return
+    from joblib.parallel import get_active_backend
+
+    client = getattr(get_active_backend()[0], "client", None)
+    if client is not None and name not in (done := _prepared.setdefault(client, set())):
+        with off_the_clock(budget):
+            client.run(_beside_the_loop, prepare, on_error="ignore")  # a task would meet the error again
+        done.add(name)
+
+
+async def _beside_the_loop(prepare: Callable[[], object]) -> None:
+    import asyncio
+
+    await asyncio.to_thread(prepare)
 
 
 def _here(function: Callable[[Task, Budget], Result], task: Task, budget: Budget) -> Result | None:

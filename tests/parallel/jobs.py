@@ -1,7 +1,16 @@
 """Tasks for the tests of `definable.runtime.parallel`. Workers import them."""
 
+import itertools
 import os
 import time
+
+PAUSE = 0.05
+_calls = itertools.count(1)
+
+
+def count_slowly():
+    time.sleep(PAUSE)
+    return next(_calls)
 
 
 def square(number, budget):

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import time
 
 import distributed
 import numpy as np
@@ -10,7 +11,11 @@ import pytest
 import definable
 from definable.predict import shares
 from definable.predict.networks import search
-from definable.runtime import forks
+from definable.predict.trees import batch, compiled, launch, projected_search
+from definable.predict.trees.image import Image
+from definable.runtime import forks, parallel
+from definable.runtime.budget import Budget
+from tests.parallel import jobs
 from tests.predict.test_networks import network, scores
 from tests.support.cluster import on_dask
 
@@ -37,6 +42,14 @@ def forest():
 
 def boosted():
     return gamed_ensemble(pytest.importorskip("xgboost").XGBClassifier(n_estimators=20, n_jobs=1))
+
+
+def projected():
+    from sklearn.decomposition import PCA
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.pipeline import make_pipeline
+
+    return gamed_ensemble(make_pipeline(PCA(4), RandomForestClassifier(5, max_depth=4, random_state=0)))
 
 
 def wide():
@@ -141,6 +154,30 @@ def test_rows_that_are_evaluated_in_parts(model, forked, monkeypatch):
     assert bool(forked) == (model is wide)
 
 
+@pytest.mark.parametrize("model, module", [(forest, batch), (projected, projected_search)])
+def test_a_thread_that_joins_a_batch_finds_what_its_owner_would(model, module, monkeypatch):
+    """No move counts as safely within its budget, so each is a doubt. The last job gets all the spans."""
+    doubts = []
+
+    def run(jobs, trees, grid, starts, goal, _, growth, budget, image=None):
+        monkeypatch.setattr(launch, "team_size", lambda: jobs)
+        starts = starts._replace(caps=starts.caps.copy(), safe=np.full(len(starts.safe), -1.0))
+        image = image and Image.of(*image[:4], len(starts.safe) + launch.room_for_doubts(len(starts.safe), 8))
+        found = launch.run_kernel(trees, grid, starts, goal, 2**17, 8, budget, image)
+        return *found[:3], *([image.found[: len(starts.safe) + len(found.doubts)]] if image else ())
+
+    def compared(*given):
+        shared, alone = run(3, *given), run(1, *given)
+        doubts.append(len(alone[2]) * all(map(np.array_equal, shared, alone)))
+        return launch.run_kernel(*given)
+
+    monkeypatch.setattr(compiled.Kernel, "_steps", np.inf)
+    monkeypatch.setattr(launch, "together", lambda work, jobs: [work(job) for job in range(jobs)[::-1]])
+    monkeypatch.setattr(module, "run_kernel", compared)
+    model().verdicts(X, time=TIME)
+    assert doubts[0] > 10
+
+
 def test_a_short_search_is_not_forked(forked, monkeypatch):
     monkeypatch.setattr(forks, "ALONE_SECONDS", TIME)
     assert_as_with_one_job(wide, n_jobs=2)
@@ -161,4 +198,14 @@ def test_networks_and_ensembles_run_on_dask(settled_here, monkeypatch):
             with distributed.get_task_stream() as tasks:
                 assert_as_with_one_job(model)
             assert sum(task["status"] == "OK" for task in tasks.data) >= 2
+        assert_workers_prepare_once_and_off_the_clock()
     assert len(settled_here) == 4
+
+
+def assert_workers_prepare_once_and_off_the_clock():
+    started, budget, client = time.monotonic(), Budget(TIME), distributed.get_client()
+    for _ in range(2):
+        parallel.prepare_workers("a test", jobs.count_slowly, budget)
+    assert TIME - budget.left < time.monotonic() - started - 0.9 * jobs.PAUSE
+    assert list(client.run(jobs.count_slowly).values()) == [2]
+    assert batch.__name__ in parallel._prepared[client]

@@ -9,7 +9,7 @@ import pytest
 
 import definable
 from definable.predict.trees import compiled
-from definable.runtime.budget import Budget, off_the_clock
+from definable.runtime.budget import Budget
 from tests.predict import cases
 from tests.predict.conftest import KERNELS
 from tests.support.cluster import on_dask
@@ -164,15 +164,6 @@ def test_a_few_small_trees_need_no_time_and_no_compiler(monkeypatch):
     )
     X = [[Fraction(1, 2), 0, 0], [0, 0, 0], [2, 1, 0]]
     assert model.verdicts(X, Budget(0)).tolist() == [1, 0, 0]
-
-
-def test_a_budget_stands_still_off_the_clock():
-    budget = Budget(100)
-    with off_the_clock():
-        before = budget.left
-        sum(range(10_000))
-        assert budget.left == before
-    assert 0 < budget.left <= before
 
 
 def test_a_condition_that_may_have_no_value_is_no_split():

@@ -257,7 +257,7 @@ class _Call:
         is_search = (self._definition.neighborhood or build.TRUE).flags & QUANTIFIER
         is_kept = not (reading and reading.refused)  # the others serve once, as part of the search
         engines = self._engines if is_kept else {}
-        with nullcontext() if is_search or not is_kept or reading in engines else off_the_clock():
+        with nullcontext() if is_search or not is_kept or reading in engines else off_the_clock(budget):
             if reading not in engines:
                 engines[reading] = self._new_engine(reading)
             engines[reading].model(budget)

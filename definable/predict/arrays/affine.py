@@ -25,6 +25,7 @@ from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import fold
 
 _NONE, _ONE = Fraction(0), Fraction(1)
+_NUM, _ADD, _MUL = Op.NUM, Op.ADD, Op.MUL  # an enum's attributes are slow to read
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Form:
 
 def is_affine(node: Node) -> bool:
     """Whether the node is a sum or a rational multiple."""
-    return node.op is Op.ADD or (node.op is Op.MUL and len(node.args) == 2 and node.args[0].op is Op.NUM)
+    return node.op is _ADD or (node.op is _MUL and len(node.args) == 2 and node.args[0].op is _NUM)
 
 
 def form_of(term: Node, memo: dict[Node, Form] | None = None) -> Form:
@@ -73,7 +74,7 @@ def form_of(term: Node, memo: dict[Node, Form] | None = None) -> Form:
 def _is_nested(node: Node) -> bool:
     if node.op is not Op.ADD:
         return is_affine(node) and is_affine(node.args[1])
-    return any(arg.op is Op.ADD or (is_affine(arg) and is_affine(arg.args[1])) for arg in node.args)
+    return any(arg.op is _ADD or (is_affine(arg) and is_affine(arg.args[1])) for arg in node.args)
 
 
 def _flat_form(summands: Sequence[Node]) -> Form:
@@ -81,7 +82,7 @@ def _flat_form(summands: Sequence[Node]) -> Form:
     weights: dict[Node, Fraction] = {}
     offset = _NONE
     for summand in summands:
-        if summand.op is Op.NUM:
+        if summand.op is _NUM:
             offset = offset + summand.value if offset else summand.value
             continue
         term, weight = (summand.args[1], summand.args[0].value) if is_affine(summand) else (summand, _ONE)

@@ -46,10 +46,15 @@ class Kernel:
     def spend(steps: float) -> None:
         Kernel._steps += steps
 
+    @staticmethod
+    def is_due() -> bool:
+        """Whether the kernels have had their share of steps as plain Python."""
+        return Kernel._steps > INTERPRETED_STEPS
+
     def chosen(self, steps: float, *args: Any) -> Callable[..., Any]:
-        """The plain function until the kernels have had their share of steps, and then the compiled one."""
+        """The plain function until it is due to be compiled, and then the compiled one."""
         self.spend(steps)
-        if self._compiled is None and Kernel._steps > INTERPRETED_STEPS:
+        if self._compiled is None and self.is_due():
             with _lock, off_the_clock():
                 self._compiled = self._compiled or _compile(self._function, args)
         return self._compiled or self._function

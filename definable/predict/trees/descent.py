@@ -42,15 +42,22 @@ def step(splits: Array, node: int, first: Array, last: Array) -> tuple[int, bool
 
 
 @subroutine
+def enqueue(starts: Array, queue: Array, nodes: Array) -> int:
+    """Copy a node of each tree to `nodes`, and list the trees at a split. Returns how many they are."""
+    count = 0
+    for tree in range(len(starts)):
+        nodes[tree], queue[np.uint32(count)] = starts[tree], tree
+        count += starts[tree] >= 0
+    return count
+
+
+@subroutine
 def descend(splits: Array, starts: Array, first: Array, last: Array, queue: Array, nodes: Array) -> None:
     """Take a box of cells from a node of each tree to a leaf, or to a split that cuts it, in `nodes`.
 
     The trees descend together, so that none waits for another's memory, and no jump depends on a test.
     """
-    count = 0
-    for tree in range(len(starts)):
-        nodes[tree], queue[np.uint32(count)] = starts[tree], tree
-        count += starts[tree] >= 0
+    count = enqueue(starts, queue, nodes)
     while count:
         waiting, count = count, 0
         for place in range(waiting):

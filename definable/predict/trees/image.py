@@ -51,6 +51,10 @@ class Image(NamedTuple):
             matrix, scales, power, bounds, np.zeros((results, steps)), *sides, *map(np.zeros, shapes)
         )
 
+    def for_another_job(self) -> Image:
+        """With scratch space of its own."""
+        return Image.of(self.matrix, self.scales, self.power, self.bounds, 0)._replace(found=self.found)
+
 
 @subroutine
 def _within_diamond(image: Image, radius: float, steps: Array) -> float:

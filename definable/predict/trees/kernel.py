@@ -183,11 +183,15 @@ def _search_rows(
     image: Image | None,
     goal: int,
     effort: int,
+    rows: tuple[int, int],
     allowed: Array,
 ) -> None:
-    """Give each open row about `effort` steps, until all work passes `allowed[0]`, which may be lowered."""
+    """Give each open row in that range about `effort` steps, until all work passes `allowed[0]`.
+
+    Another thread may lower that, or search other rows.
+    """
     room.spans[0, 0] = ROOT + 1
-    for row in range(len(starts.homes)):
+    for row in range(rows[0], rows[1]):
         if results.outcomes[row] >= FINISHED:
             continue
         limit = results.counts[1] + effort

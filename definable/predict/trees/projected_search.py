@@ -10,14 +10,12 @@ from definable.predict.arrays.rounding import Array, up
 from definable.predict.branch_and_bound.boxes import cost_radius
 from definable.predict.findings import Findings
 from definable.predict.game import Game
-from definable.predict.teamwork import spread_rows
 from definable.predict.trees import records
 from definable.predict.trees.image import Image
-from definable.predict.trees.launch import LEAST_EFFORT, effort_for, run_kernel
+from definable.predict.trees.launch import LEAST_EFFORT, effort_for, in_jobs, room_for_doubts, run_kernel
 from definable.predict.trees.projected import ProjectedForest
 from definable.predict.trees.projected_moves import LONGEST, ProjectedMoves
 from definable.runtime.budget import Budget
-from definable.runtime.parallel import map_jobs
 
 _GROWTH, _MOST_GROWTH = 8, 64  # of the search's memory
 _BATCH = 256
@@ -67,7 +65,7 @@ class _ProjectedBatch:
 def _search(batch: _ProjectedBatch, budget: Budget) -> tuple[records.Results, Array]:
     """The results, and the steps of their wins and doubts."""
     count, given = len(batch.starts.homes), (batch.forest, batch.grid, batch.starts)
-    image = Image.of(*batch.image, count + records.most_doubts(count, batch.growth))
+    image = Image.of(*batch.image, count + room_for_doubts(count, batch.growth))
     found = run_kernel(*given, records.ANY_MOVE, batch.effort, batch.growth, budget, image)
     return found, image.found[: count + len(found.doubts)]
 
@@ -113,16 +111,14 @@ class _ProjectedRows:
         is_whole = (self._refuted >= radii * (1 - _LAST_GAP)) | (not self._findings.improving)
         radii = np.where(is_whole, radii, (self._refuted + radii) / 2)
 
-        def in_batches(parts: list[Array], budget: Budget, n_jobs: int | None) -> Array:
-            tasks = [self._batch(part, radii[part], effort, growth) for part in parts]
-            for part, report in zip(parts, map_jobs(_search, tasks, budget, n_jobs, isolate=False)):
+        def batch_of(part: Array) -> _ProjectedBatch:
+            return self._batch(part, radii[part], effort, growth)
+
+        for group in filter(len, [left[self._is_narrowed[left]], left[~self._is_narrowed[left]]]):
+            for part, report in in_jobs(_search, batch_of, self._forest, group, _BATCH, budget, n_jobs):
                 if report is not None:
                     outcomes[part] = report[0].outcomes
                     self._take(part, radii[part], is_whole[part], *report)
-            return outcomes[np.concatenate(parts)]
-
-        for group in filter(len, [left[self._is_narrowed[left]], left[~self._is_narrowed[left]]]):
-            spread_rows(in_batches, group, _BATCH, records.TIRED, growth == 1, budget, n_jobs)
         return outcomes[left]
 
     def _batch(self, part: Array, radii: Array, effort: int, growth: int) -> _ProjectedBatch:

@@ -103,10 +103,6 @@ class BoxRoom(NamedTuple):
     queue: Array
 
 
-def most_doubts(rows: int, growth: int) -> int:
-    return (4 * rows + 64) * growth
-
-
 class Room(NamedTuple):
     """Scratch space for the search. The links and leaves of each depth follow those of the depth before."""
 

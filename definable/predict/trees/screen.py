@@ -6,7 +6,7 @@ import numpy as np
 
 from definable.predict.arrays.rounding import Array
 from definable.predict.trees.compiled import subroutine
-from definable.predict.trees.descent import Tables, descend, look_below, step, surely_hold
+from definable.predict.trees.descent import Tables, descend, enqueue, look_below, step, surely_hold
 from definable.predict.trees.records import FINISHED, TIRED, WON, BoxRoom
 
 _CLIMBS = 3  # corners that are tried
@@ -70,10 +70,7 @@ def _prune(splits: Array, entries: Array, room: BoxRoom) -> int:
     Their roots go to the start of `room.slots`. Returns the number of splits, or -1 if there is no room.
     """
     slots, queue, forks = room.slots, room.queue, room.forks
-    trees, count, forked = len(entries), 0, 0
-    for tree in range(trees):
-        slots[tree], queue[np.uint32(count)] = entries[tree], tree
-        count += entries[tree] >= 0
+    trees, count, forked = len(entries), enqueue(entries, queue, slots), 0
     while count:
         waiting, count, known = count, 0, forked
         for place in range(waiting):
@@ -131,10 +128,7 @@ def _climb(tables: Tables, splits: Array, outlook: Array, entries: Array, pruned
         for column in range(len(pulls)):
             room.trend[column] += pulls[column]
             pulls[column] *= _MEMORY
-        count = 0
-        for tree in range(len(entries)):
-            nodes[tree], queue[np.uint32(count)] = entries[tree], tree
-            count += entries[tree] >= 0
+        count = enqueue(entries, queue, nodes)
         while count:
             waiting, count = count, 0
             for place in range(waiting):

@@ -16,15 +16,13 @@ from definable.predict.branch_and_bound.boxes import cost_radius
 from definable.predict.findings import Findings
 from definable.predict.game import Game
 from definable.predict.region import Limit
-from definable.predict.teamwork import spread_rows
 from definable.predict.trees import records
 from definable.predict.trees.batch import BatchOutcome, CandidateCells, ForestBatch, search_batch
 from definable.predict.trees.edges import Edges
 from definable.predict.trees.forest import Forest
-from definable.predict.trees.launch import LEAST_EFFORT, effort_for
+from definable.predict.trees.launch import LEAST_EFFORT, effort_for, in_jobs
 from definable.predict.trees.reach import ReachableSides
 from definable.runtime.budget import Budget
-from definable.runtime.parallel import map_jobs
 from definable.syntax import build
 
 _FEW_TREES = 8  # the first round takes so few steps that it needs no time limit
@@ -70,11 +68,11 @@ class TreeSearch:
                 break
             budget.note(f"searching {len(index):,} rows")
             effort = effort_for(0.0 if is_free else budget.left, len(index), n_jobs, 2 * effort)
-            search = partial(self._in_batches, findings, pricing, is_box, effort, _GROWTHS[cramped])
+            batch_of = partial(self._batch, findings, pricing, is_box, effort, _GROWTHS[cramped])
             size = max(1, _BATCH_CELLS // max(len(self._game.inputs), len(self._forest) // 4))
-            outcomes = spread_rows(
-                search, index, size, records.TIRED, not turn, Budget() if is_free else budget, n_jobs
-            )
+            limit = Budget() if is_free else budget
+            reports = in_jobs(search_batch, batch_of, self._forest, index, size, limit, n_jobs)
+            outcomes = np.concatenate([self._take(findings, p, pricing, report) for p, report in reports])
             again = outcomes == records.TIRED
             if (outcomes == records.CRAMPED).any() and cramped + 1 < len(_GROWTHS):
                 again, cramped = again | (outcomes == records.CRAMPED), cramped + 1
@@ -84,23 +82,8 @@ class TreeSearch:
             index = index[is_open & again]
         return is_stuck and self._forest.is_exact and (is_small or not whole.expired)
 
-    def _in_batches(
-        self,
-        findings: Findings,
-        pricing: _Pricing,
-        is_box: bool,
-        effort: int,
-        growth: int,
-        parts: list[Array],
-        budget: Budget,
-        n_jobs: int | None,
-    ) -> Array:
-        tasks = [self._batch(findings, part, pricing, is_box, effort, growth) for part in parts]
-        reports = map_jobs(search_batch, tasks, budget, n_jobs, isolate=False)
-        return np.concatenate([self._take(findings, p, pricing, report) for p, report in zip(parts, reports)])
-
     def _batch(
-        self, findings: Findings, index: Array, pricing: _Pricing, is_box: bool, effort: int, growth: int
+        self, findings: Findings, pricing: _Pricing, is_box: bool, effort: int, growth: int, index: Array
     ) -> ForestBatch:
         rows = findings.rows[index]
         caps, safe = pricing.budgets(rows)
