@@ -193,6 +193,7 @@ def test_shares_in_fresh_processes(settled_here, monkeypatch):
 
 def test_networks_and_ensembles_run_on_dask(settled_here, monkeypatch):
     monkeypatch.setattr(shares, "_QUICK", 0.0)
+    monkeypatch.setattr(launch, "INTERPRETED_STEPS", 0)
     with on_dask():
         for model in (wide, deep, forest, boosted):
             with distributed.get_task_stream() as tasks:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -29,17 +29,17 @@ def _ranks(floats: Array, top: Array) -> Array:
 
 
 def last_float_where(
-    holds: Callable[[Array], Array], count: int, kind: Any = np.float64, guesses: Array | None = None
+    holds: Callable[[Array], Array], count: int, kind: Any = np.float64, guesses: Sequence[Array] = ()
 ) -> Array:
     """For each of `count` tests, the largest float that passes, or ±inf where all or none do.
 
-    It is quick if each answer is its guess, or the float before.
+    It is quick if each answer is one of its guesses, or the float before.
     """
     top, at = _top(count, kind), partial(_at, kind=kind)
     low, high = -top, top
     with np.errstate(all="ignore"):
-        near = None if guesses is None else _ranks(guesses.astype(kind), top)
-        probes = iter(() if near is None else (near, near - 1, near + 1))
+        near = [_ranks(guess.astype(kind), top) for guess in guesses]
+        probes = iter([ranks + step for ranks in near for step in (0, -1, 1)])
         while (low + 1 < high).any():
             middle = next(probes, None)
             middle = (low >> 1) + (high >> 1) + (low & high & 1) if middle is None else middle.clip(low, high)
@@ -74,5 +74,5 @@ def rounding_edges(values: Array) -> Array:
 def last_double_rounded_to(singles: Array) -> Array:
     """The largest doubles that are at most these values once they are rounded to float32."""
     return last_float_where(
-        lambda values: values.astype(np.float32) <= singles, len(singles), guesses=rounding_edges(singles)
+        lambda values: values.astype(np.float32) <= singles, len(singles), guesses=[rounding_edges(singles)]
     )

@@ -114,8 +114,8 @@ def _joined(records: Sequence[Array]) -> Array:
 def _nodes(members: Sequence[Any]) -> FittedNodes:
     states = [member.tree_.__getstate__() for member in members]
     nodes, values = _joined([s["nodes"] for s in states]), np.concatenate([s["values"] for s in states])
-    names = "feature", "threshold", "left_child", "right_child", "missing_go_to_left"
-    return FittedNodes([s["node_count"] for s in states], *[nodes[name] for name in names], values[:, 0])
+    splits = nodes["feature"], nodes["threshold"], nodes["left_child"], nodes["right_child"]
+    return FittedNodes([s["node_count"] for s in states], *splits, nodes["missing_go_to_left"], values[:, 0])
 
 
 def _limits(model: Any, members: Sequence[Any], rounds: int | None) -> TreeLimits:

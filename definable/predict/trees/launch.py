@@ -65,7 +65,7 @@ def in_jobs(
 
 
 def _compile_for(search: Callable[[Task, Budget], object], batch: Task) -> None:
-    Kernel.spend(INTERPRETED_STEPS + 1)
+    Kernel.spend(np.inf)
     search(batch, Budget(0))
 
 
