@@ -28,6 +28,7 @@ from definable.tables.frames import RawRows
 _QUICK = 0.1  # seconds; shares that take less are not worth a process
 _SHORTEST_BUDGET = 1.5  # seconds; too much of less would go on starting the processes
 _ROWS_A_FORK, _CELLS_A_FORK = 64, 2**17  # the cells are rows times a network's units and columns
+_MANY_VALUES = 2**17  # in the rows; so many are worth a process at once
 _FIRST_ROWS, _THREAD_SECONDS = 1_024, 0.004
 
 Rows = TypeVar("Rows", ExactTable, RawRows)
@@ -74,7 +75,9 @@ def in_shares(
         else:
             own, *others = parts = _dealt(len(rows), min(jobs, len(rows)))
             tasks = [_Share(model, rows[part], margin) for part in others]
-            with handed_out(_settle, tasks, budget, n_jobs, delay=_QUICK) as results, one_blas_thread():
+            is_large = len(rows) * len(game.inputs) >= _MANY_VALUES
+            delay = 0.0 if is_large else _QUICK
+            with handed_out(_settle, tasks, budget, n_jobs, delay=delay) as results, one_blas_thread():
                 started = time.monotonic()
                 shares = [settle(own)]
                 is_quick = (time.monotonic() - started) * len(others) < 2 * _QUICK
