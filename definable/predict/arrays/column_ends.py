@@ -11,7 +11,7 @@ import numpy as np
 
 from definable.logic.enclosure import enclose
 from definable.predict.arrays.program import Terms
-from definable.predict.arrays.rounding import Array, Bounds, down, is_exact_sum, up
+from definable.predict.arrays.rounding import ROUNDING, TINY, Array, Bounds, is_exact_sum
 from definable.predict.arrays.rows import ExactTable
 from definable.syntax.nodes import Node, Op
 
@@ -102,6 +102,10 @@ def _around(shape: EndShape, x: Bounds, constant: Bounds) -> Bounds:
     high = low if is_point else join(x[1], constant[1])
     if shape is not EndShape.SHIFTED:
         return low, high
-    exact_low = is_exact_sum(x[0], constant[0], low)
-    exact_high = exact_low if is_point else is_exact_sum(x[1], constant[1], high)
-    return np.where(exact_low, low, down(low)), np.where(exact_high, high, up(high))
+    below = _sum_error(x[0], constant[0], low)
+    return low - below, high + (below if is_point else _sum_error(x[1], constant[1], high))
+
+
+def _sum_error(a: Array, b: Array, total: Array) -> Array:
+    """What `down` and `up` allow for, or 0 where the sum is exact."""
+    return np.asarray((np.abs(total) * ROUNDING + TINY) * ~is_exact_sum(a, b, total))

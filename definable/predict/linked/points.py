@@ -22,7 +22,7 @@ class Instances(NamedTuple):
     outer: Bounds  # on the moved values
     ends: Bounds  # where a move may end: those for an exact move, and else floats that are likely within them
     bounds: Bounds  # outer ones on the variables
-    aims: Bounds  # the bounds for the proposals, which prove nothing
+    aims: Array  # the lower and upper bounds for the proposals, which prove nothing
     stops_short: Array | None  # the steps whose aim leaves some room to their bound
     budgets: Array  # at least that of the cost
     sizes: Array  # of the terms of each score

@@ -18,6 +18,7 @@ from definable.predict.arrays.rounding import Array, Bounds
 from definable.predict.arrays.rows import ExactTable, NotRational
 from definable.predict.branch_and_bound.boxes import Geometry, blur, cost_radius
 from definable.predict.game import Game
+from definable.predict.linked.aims import Aims
 from definable.predict.linked.floors import Floors
 from definable.predict.linked.points import Instances
 from definable.predict.linked.simplex import Line, Simplex, Vertices
@@ -28,9 +29,7 @@ from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
 _CELLS, _TABLEAU_CELLS = 2**18, 2**22  # in the bounds of one batch, and in its tableaus if none is shared
-_CLEARANCE = 2.0**-38  # of the sizes in the score, so that a rounded move is still accepted
 _CLOSE = 1e-6  # a floor that misses the proposed cost by a larger share is computed exactly
-_HEADROOM, _SHORTEST = 2.0**-36, 2.0**-20  # of the linked values: what a step leaves, if it is this long
 _ONE = Fraction(1)
 
 
@@ -47,10 +46,8 @@ class LinearProgram:
         self.geometry, self.whole = Geometry(game.region), np.array(game.region.integers, int)
         columns = [j for j in range(len(game.inputs)) if j not in moves.at.fixed]
         self._columns, self._places = np.array(columns, int), dict(zip(columns, range(len(columns))))
-        linked = {j for link in self.links.parts[:-1] for j in link.columns}
-        self._linked = np.array([place for j, place in self._places.items() if j in linked], int)
         norm = self.norm = self.geometry.cost_norm
-        charged = moves.cost.parts if moves.cost and norm else ()
+        charged = set(moves.cost.parts if moves.cost and norm else ())
         balls = [p for p in moves.parts if isinstance(p, (NormBall, Prices)) and p not in charged]
         largest, lines = 2 * len(columns), list[Line]()  # the variable for an ℓ_∞ cost
         if norm is None:  # any cost will lead to a move
@@ -72,15 +69,12 @@ class LinearProgram:
         lines.append(self._line(losses, gains))
         self._count = largest + (largest in costs or not columns)
         # Typically a move gains something, keeps the sums of the equations, and meets no other limit.
-        lower, upper, is_equation = (
-            np.full(len(lines), -np.inf),
-            np.full(len(lines), np.inf),
-            self.links.is_equation,
-        )
-        lower[-len(is_equation) :][is_equation] = upper[-len(is_equation) :][is_equation] = 0.0
-        upper[: len(lines) - len(is_equation) - len(balls)], upper[-1] = 0.0, -1.0
+        tops = [0.0] * (len(lines) - len(self.links) - len(balls)) + [np.inf] * len(balls)
+        upper = np.array([*tops, *np.where(self.links.is_equation[:-1], 0.0, np.inf), -1.0])
+        lower = np.append([-np.inf] * len(tops), np.where(self.links.is_equation, 0.0, -np.inf))
         self._simplex, width = Simplex(lines, costs, self._count, (lower, upper)), self._count + len(lines)
         self._floors = Floors(self._simplex, lines, costs)
+        self._aims = Aims(self.links, self._columns, self._simplex.units, self._count)
         self.batch = 1 + min(_CELLS // width, _TABLEAU_CELLS // (width * len(lines)))
 
     def _line(self, ups: dict[int, Fraction], downs: dict[int, Fraction]) -> Line:
@@ -120,45 +114,15 @@ class LinearProgram:
         lower[-links:] = np.where(self.links.is_equation[:, None], np.fmax(rooms - errors, -np.inf), -np.inf)
         sizes = np.abs(self._test.weights) @ np.abs(frame.x) + (abs(self._test.offset[0]) + np.abs(rooms[-1]))
         budgets = frame.budgets[-1] if self.norm else np.full(len(rows), np.inf)
-        aims, slack_steps = (lower.copy(), upper.copy()), None
-        if top.shape[1] > 1 or bottom.shape[1] > 1 or len(frame.slack):
-            for side in ups, downs:
-                aims[1][side] *= upper[side] > 2 * blur(
-                    frame.slack[moving] if len(frame.slack) else frame.slack
-                )
-        aims[1][-links:] -= errors
-        np.copyto(aims[0][-links:], aims[1][-links:], where=self.links.is_equation[:, None])
-        if len(strict := np.flatnonzero(self.links.is_strict) - links):
-            scales = self._simplex.units[strict, None] / self._simplex.units[-1]
-            aims[1][strict] -= (_HEADROOM * sizes + 2.0**-60) * scales + errors[strict] * 2**12
+        aims, outer, ends, stops_short = np.array([lower, upper]), (bottom, top), (bottom, top), None
+        slack = frame.slack[moving] if len(frame.slack) else frame.slack
+        self._aims.meet_limits(aims, errors, sizes, 2 * blur(slack))
         if not is_exact:
-            aims[1][-1] -= _CLEARANCE * sizes + 2.0**-60
-            aims[1][self._count : -links] *= 1 - _CLEARANCE * 2**10
-            slack_steps = self._stopped_short(aims, frame.x, (top != inner[1], bottom != inner[0]))
-        outer = bottom, top
-        ends = outer if is_exact else (inner[0], inner[1])
+            ends = inner[0], inner[1]
+            stops_short = self._aims.clear_limits(aims, sizes, frame.x, (top != ends[1], bottom != ends[0]))
         return Instances(
-            rows, frame.x, self._columns, outer, ends, (lower, upper), aims, slack_steps, budgets, sizes
+            rows, frame.x, self._columns, outer, ends, (lower, upper), aims, stops_short, budgets, sizes
         )
-
-    def _stopped_short(self, aims: Bounds, x: Array, is_vague: Bounds) -> Array | None:
-        """Lower the aims of linked steps whose bound may be no float, as x + ¼. Returns which those are.
-
-        A link may hold with all its columns on such bounds, and one of them must then make up for rounding.
-        A row's steps all lose the same share, which keeps the sums that were 0.
-        """
-        columns = self._columns[self._linked]
-        if not (is_vague[0][columns].any() or is_vague[1][columns].any()):
-            return None
-        steps = np.append(self._linked, self._linked + len(self._columns))
-        tops, sizes = aims[1][steps], np.abs(x[columns]).max(axis=0)
-        is_short = np.vstack([np.broadcast_to(side, x.shape)[columns] for side in is_vague])
-        is_short &= (tops > _SHORTEST * sizes) & (aims[0][steps] == 0)
-        shares = _HEADROOM * (1 + sizes / np.where(is_short, tops, np.inf).min(axis=0))
-        aims[1][steps] = np.where(is_short, tops * (1 - shares), tops)
-        marks = np.zeros(aims[1].shape, bool)
-        marks[steps] = is_short
-        return marks
 
     def solve(self, instances: Instances, limits: Array, margin: bool) -> tuple[Vertices, Array]:
         """Proposed vertices, and proved floors.
@@ -180,10 +144,10 @@ class LinearProgram:
     def _add_margins(self, vertices: Vertices, instances: Instances, limits: Array) -> None:
         """Go on along the last edge, as far as float32 needs and the bounds, budget and tolerance allow."""
         bases, places, values = vertices.bases, vertices.places, vertices.values
-        basic = bases.variables.T.take(places, axis=1), np.arange(len(places))
+        ahead = (bases.variables + (bases.rates < 0) * instances.aims.shape[1]) * len(places)
+        ends = instances.aims.take(ahead.T.take(places, axis=1) + np.arange(len(places)))
         rates = -bases.rates.T.take(places, axis=1)
-        ends = np.where(rates > 0, instances.aims[1][basic], instances.aims[0][basic])
-        room = np.where(np.abs(rates) > 0, (ends - values) / rates, np.inf).min(axis=0)
+        room = ((ends - values) / rates).min(axis=0, where=rates != 0, initial=np.inf)
         margin = np.minimum(2 * FLOAT32_ERROR * instances.sizes, 0.9 * room)
         if self.norm:
             spent = vertices.costs

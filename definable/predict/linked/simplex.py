@@ -116,9 +116,8 @@ class _Walk:
         counts[basis] = False
         values = np.where(is_high[counts, None], upper[counts], lower[counts])
         state[: height + 1] = -(tableau * self._scales)[:, counts] @ values
-        state[height + 1 : -2] = np.concatenate(
-            [end[basis] * self._scales[basis, None] for end in (lower, upper)]
-        )
+        for end, own in zip((lower, upper), _ranges(state)[1:]):
+            np.multiply(end[basis], self._scales[basis, None], out=own)
         state[-2], state[-1] = (
             -limits,
             _FEASIBLE * (np.abs(self._gaps()) + np.abs(state[:height])).max(axis=0),
