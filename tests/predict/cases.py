@@ -159,10 +159,10 @@ def wins(definition, row, move):
     return holds(winning_move(definition), dict(zip((*definition.inputs, *definition.moved), values)))
 
 
-def assert_agrees_with_z3(model, X):
+def assert_agrees_with_z3(model, X, margin=False):
     definition, expected = model.definition, [int(z3_can_win(model.definition, row)) for row in X]
     assert verdicts(model, X) == expected
-    response = respond(model, X)
+    response = model.best_response(X, Budget(PATIENCE), margin=margin)
     assert np.isin(response.status, ["accepted", "moved"]).tolist() == expected
     assert "unknown" not in response.status
     cost = model.model(Budget(0)).schedule.game.region.cost

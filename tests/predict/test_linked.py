@@ -121,6 +121,17 @@ def test_random_programs_agree_with_z3(seed):
 BALANCE = "x'[1] - x[1] + x'[2] - x[2] = 2*(x'[3] - x[3])"
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_an_infinity_norm_without_its_box_agrees_with_z3(seed, only_methods):
+    """With a margin the first program has no box, and only its floors know the longest steps."""
+    only_methods("linear program")
+    rng = np.random.default_rng(seed)
+    moves = f"norm([1, 3, 0.7, 1]*(x' - x), inf) <= x[4] and x'[4] = x[4] and {LINKS[seed % 5]}"
+    model = cases.predictor("2*x[1] - x[2] + x[3] >= 3", moves, "x[4]")
+    X = np.c_[rng.normal(size=(8, 3)), rng.uniform(0, 4, 8)]
+    cases.assert_agrees_with_z3(model, X, margin=True)
+
+
 @pytest.mark.parametrize("as_decimals", [False, True])
 @pytest.mark.parametrize(
     "rules",
@@ -140,6 +151,17 @@ def test_the_linear_program_needs_no_other_method(rules, as_decimals, only_metho
     rows = [[Fraction(f"{v:.2f}") for v in row] for row in X] if as_decimals else X
     cases.assert_agrees_with_z3(model, rows)
     assert cases.respond(model, rows).counts["moved"] > 1
+
+
+def test_a_large_program_needs_time(only_methods):
+    """The equation keeps the first two columns from adding to the score, and the others all take one step."""
+    only_methods("linear program")
+    h = df.halfspaces(70).at(w=[1] * 70, b=-34).under(df.ball(1, "inf") & "x'[1] + x'[2] = x[1] + x[2]")
+    X = np.array([[0.0] * 70, [-1.0] * 70])
+    assert h.best_response(X, time=0).counts["unknown"] == 2
+    response = h.best_response(X, time=cases.PATIENCE)
+    assert response.status.tolist() == ["moved", "impossible"] and response.cheapest[0]
+    assert response.cost[0] == pytest.approx(0.5, rel=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -6,6 +6,7 @@ define that cost, the other ℓ_1 balls, the links, and last the score. Whole nu
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -14,7 +15,7 @@ from definable.analysis.neighborhood.parts import LinearRow, NormBall, Prices
 from definable.logic.evaluate import rational_value
 from definable.predict.arrays.affine import Form
 from definable.predict.arrays.program import Terms
-from definable.predict.arrays.rounding import Array, Bounds
+from definable.predict.arrays.rounding import LIBRARY, TINY, Array, Bounds, up
 from definable.predict.arrays.rows import ExactTable, NotRational
 from definable.predict.branch_and_bound.boxes import Geometry, blur, cost_radius
 from definable.predict.game import Game
@@ -24,11 +25,12 @@ from definable.predict.linked.points import Instances
 from definable.predict.linked.simplex import Line, Simplex, Vertices
 from definable.predict.links import Links
 from definable.predict.margin import FLOAT32_ERROR
+from definable.predict.region import Region
 from definable.predict.response import MARGIN_SHARE, TOLERANCE
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 
-_CELLS, _TABLEAU_CELLS = 2**18, 2**22  # in the bounds of one batch, and in its tableaus if none is shared
+_CELLS, _TABLEAU_CELLS = 2**17, 2**22  # in the bounds of one batch, and in its tableaus if none is shared
 _CLOSE = 1e-6  # a floor that misses the proposed cost by a larger share is computed exactly
 _ONE = Fraction(1)
 
@@ -48,6 +50,12 @@ class LinearProgram:
         self._columns, self._places = np.array(columns, int), dict(zip(columns, range(len(columns))))
         norm = self.norm = self.geometry.cost_norm
         charged = set(moves.cost.parts if moves.cost and norm else ())
+        # An ℓ_∞ cost says all that its box does. Only a move that may end on it exactly is worth that detail.
+        self._without_box, self._reaches = None, np.full((len(game.inputs), 1), np.inf)
+        if norm and norm.power is None and not len(self.whole):
+            others = tuple(part for part in moves.parts if part not in charged)
+            self._without_box = Geometry(Region(replace(moves, parts=others)))
+            self._reaches[norm.columns] = up(1 / norm.float_scales, LIBRARY)  # for a radius of 1
         balls = [p for p in moves.parts if isinstance(p, (NormBall, Prices)) and p not in charged]
         largest, lines = 2 * len(columns), list[Line]()  # the variable for an ℓ_∞ cost
         if norm is None:  # any cost will lead to a move
@@ -90,7 +98,8 @@ class LinearProgram:
 
         Unless `is_exact`, they aim at a vertex that clears the score's boundary.
         """
-        frame, bottom, top = self.geometry.outline(rows, index)
+        geometry = self.geometry if is_exact else self._without_box or self.geometry
+        frame, bottom, top = geometry.outline(rows, index)
         inner = [frame.inner_lower, frame.inner_upper]
         if len(whole := self.whole):
             bottom, top, *inner = (
@@ -120,6 +129,10 @@ class LinearProgram:
         if not is_exact:
             ends = inner[0], inner[1]
             stops_short = self._aims.clear_limits(aims, sizes, frame.x, (top != ends[1], bottom != ends[0]))
+        if geometry is self._without_box:  # the floors need finite bounds on the steps that have no price
+            longest = self._reaches[moving] * self.radius(budgets) + TINY
+            for side in upper[ups], upper[downs]:
+                np.fmin(side, longest, out=side)
         return Instances(
             rows, frame.x, self._columns, outer, ends, (lower, upper), aims, stops_short, budgets, sizes
         )

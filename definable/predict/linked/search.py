@@ -34,9 +34,10 @@ from definable.predict.linked.program import LinearProgram
 from definable.predict.linked.simplex import Vertices
 from definable.predict.links import Links
 from definable.runtime.budget import Budget
+from definable.runtime.methods import NO_LIMIT
 from definable.syntax import build
 
-_LARGEST_MATRIX = 16_384  # lines times columns; no time limit stops a row's first program
+_LARGEST_MATRIX, _SMALL_MATRIX = 65_536, 4_096  # lines times columns
 _WHOLE = 1e-6  # a value that is nearer to a whole number is rounded, and not branched on
 _BRANCHES_A_ROUND = 1_024  # at least, where the rows have so many
 _MOST_CELLS = 2**23  # in the ranges of the branches that wait
@@ -55,19 +56,19 @@ class LinkedSearch:
             return None
         norm = moves.cost.norm if moves.cost else None
         height = 1 + len(links) + (len(norm.columns) if norm and norm.p is None else 0)
-        if height * len(game.inputs) > _LARGEST_MATRIX:
+        if (size := height * len(game.inputs)) > _LARGEST_MATRIX:
             return None
         try:
             with np.errstate(all="ignore"):
-                return LinkedSearch(LinearProgram(game))
+                return LinkedSearch(LinearProgram(game), size <= _SMALL_MATRIX)
         except NotRational:
             return None
 
-    def __init__(self, program: LinearProgram) -> None:
-        self._program = program
+    def __init__(self, program: LinearProgram, is_small: bool) -> None:
+        self._program, self._is_small = program, is_small
 
     def run(self, findings: Findings, budget: Budget) -> None:
-        """Only the branches need time."""
+        """Only the branches need time, unless the program is large."""
         if findings.improving and self._program.norm is None:  # the program does not know the cost
             return
         index = findings.open_rows()
@@ -75,7 +76,7 @@ class LinkedSearch:
         findings.exclude(index[~may_move])
         if may_move.any():
             with np.errstate(all="ignore"):
-                _Tree(self._program, findings, index[may_move]).run(budget)
+                _Tree(self._program, findings, index[may_move]).run(budget, self._is_small)
 
 
 def _is_linear(part: Part, whole: set[int]) -> bool:
@@ -110,10 +111,11 @@ class _Tree:
         # A move that clears the boundary is quicker to check. Only the exact vertex can win a tie.
         self._is_exact_first = findings.wants_points and not (findings.wants_margin or is_strict)
 
-    def run(self, budget: Budget) -> None:
+    def run(self, budget: Budget, is_small: bool) -> None:
         findings, index = self._findings, self._index
         ends = np.full((len(self._program.whole), len(index)), np.inf)
-        self._explore(_Branches(index, np.zeros(len(index)), -ends, ends))
+        limit = NO_LIMIT if is_small else budget
+        self._explore(_Branches(index, np.zeros(len(index)), -ends, ends), limit)
         while self._children:
             waiting, self._children = _Branches.joined(self._children), []
             if budget.expired or waiting.low.size > _MOST_CELLS:
@@ -121,7 +123,7 @@ class _Tree:
             elif len(waiting := waiting.take(~self._is_closed(waiting))):
                 is_due = self._cheapest(waiting)
                 self._children.append(waiting.take(~is_due))
-                self._explore(waiting.take(is_due))
+                self._explore(waiting.take(is_due), limit)
         findings.exclude(settled := index[~self._is_unsure[index]])
         if self._program.norm:
             findings.cheapest[settled] |= np.isfinite(findings.cost[settled])
@@ -147,8 +149,11 @@ class _Tree:
         ceilings = self._ceilings(branches.index)
         return np.asarray((branches.floor > ceilings) | (branches.floor == np.inf) | (ceilings == -np.inf))
 
-    def _explore(self, branches: _Branches) -> None:
+    def _explore(self, branches: _Branches, budget: Budget) -> None:
         for batch in batches(len(branches), self._program.batch):
+            if budget.expired:
+                self._is_unsure[branches.index[batch]] = True
+                continue
             left = self._solved(branches.view(batch), self._is_exact_first)
             if len(left):
                 self._is_unsure[self._solved(left, not self._is_exact_first).index] = True
