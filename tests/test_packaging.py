@@ -35,6 +35,17 @@ def test_a_quick_bound_loads_no_heavy_library():
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_a_closed_form_loads_no_search(tmp_path):
+    (table := tmp_path / "rows.csv").write_text("x1,x2\n" + "0,0\n1,0.5\n2,2\n" * 400)
+    arguments = ["predict", "halfspace-l2", str(table), "--params", '{"w": [3, 4], "b": -7}']
+    script = (
+        f"import sys; from definable.cli.main import main; main({arguments!r});"
+        "sys.exit('definable.predict.schedule' in sys.modules)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
+    assert (result.returncode, result.stderr, result.stdout.count("moved")) == (0, "", 400)
+
+
 def test_ci_runs_the_commands_of_the_readme_in_order():
     readme, script = (
         re.findall(
