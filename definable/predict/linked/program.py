@@ -143,7 +143,7 @@ class LinearProgram:
         A program whose cost is above its limit gets only a floor that is too, if that can be proved.
         """
         lower, upper = instances.bounds
-        vertices = self._simplex.solve(*instances.aims, limits * (1 + _CLOSE))
+        vertices = self._simplex.solve(instances.aims[0], instances.aims[1], limits * (1 + _CLOSE))
         if margin:
             self._add_margins(vertices, instances, limits)
         floors, costs = self._floors.in_floats(vertices, lower, upper), vertices.costs
