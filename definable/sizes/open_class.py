@@ -11,7 +11,7 @@ from definable.language.formula_file import FormulaFile
 from definable.logic.strategic import label_formula
 from definable.sizes.exact.formulas import with_domains
 from definable.sizes.exact.knowledge import Knowledge
-from definable.sizes.exact.normal_form import normal_form
+from definable.sizes.exact.normal_form import normal_form, without_names
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, PARAM, QUANTIFIER, Node, Op
 
@@ -39,7 +39,7 @@ class OpenClass:
         """The normal form, that with ∃ inside the disjunctions, and the formula as it is written."""
         normal = normal_form(self.label, self.known)
         inside = normal_form(normal, self.known, distributes=True) if normal.flags & QUANTIFIER else normal
-        labels = normal, inside, self.label
+        labels = normal, inside, without_names(self.label, self.known)
         return [_core(self.with_label(label)) for label in dict.fromkeys(labels)]
 
 

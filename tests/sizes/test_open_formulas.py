@@ -59,6 +59,8 @@ def layers(count, layer, first="x"):
         "sum((w - x)*sign(w - x) - 3*relu(x - w)) >= a",
         "sum(if w[i] >= x[i] then abs(sign(w[i] - x[i])) else 2*sign(x[i] - w[i]) for i in 1..d) >= a",
         "a*max(relu(w*x)) + b > 0",
+        "a*z >= 0 or (a*z <= 1 and exists y[d]: y^2 <= x^2 and dot(w, y)*abs(a*z) > a*z)",
+        "sum(if x[i] > 0 then 0 else w[i]*z for i in 1..d) >= a",
     ],
 )
 def test_the_open_formula_labels_points_as_the_file_does(formula):

@@ -23,6 +23,7 @@ STEPS = "input x[d], r where r >= 0 param w[d], b hypothesis: exists u[d]: dot(w
 BALL = "input x[d] param c[d], r, s hypothesis: {} neighborhood: norm(x' - x, 2) <= 1"
 QUADRATIC = "input x[d] param w[d], v[d] hypothesis: dot(w, x^{}) + dot(v, x) >= 1 neighborhood: {}"
 SIMPLEX = "input x[d] where {} param w[d], b hypothesis: dot(w, x) + b >= 0 neighborhood: {}"
+ZEROS_APART = "sum(if x[i] = 0 then 0 else x[i]*log(x[i]/x'[i]) for i in 1..d) <= 1"
 CHANGES = "sum(if x'[i] != {} then {} else 0 for i in 1..d) <= 2"
 FLIPS = (
     "input x[d], z[d] where z in {{0, 1}} param s[d], t where s in {{0, 1}} "
@@ -119,6 +120,9 @@ CASES = {
         (QUADRATIC.format(2, "sum((x' - x)^2) <= 1 and x' >= 0"), None),
     ],
     "divergence ball": [
+        (SIMPLEX.format("x > 0 and sum(x) = 1", "sum(x' - x) = 0 and sum(x*log(x/x') + x' - x) <= 1"), SOME),
+        (SIMPLEX.format("x >= 0 and sum(x) = 1", ZEROS_APART), SOME),
+        (SIMPLEX.format("x >= 0 and sum(x) = 1", ZEROS_APART.replace("<=", ">=")), None),
         (SIMPLEX.format("x > 0 and sum(x) = 1", "sum(x*log(x/x')) <= 1"), SOME),
         (SIMPLEX.format("x > 0 and sum(x) = 1", "sum(x*log(x/x')) >= 1"), None),
         (SIMPLEX.format("x > 0 and sum(x) = 1", "sum(x*log(x/x')) <= 1 and x' <= 1/2"), None),

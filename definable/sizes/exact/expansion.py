@@ -54,8 +54,11 @@ def expanded(term: Node) -> Poly:
         index, body = indexed.opened(term)
         return Poly.sum(gathered(Op.ADD, [index], factors_in(m)) * c for m, c in expanded(body).terms.items())
     if term.op is Op.IF and varies(term) and not term.args[0].flags & (PARAM | BOUND):
-        holds = Poly.generator(build.if_(term.args[0], build.ONE, build.ZERO))
-        return holds * expanded(term.args[1]) + (-holds + 1) * expanded(term.args[2])
+        condition, *options = term.args
+        order = -1 if options[0] is build.ZERO else 1  # so that a term beside 0 stays one product
+        chosen, other = map(expanded, options[::order])
+        holds = Poly.generator(build.if_(condition, *[build.ONE, build.ZERO][::order]))
+        return holds * chosen + (-holds + 1) * other
     return Poly.generator(term)
 
 

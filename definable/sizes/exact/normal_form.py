@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from definable.errors import TooLarge
 from definable.sizes.exact import formulas, quantifiers, terms, tests
 from definable.sizes.exact.formulas import LOOPS, conjuncts, negation, with_inner_negations
 from definable.sizes.exact.knowledge import Knowledge, Slice, is_plain
 from definable.syntax import build, indexed
-from definable.syntax.nodes import ATOMS, BRANCH, PARAM, PARTIAL, QUANTIFIERS, Node, Op, postorder
+from definable.syntax.indexed import ROLES
+from definable.syntax.nodes import (
+    ATOMS,
+    BOUND,
+    BRANCH,
+    INPUT,
+    PARAM,
+    PARTIAL,
+    QUANTIFIER,
+    QUANTIFIERS,
+    Node,
+    Op,
+    postorder,
+)
 from definable.syntax.walk import fold, is_compound
 
 _MOST_STEPS, _NODES_A_STEP = 1_500, 200
@@ -21,11 +36,20 @@ def normal_form(formula: Node, known: Knowledge, distributes: bool = False) -> N
         return with_inner_negations(formula)
 
 
+def without_names(formula: Node, known: Knowledge) -> Node:
+    """As it is written, but with its value in place of each moved array that an equation fixes."""
+    with suppress(TooLarge):
+        while formula.op is Op.EXISTS and (shorter := quantifiers.without_a_name(formula, known)):
+            formula = with_inner_negations(shorter)
+    return formula
+
+
 def _limits_one_term(formula: Node) -> bool:
     """Such a conjunct is a fact for the others. They are none for it, or two could settle each other."""
     return all(
         is_plain(part)
         and not part.formula.flags & BRANCH
+        and part.formula.flags & ROLES != INPUT | BOUND  # a sum of steps, which known totals may settle
         and len(Slice(Knowledge(), part.formula).variables) == 1
         for part in conjuncts(formula)
     )
@@ -69,7 +93,14 @@ class _Normaliser:
     def _junction(self, node: Node, known: Knowledge) -> Node:
         limits = list(filter(_limits_one_term, node.args)) if node.op is Op.AND else []
         inner = known.assuming(*limits)
-        parts = [self.formula(part, known if part in limits else inner) for part in node.args]
+        single = [
+            part for part in node.args if part.op in ATOMS and part.flags & (PARAM | QUANTIFIER) == PARAM
+        ]
+        beside = inner.assuming(*(single if node.op is Op.AND else map(negation, single)))
+        parts = [
+            self.formula(part, known if part in limits else beside if part.flags & QUANTIFIER else inner)
+            for part in node.args
+        ]
         if (joined := build.rebuild(node, parts)) is not node:
             return joined
         plain = [part for part in parts if part.flags & PARAM and part not in limits and _is_flat(part)]

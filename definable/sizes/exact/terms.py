@@ -92,15 +92,15 @@ def _with_factors_outside(total: Node) -> Node:
 
 
 def _without_known_totals(total: Node, known: Knowledge) -> Node:
-    """Σ (t + x) is Σ t + 1 where Σ x = 1. A polynomial stays whole, as it may be a sum of steps."""
-    if (value := known.value(total)) is not total or not total.flags & TRANSCENDENTAL:
+    """Σ (t + x) is Σ t + 1 where Σ x = 1. A polynomial goes whole or stays, as it may be a sum of steps."""
+    if (value := known.value(total)) is not total or total.body.op is not Op.ADD:
         return value
     index, weights = total.args[0], summands(total.body)
     values = {term: known.value(indexed.over(Op.ADD, index, term)) for term in weights}
-    outside = [
-        build.mul(build.num(weights.pop(t)), value) for t, value in values.items() if value.op is Op.NUM
-    ]
-    return build.add(indexed.over(Op.ADD, index, combination(weights)), *outside) if outside else total
+    outside = [build.mul(build.num(weights.pop(t)), v) for t, v in values.items() if v.op is Op.NUM]
+    if not outside or (weights and not total.flags & TRANSCENDENTAL):
+        return total
+    return build.add(indexed.over(Op.ADD, index, combination(weights)), *outside)
 
 
 def _one_plus_exp(term: Node) -> Node | None:
