@@ -19,7 +19,7 @@ _LONGEST_STRETCHES = (np.inf, 0.9 * MARGIN_SHARE * TOLERANCE, 0.4 * MARGIN_SHARE
 _AT_A_BOUND = 1e-9
 
 
-def add_margins(findings: Findings) -> None:
+def add_margins(findings: Findings, margin: float) -> None:
     """Stretch each move in place, within the budget and the part of the tolerance that proofs leave."""
     game, test = findings.game, findings.game.halfspace
     if test is None or len({*game.region.integers, *game.moves.at.fixed}) == len(game.inputs):
@@ -27,7 +27,9 @@ def add_margins(findings: Findings) -> None:
     movable = findings.verdicts == YES
     movable[list(findings.exact)] = False
     with np.errstate(all="ignore"):
-        missing = FLOAT32_ERROR * (np.abs(findings.points) @ np.abs(test.weights) + abs(test.offset[0]))
+        missing = (
+            margin * FLOAT32_ERROR * (np.abs(findings.points) @ np.abs(test.weights) + abs(test.offset[0]))
+        )
         missing -= findings.points @ test.weights + test.offset[0]
         if not len(index := np.flatnonzero(movable & (missing > 0))):
             return

@@ -91,9 +91,9 @@ class Predictor:
         return verdicts
 
     def best_response(
-        self, X: Any, budget: Budget, n_jobs: int | None = None, margin: bool = False
+        self, X: Any, budget: Budget, n_jobs: int | None = None, margin: float = 0
     ) -> BestResponse:
-        """With `margin`, a linear model's moves still win once they are rounded to float32."""
+        """With a `margin` of 1, a linear model's moves still win once they are rounded to float32."""
         job_count(n_jobs)
         rows = self._rows(X, budget)
         response = self.respond(replace(rows, floats=rows.floats.copy()), budget, n_jobs, margin)
@@ -105,7 +105,7 @@ class Predictor:
         rows: ExactTable,
         budget: Budget,
         n_jobs: int | None,
-        margin: bool = False,
+        margin: float = 0,
         settled: Counter[Reason] | None = None,
         total: int = 0,
     ) -> BestResponse:
@@ -125,9 +125,9 @@ class Predictor:
                 codes[left], cost[left[stays == YES]] = np.array([IMPOSSIBLE, ACCEPTED, UNKNOWN])[stays], 0.0
                 left = left[stays != YES]
             cheapest = ~np.isnan(cost)
-            for index, found in _in_turn(model, rows, left, margin, budget, n_jobs):
+            for index, found in _in_turn(model, rows, left, bool(margin), budget, n_jobs):
                 if margin:
-                    add_margins(found)
+                    add_margins(found, margin)
                 codes[index] = np.array([IMPOSSIBLE, MOVED, UNKNOWN])[found.verdicts]
                 cost[index], is_close = found.game.reported(found.rows, found.cost)
                 points[index], cheapest[index] = found.points, found.cheapest & is_close
@@ -220,7 +220,7 @@ def _in_turn(
         yield chosen, in_shares(model, schedule, rows.only(chosen), margin, share, n_jobs)
 
 
-def _straight(task: tuple[Model, ExactTable, bool], _: Budget) -> tuple[Array, Array, Array] | None:
+def _straight(task: tuple[Model, ExactTable, float], _: Budget) -> tuple[Array, Array, Array] | None:
     model, rows, margin = task
     return model.straight.respond(rows, margin) if model.straight and rows.is_rational else None
 
@@ -229,7 +229,7 @@ _STRAIGHT = Method("dual norm of the moves", _straight, "it is not a linear scor
 
 
 def _straight_responses(
-    model: Model, rows: ExactTable, margin: bool, settled: Counter[Reason], total: int
+    model: Model, rows: ExactTable, margin: float, settled: Counter[Reason], total: int
 ) -> tuple[Array, Array, Array]:
     """Each row's status, point and cost, as far as a closed form gives them."""
     if model.game and (margin or total > _FEW_ROWS):

@@ -50,8 +50,8 @@ def read_raw(definition: Definition, columns: Sequence[RawColumn], given: Any) -
     """Inputs past the model's own columns, such as a budget, are plain numbers."""
     every = [*columns, *[RawColumn()] * (len(definition.inputs) - len(columns))]
     unread = [place for place, column in enumerate(every) if not column.is_read]
-    if _is_plain(definition, columns, given) and np.isfinite(given.sum()):
-        return RawRows(given, np.zeros(given.shape, bool), (given.dtype,) * len(every))
+    if _is_plain(definition, columns, given) and np.isfinite((doubles := np.asarray(given, float)).sum()):
+        return RawRows(doubles, np.zeros(given.shape, bool), (given.dtype,) * len(every))
     if hasattr(given, "columns"):
         places = frame_places(definition, given, optional=unread)
         parts = [np.full(len(given), np.nan) if p is None else _cells(frame_column(given, p)) for p in places]
@@ -68,11 +68,10 @@ def read_raw(definition: Definition, columns: Sequence[RawColumn], given: Any) -
 
 
 def _is_plain(definition: Definition, columns: Sequence[RawColumn], given: Any) -> bool:
-    """Whether these are doubles that stand for themselves."""
-    is_doubles = (
-        type(given) is np.ndarray and given.dtype == float and given.shape[1:] == (len(definition.inputs),)
-    )
-    return is_doubles and not any(column.levels or column.marker is not None for column in columns)
+    """Whether these are floats that stand for themselves."""
+    is_table = type(given) is np.ndarray and given.shape[1:] == (len(definition.inputs),)
+    is_floats = is_table and given.dtype in (float, np.float32)
+    return is_floats and not any(column.levels or column.marker is not None for column in columns)
 
 
 def _as_array(definition: Definition, columns: Sequence[RawColumn], given: Any) -> NDArray[Any]:
@@ -179,7 +178,11 @@ class GivenRows:
             unread = [place for place, column in enumerate(columns) if not column.is_read]
             table = given.copy() if hasattr(given, "iloc") else given.clone()
             return GivenRows(table, frame_places(definition, given, unread), columns, singles)
-        if not columns or hasattr(given, "columns") or _is_plain(definition, columns, given):
+        if (
+            not columns
+            or hasattr(given, "columns")
+            or (_is_plain(definition, columns, given) and not singles)
+        ):
             return None
         table = _as_array(definition, columns, given).copy()
         return GivenRows(table, range(len(definition.inputs)), columns, singles)
@@ -203,7 +206,7 @@ class GivenRows:
         return table
 
 
-def _holding(kind: np.dtype[Any], values: NDArray[Any]) -> np.dtype[Any]:
+def holding_type(kind: np.dtype[Any], values: NDArray[Any]) -> np.dtype[Any]:
     """This type if it holds the values exactly, and otherwise a wider one."""
     if kind.kind not in "biuf" or values.dtype == object:
         return np.dtype(object)
@@ -215,7 +218,7 @@ def _holding(kind: np.dtype[Any], values: NDArray[Any]) -> np.dtype[Any]:
 
 
 def _in_array(table: NDArray[Any], place: Any, rows: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
-    table = table.astype(_holding(table.dtype, values), copy=False)
+    table = table.astype(holding_type(table.dtype, values), copy=False)
     table[rows, place] = values
     return table
 
@@ -230,7 +233,7 @@ def _in_pandas(table: Any, place: Any, rows: NDArray[Any], values: NDArray[Any])
         isinstance(kind := getattr(series.dtype, "numpy_dtype", series.dtype), np.dtype)
         and kind.kind in "biuf"
     ):
-        wider = _holding(kind, values)
+        wider = holding_type(kind, values)
         values = values.astype(wider)
         if wider != kind:
             is_nullable = kind is not series.dtype and wider.kind != "O"
@@ -249,7 +252,7 @@ def _in_polars(table: Any, place: Any, rows: NDArray[Any], values: NDArray[Any])
     if kind == polars.Enum:
         kind = polars.Enum(list(dict.fromkeys([*kind.categories, *values.tolist()])))
     elif kind.is_numeric() or kind == polars.Boolean:
-        values = values.astype(_holding(series.clear().to_numpy().dtype, values))
+        values = values.astype(holding_type(series.clear().to_numpy().dtype, values))
         kind = polars.Series(values).dtype
     cells = series.to_list()
     for row, value in zip(rows.tolist(), values.tolist()):

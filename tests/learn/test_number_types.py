@@ -8,12 +8,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csr_matrix, issparse
+from scipy.sparse import coo_matrix, csr_matrix, issparse
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA, FastICA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, StandardScaler
@@ -134,3 +134,40 @@ def test_a_linear_move_clears_the_rounding_of_a_long_sum_in_float32():
     rows = csr_matrix(np.random.default_rng(0).normal(5, 1, (1000, 100)).astype(np.float32))
     model = LogisticRegression().fit(rows, np.ravel(rows.sum(axis=1) > 500))
     check_moves(model, rows, 3)
+
+
+def scaled_beside():
+    return make_column_transformer((MaxAbsScaler(), [0, 1]), remainder="passthrough", sparse_threshold=1)
+
+
+@pytest.mark.parametrize("step", [SimpleImputer(), SelectKBest(k=3), scaled_beside()], ids=str)
+def test_a_stored_zero_is_not_taken_for_one_that_is_left_out(step):
+    model, rows = make_pipeline(step, xgboost()).fit(ZEROS, LABELS), ZEROS.copy()
+    rows.data[3::2] = 0
+    stored = model.predict(rows)
+    with pytest.raises(df.InputError, match=r"row \d+: .* stores a zero in column \d.*eliminate_zeros"):
+        df.from_sklearn(model).predict(rows)
+    rows.eliminate_zeros()
+    assert np.array_equal(df.from_sklearn(model).predict(rows), model.predict(rows))
+    assert not np.array_equal(stored, model.predict(rows))
+
+
+def test_repeated_entries_of_a_sparse_table_add_up():
+    model, cells = make_pipeline(MaxAbsScaler(), xgboost()).fit(ZEROS, LABELS), ZEROS.tocoo()
+    rows = coo_matrix((np.tile(cells.data / 2, 2), np.tile(cells.coords, 2)), cells.shape)
+    assert np.array_equal(df.from_sklearn(model).predict(rows), model.predict(rows))
+
+
+def test_the_zeros_of_dense_flags_on_a_sparse_table_are_no_gaps():
+    rows, labels = csr_matrix(GAPS), np.isnan(GAPS[:, :2]).any(axis=1)
+    model = make_pipeline(MissingIndicator(sparse=False), xgboost()).fit(rows, labels)
+    assert np.array_equal(df.from_sklearn(model).predict(rows), model.predict(rows))
+
+
+def test_a_gap_beside_one_projection_and_filled_before_the_next_keeps_its_moves():
+    rows = np.where([False, False, True, False], GAPS, SINGLES)
+    steps = beside(PCA(2), [0, 1]), StandardScaler(), SimpleImputer(), PCA(3)
+    model = make_pipeline(*steps, xgboost()).fit(rows, LABELS)
+    response = df.from_sklearn(model).under(df.ball(2)).best_response(rows[np.isnan(rows[:, 2])], time=60)
+    is_moved = response.status == "moved"
+    assert is_moved.sum() >= 4 and model.predict(response.frame)[is_moved].all()

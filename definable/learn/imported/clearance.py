@@ -16,7 +16,7 @@ from definable.predict.predictor import Predictor
 from definable.predict.response import BestResponse
 from definable.runtime.budget import Budget
 
-_STRETCHES = tuple(2.0**power for power in (-36, -24, -18, -15, -13, -11, -9, -6, -3, 0, 4, 10, 20, 30))
+_STRETCHES = tuple(2.0**power for power in (-36, -24, -18, -15, -13, -11, -10, -9, -6, -3, 0, 4, 10, 20, 30))
 _SINGLE_COLUMNS = 6  # the longest steps of a move, which are also stretched one by one
 _EXTRA_TOLERANCE = 1e-3  # of a cost, which a move may spend on this and still count as cheapest
 
@@ -53,28 +53,33 @@ class Clearance:
             return found
         schedule = self._engine.model(budget).schedule
         assert schedule is not None
+        game, ranks = schedule.game, range(min(_SINGLE_COLUMNS, found.points.shape[1]))
         for stretch in _STRETCHES if self._numbers.any() else ():
-            for rank in range(-1, min(_SINGLE_COLUMNS, found.points.shape[1])):
-                if len(left):
-                    left = left[~self._stretched(schedule.game, left, stretch, rank)]
+            is_clear, is_done = self._stretched(game, left, stretch, None)
+            for rank in ranks:
+                # One step gains less of a linear score than all do, so it helps only if a rule is in the way.
+                if len(places := np.flatnonzero(~is_done & (is_clear | (game.halfspace is None)))):
+                    is_done[places] = self._stretched(game, left[places], stretch, rank)[1]
+            if not len(left := left[~is_done]):
+                break
         leave(found, left, "unknown")
         return replace(found, tolerance=found.tolerance + self._widest)
 
-    def _stretched(self, game: Game, index: Array, stretch: float, rank: int) -> Array:
-        """Stretch whole moves for the rank −1, or else one step of each. Returns which are now clear."""
+    def _stretched(self, game: Game, index: Array, stretch: float, rank: int | None) -> tuple[Array, Array]:
+        """Stretch whole moves, or the step of that rank. Returns which would be clear, and which are kept."""
         found = self._found
         steps = found.points[index] - found.origins.floats[index]
         is_stretched = np.tile(self._numbers, (len(index), 1))
         is_stretched[:, game.region.integers] = False
-        if rank >= 0:
+        if rank is not None:
             longest = np.argsort(-np.abs(steps * is_stretched), axis=1)[:, [rank]]
             is_stretched &= np.arange(steps.shape[1]) == longest
         points = found.points[index] + stretch * steps * is_stretched
         taken = np.asarray(np.isfinite(points).all(axis=1))
         taken[taken] = self._is_clear(index[taken], points[taken])
+        is_clear, chosen = taken.copy(), index[taken]
         if not taken.any():
-            return taken
-        chosen = index[taken]
+            return is_clear, taken
         rows, moves = (
             found.origins[chosen],
             self._exactly(chosen, points[taken], stretch * is_stretched[taken]),
@@ -84,7 +89,7 @@ class Clearance:
             self._keep(
                 chosen[won], moves[won], game.reported(rows[won], game.costs(rows[won], moves[won]))[0]
             )
-        return taken
+        return is_clear, taken
 
     def _exactly(self, index: Array, points: Array, stretches: Array) -> ExactTable:
         """Floats would break an equation between columns, so a move that is held exactly is stretched so."""

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,12 @@ _CANCELLATION = 2.0**10  # a score's terms are taken to be at most this much lar
 class Member(NamedTuple):
     scores: TreeScores | DenseScores
     links: tuple[Link, ...]
+
+    def outputs(self, values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            for link in self.links:
+                values = _finite(link.floats(values))
+        return values
 
 
 class Lead(NamedTuple):
@@ -81,12 +87,22 @@ class Decision:
 
     def holds(self, scores: Sequence[Array]) -> Array:
         """From each member's scores, with a row for each row."""
+        return self._by_mean([member.outputs(values) for values, member in zip(scores, self.members)])
+
+    def holds_between(self, ranges: Sequence[Any]) -> Array:
+        """From each member's lowest and highest scores. Some members' links may fall where others rise."""
         outputs = []
+        for (low, high), member in zip(ranges, self.members):
+            cases, is_own = [low, high], np.arange(low.shape[1]) == self.output
+            if len(is_own) > 1:
+                cases += [np.where(is_own, low, high), np.where(is_own, high, low)]
+            tried = list(map(member.outputs, cases))
+            is_needed = (np.arange(tried[0].shape[1]) == self.output) != self.is_negated
+            outputs.append(np.where(is_needed, reduce(np.minimum, tried), reduce(np.maximum, tried)))
+        return np.asarray(self._by_mean(outputs) & ~np.isnan(np.hstack(outputs)).any(axis=1))
+
+    def _by_mean(self, outputs: Sequence[Array]) -> Array:
         with np.errstate(all="ignore"):
-            for values, member in zip(scores, self.members):
-                for link in member.links:
-                    values = _finite(link.floats(values))
-                outputs.append(values)
             mean = sum(outputs[1:], outputs[0]) / len(outputs)
             if self.threshold is None:
                 return np.asarray(mean.argmax(axis=1) == self.output)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from definable.learn.imported.replay import ReplayedSums
-from definable.learn.imported.units import ColumnTerms, Sums
+from definable.learn.imported.sum_errors import DOUBLE_ERROR, network_scores
+from definable.learn.imported.units import ColumnTerms, Sums, unit_floats
 from definable.make.declarations import Draft
 from definable.make.scores import activated, hidden_units
-from definable.numeric.floats import FloatProgram
+from definable.numeric.floats import FloatProgram, batches
 from definable.predict.arrays.rounding import Array
 from definable.syntax import build
 from definable.syntax.nodes import INPUT, Node
@@ -22,26 +23,16 @@ from definable.tables.raw_columns import RawColumn
 
 Layer = tuple[Array, Sequence[Fraction]]  # a row of weights and a bias for each unit
 
-
-def _root_of_terms(rows: RawRows) -> Array:
-    """The independent roundings of n terms grow as √n, which is also how far they stay below their worst."""
-    return np.asarray(np.sqrt(np.count_nonzero(rows.floats, axis=1, keepdims=True).clip(1)))
+_CELLS, _FEWEST_ROWS = 2**16, 256  # of the widest layer in one pass
 
 
 class ReplayedLayer(NamedTuple):
-    """A first layer behind a projection, whose rounding the weights on the raw columns do not show."""
+    """The first layer on a pipeline's features, whose rounding the weights on the raw columns do not show."""
 
     features: ReplayedSums
     weights: Array
     biases: Array
-
-    def distances(self, columns: Sequence[RawColumn], rows: RawRows, scores: Array) -> Array:
-        """How far from these scores the rounding of the features can take the layer."""
-        low, high = self.features.ranges(columns, rows)
-        with np.errstate(all="ignore"):
-            middles = (low + high) / 2 @ self.weights.T + self.biases
-            spreads = (high - low) / 2 @ np.abs(self.weights.T) / _root_of_terms(rows)
-            return np.asarray(np.abs(middles - scores) + spreads)
+    is_projected: bool = True  # otherwise that rounding matters only in types narrower than doubles
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +42,9 @@ class DenseScores:
     activations: tuple[str, ...]  # before each later layer, as `networks` takes them
     dtype: np.dtype[Any]  # in which the library computes, at worst
     replayed: ReplayedLayer | None = None
+    coarseness: float = 1.0  # how many times its roundings exceed those of that type
+    least_size: float = 0.0  # of a score's error, as a sigmoid or softmax rounds all small scores alike
+    unfolded: DenseScores | None = None  # the same scores, if the library takes more layers to get them
 
     @property
     def layers(self) -> list[Layer]:
@@ -68,32 +62,32 @@ class DenseScores:
         )
         if self.later:
             return replace(self, later=(*self.later[:-1], (mix @ weights, offsets)))
-        return replace(self, first=Sums(self.first.units, mix @ weights, offsets), replayed=None)
+        return replace(self, first=Sums(self.first.units, mix @ weights, offsets))
 
     def floats(self, columns: Sequence[RawColumn], rows: RawRows) -> Array:
-        return self._with_sizes(*self.first.floats(columns, rows))[0]
+        scores = self.first.floats(columns, rows)[0]
+        for activation, (weights, biases) in zip(map(_in_floats, self.activations), self.later):
+            scores = activation(scores) @ weights.T + np.array(biases, float)
+        return scores
 
     def extremes(self, columns: Sequence[RawColumn], rows: RawRows, error: float) -> tuple[Array, Array]:
-        """The lowest and the highest scores, if each sum may be off by that share of its size."""
-        scores, sizes = self.first.floats(columns, rows)
-        if self.replayed:
-            sizes += self.replayed.distances(columns, rows, scores) / error
-        elif self.dtype == np.float32 and not self.later:
-            sizes *= _root_of_terms(rows)
-        scores, sizes = self._with_sizes(scores, sizes)
-        return scores - error * sizes, scores + error * sizes
-
-    def _with_sizes(self, scores: Array, sizes: Array) -> tuple[Array, Array]:
-        """From the first layer's, the scores and the size of which their rounding error is a small share."""
-        argument = build.fresh("t", INPUT)
-        for activation, (weights, biases) in zip(self.activations, self.later):
-            (function,) = activated(activation, [argument])
-            values = FloatProgram(function).values({argument: scores})
-            units = np.broadcast_to(values[0], scores.shape)
-            scores = units @ weights.T + np.array(biases, float)
-            # The errors of different units are independent, and their worst case is far too large.
-            sizes = 2 * np.sqrt(np.square(sizes + np.abs(units)) @ np.square(weights.T)) + np.abs(scores)
-        return scores, sizes
+        """The lowest and the highest scores that the library may get, in the type that has this error."""
+        own, replayed = self.unfolded or self, self.replayed
+        replayed = replayed if replayed and (replayed.is_projected or error > DOUBLE_ERROR) else None
+        layers = [(weights, np.array(biases, float)) for weights, biases in own.layers]
+        layers[0] = (replayed.weights, replayed.biases) if replayed else layers[0]
+        activations, error = list(map(_in_floats, own.activations)), error * self.coarseness
+        scores, errors = np.empty((2, len(rows.floats), self.width))
+        widest = max(max(weights.shape) for weights, _ in layers)
+        with np.errstate(all="ignore"):
+            for batch in batches(len(scores), max(_FEWEST_ROWS, _CELLS // widest)):
+                if replayed:
+                    inputs, spreads = replayed.features.estimated(columns, rows[batch])
+                else:
+                    inputs, spreads = unit_floats(own.first.units, columns, rows[batch]), None
+                scores[batch], errors[batch] = network_scores(inputs, spreads, layers, activations, error)
+            errors += error * self.least_size
+            return scores - errors, scores + errors
 
     def declare(self, draft: Draft, at: ColumnTerms) -> tuple[list[Node], list[Fraction]]:
         """The scores over new parameters of the draft, and the fitted values of those."""
@@ -110,3 +104,9 @@ class DenseScores:
             Fraction(value) for matrix, offsets in layers for value in (*matrix.ravel().tolist(), *offsets)
         ]
         return [build.add(build.dot(row, units), bias) for row, bias in zip(weights, biases)], values
+
+
+def _in_floats(activation: str) -> Callable[[Array], Array]:
+    argument = build.fresh("t", INPUT)
+    program = FloatProgram(*activated(activation, [argument]))
+    return lambda values: np.broadcast_to(program.values({argument: values})[0], values.shape)

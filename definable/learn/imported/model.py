@@ -14,25 +14,34 @@ from definable.classes.hypothesis import Hypothesis, outlined
 from definable.classes.hypothesis_class import HypothesisClass
 from definable.errors import InputError
 from definable.learn.imported.decision import Decision
+from definable.learn.imported.dense_scores import DenseScores
 from definable.learn.imported.replay import GapsRead, Precision, Replay
 from definable.learn.imported.splits import Splits
+from definable.learn.imported.sum_errors import DOUBLE_ERROR, SINGLE_ERROR, greatest_share
 from definable.learn.imported.tree_scores import TreeScores
-from definable.learn.imported.units import DOUBLE_ERROR, SINGLE_ERROR, ColumnTerms, Sums
+from definable.learn.imported.units import ColumnTerms, Sums
 from definable.make.declarations import Draft
 from definable.predict.arrays.rounding import Array
+from definable.predict.margin import FLOAT32_ERROR
 from definable.syntax import build
 from definable.syntax.definition import Definition
 from definable.syntax.nodes import Node
-from definable.tables.frames import RawRows, is_gap
+from definable.tables.frames import RawRows, holding_type, is_gap
 from definable.tables.points import read_labels
 from definable.tables.raw_columns import RawColumn
 
 if TYPE_CHECKING:
     from definable.predict.predictor import Predictor
 
+_NARROW = {np.dtype(np.float32), np.dtype(np.float16)}
 _HALF_FLOATS = (
     "this model's scaler would round float16 rows across its splits: "
     "convert them with `astype(float)`, here and for the model itself"
+)
+_STORED_ZERO = (
+    "row {}: this sparse table stores a zero in column {}. XGBoost takes it for a number, and other zeros "
+    "for gaps, which cannot be followed through this pipeline: call the table's `eliminate_zeros`, "
+    "here and for the model itself"
 )
 
 
@@ -46,6 +55,8 @@ class ImportedModel:
     skips_unstored: bool = False  # what a sparse matrix does not store is a gap
     steps: tuple[tuple[Replay, tuple[int, ...]], ...] = ()  # those that compute, with the numbers they read
     singles: tuple[int, ...] = ()  # the columns that it gets in float32
+    skips_zeros: bool = False  # a sparse table's zeros are all read as gaps, so it may store none
+    error: float = DOUBLE_ERROR  # of the narrowest type in which a table goes through it
     # In place of `steps`, an older pickle has the columns that are scaled together, and those of them that
     # are scaled in doubles if they come in a polars frame.
     blocks: tuple[tuple[int, ...], ...] = ()
@@ -96,24 +107,35 @@ class ImportedModel:
         return self.has_trees or self.decision.leads is None
 
     def as_given(self, X: Any) -> Any:
-        if not (self.skips_unstored and hasattr(X, "tocoo")):
+        if not ((self.skips_unstored or self.skips_zeros) and hasattr(X, "tocsr")):
             return X
-        stored, rows = X.tocoo(), np.full(X.shape, np.nan, np.result_type(X.dtype, np.float32))
+        stored = X.tocsr().tocoo()  # as the library reads it, with repeated entries added up
+        if self.skips_zeros:
+            is_read = np.isin(stored.col, [j for j, column in enumerate(self.columns) if column.is_read])
+            if len(zeros := np.flatnonzero((stored.data == 0) & is_read)):
+                raise InputError(_STORED_ZERO.format(stored.row[zeros[0]] + 1, stored.col[zeros[0]] + 1))
+        if not self.skips_unstored:
+            return X
+        rows = np.full(X.shape, np.nan, np.result_type(X.dtype, np.float32))
         rows[stored.row, stored.col] = stored.data
         return rows
 
     def for_table(self, rows: RawRows) -> ImportedModel:
         """The model as it works on a table with these types and this storage."""
         singles, scaled = {j for j in range(len(self.columns)) if rows.types[j] == np.float32}, set[int]()
-        for step, places in self.steps:
-            kind = Precision.of(step, self.columns, rows).dtype
+        kinds = [Precision.of(step, self.columns, rows).dtype for step, _ in self.steps]
+        if not self.has_trees:
+            kinds += [*rows.types, *[scores.dtype for scores, _ in self.decision.members]]
+            error = DOUBLE_ERROR if _NARROW.isdisjoint(kinds) else SINGLE_ERROR
+            return replace(self, singles=tuple(sorted(singles)), error=error)
+        for (step, places), kind in zip(self.steps, kinds):
             if kind == np.float16 and not isinstance(step, GapsRead):
                 raise InputError(_HALF_FLOATS)
             singles.update(places if kind == np.float32 else ())
         for block in self.blocks:
             kinds = [rows.types[j] for j in block]
             common = np.result_type(*kinds) if all(kind.kind in "biuf" for kind in kinds) else None
-            if common == np.float16 and self.has_trees:
+            if common == np.float16:
                 raise InputError(_HALF_FLOATS)
             if common == np.float32 and not (rows.storage == "polars" and self.widened.issuperset(block)):
                 scaled.update(block)
@@ -126,17 +148,29 @@ class ImportedModel:
                 is_same &= splits is scores.splits
                 members[place] = members[place]._replace(scores=replace(scores, splits=splits))
         decision = self.decision if is_same else replace(self.decision, members=tuple(members))
-        return replace(self, decision=decision, singles=tuple(sorted(singles)))
+        error = SINGLE_ERROR if singles else DOUBLE_ERROR
+        return replace(self, decision=decision, singles=tuple(sorted(singles)), error=error)
+
+    @property
+    def margin(self) -> float:
+        """The errors of float32 by which a linear move goes on, so that it seldom needs stretching."""
+        scores = self.decision.members[0].scores
+        if self.error == DOUBLE_ERROR or not isinstance(scores, DenseScores):
+            return 1.0
+        return max(1.0, greatest_share(len(scores.first.units)) * self.error / FLOAT32_ERROR)
 
     def as_written(self, points: RawRows) -> RawRows:
-        """Moved rows as trees get them from the returned frame."""
-        if not (self.singles and self.has_trees):
-            return points
-        floats, types = points.floats.copy(), list(points.types)
-        with np.errstate(over="ignore"):
-            floats[:, self.singles] = floats[:, self.singles].astype(np.float32)
-        for place in self.singles:
-            types[place] = np.dtype(np.float32)
+        """Moved rows as the model gets them from the returned frame. Only trees need the floats rounded."""
+        floats, types, singles = points.floats, list(points.types), set(self.singles)
+        for place, kind in enumerate(types):
+            if place in singles:
+                types[place] = np.dtype(np.float32)
+            elif kind != np.dtype(float) and kind.kind in "biuf" and len(floats):
+                types[place] = holding_type(kind, floats[:, place])
+        if self.singles and self.has_trees:
+            floats = floats.copy()
+            with np.errstate(over="ignore"):
+                floats[:, self.singles] = floats[:, self.singles].astype(np.float32)
         return replace(points, floats=floats, types=tuple(types))
 
     def accepts(self, rows: RawRows) -> Array:
@@ -146,17 +180,14 @@ class ImportedModel:
     def surely_accepts(self, rows: RawRows) -> Array:
         """Whether the original accepts, in whichever order it adds up its weighted sums."""
         members = [scores for scores, _ in self.decision.members]
-        types = rows.types if self.has_trees else (*rows.types, members[0].dtype)
-        error = SINGLE_ERROR if np.dtype(np.float32) in types else DOUBLE_ERROR
-        ranges = [scores.extremes(self.columns, rows, error) for scores in members]
-        lows, highs = zip(*ranges)
-        is_own = np.arange(lows[0].shape[1]) == self.decision.output
-        mixed = [
-            [np.where(is_own, *pair) for pair in pairs] for pairs in (zip(lows, highs), zip(highs, lows))
-        ]
-        cases = [lows, highs, *(mixed if len(is_own) > 1 else ())]
-        makes_gap = [(rows.floats[:, j] == self.columns[j].marker) & ~rows.gaps[:, j] for j in self.marked]
-        return np.logical_and.reduce([*map(self.decision.holds, cases), *map(np.logical_not, makes_gap)])
+        ranges = [scores.extremes(self.columns, rows, self.error) for scores in members]
+        result = self.decision.holds_between(ranges)
+        if self.error == SINGLE_ERROR and isinstance(members[0], DenseScores) and members[0].least_size:
+            with np.errstate(over="ignore"):  # the links may work in float32 too
+                result &= self.decision.holds_between([np.array(ends, np.float32) for ends in ranges])
+        for j in self.marked:  # a move may not make a gap
+            result &= (rows.floats[:, j] != self.columns[j].marker) | rows.gaps[:, j]
+        return result
 
     @property
     def marked(self) -> list[int]:

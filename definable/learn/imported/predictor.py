@@ -65,7 +65,7 @@ class ImportedPredictor(Predictor):
         return call.verdicts(budget)
 
     def best_response(
-        self, X: Any, budget: Budget, n_jobs: int | None = None, margin: bool = False
+        self, X: Any, budget: Budget, n_jobs: int | None = None, margin: float = 0
     ) -> BestResponse:
         X, storage = self._imported.as_given(X), storage_of(X)
         call, width = self._call(X, storage, n_jobs, margin), len(self.definition.inputs)
@@ -86,7 +86,7 @@ class ImportedPredictor(Predictor):
             given=GivenRows.of(self.definition, X, call.model.columns, call.model.singles),
         )
 
-    def _call(self, X: Any, storage: Storage, n_jobs: int | None, margin: bool) -> _Call:
+    def _call(self, X: Any, storage: Storage, n_jobs: int | None, margin: float) -> _Call:
         job_count(n_jobs)
         rows = read_raw(self.definition, self._imported.columns, X)
         rows = replace(rows, storage=storage) if self._imported.has_trees else rows
@@ -115,7 +115,7 @@ class _Call:
         rows: RawRows,
         engines: Engines,
         n_jobs: int | None,
-        margin: bool,
+        margin: float,
     ) -> None:
         self.model, self.layout, self.rows = model, layout, rows
         self._definition, self._engines, self._n_jobs, self._margin = definition, engines, n_jobs, margin
@@ -200,7 +200,7 @@ class _Call:
         engine, width = self.engine(reading, budget), len(self._definition.inputs)
         rows = self.rows if index is self._all else self.rows[index]
         wide = self._wide if index is self._all else self._wide[index]
-        found = engine.best_response(wide, budget, self._n_jobs, self._margin)
+        found = engine.best_response(wide, budget, self._n_jobs, self._margin * self.model.margin)
 
         def at(chosen: Array, points: Array) -> RawRows:
             floats = self.layout.points(self.model, points, width)

@@ -7,12 +7,13 @@ operation gives a cell the same value in any batch.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from definable.learn.imported.sum_errors import SINGLE_ERROR, weighted_sums
 from definable.learn.imported.units import category_codes
 from definable.predict.arrays.rounding import Array
 from definable.tables.frames import RawRows, Storage
@@ -35,10 +36,17 @@ class StepOutput(NamedTuple):
         return np.zeros(self.cells.shape) if self.spreads is None else self.spreads
 
 
+class Batch(NamedTuple):
+    columns: Sequence[RawColumn]
+    rows: RawRows
+    # How far a product of cells and a matrix, in a type, can be from another run. None asks for no spreads.
+    product_spreads: Callable[[Array, Array, np.dtype[Any]], Array] | None = None
+
+
 class Replay(Protocol):
     """A step, with all the steps before it."""
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput: ...
+    def output(self, batch: Batch) -> StepOutput: ...
 
 
 class Precision(NamedTuple):
@@ -49,7 +57,7 @@ class Precision(NamedTuple):
 
     @staticmethod
     def of(step: Replay, columns: Sequence[RawColumn], rows: RawRows) -> Precision:
-        output = step.output(columns, rows[:0])
+        output = step.output(Batch(columns, rows[:0]))
         return Precision(output.cells.dtype, output.is_sparse)
 
 
@@ -64,16 +72,14 @@ class GivenColumns:
     places: Sequence[int]
     is_gathered: bool = False  # numpy then lays them out column by column
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        places = list(self.places)
+    def output(self, batch: Batch) -> StepOutput:
+        columns, rows, places = batch.columns, batch.rows, list(self.places)
         kinds = [rows.types[j] if rows.types[j].kind in "biuf" else np.dtype(float) for j in places]
-        values, gaps, kind = rows.floats[:, places], rows.gaps[:, places], np.result_type(*kinds)
+        chosen = slice(len(places)) if places == list(range(len(places))) else places
+        values, gaps, kind = rows.floats[:, chosen], rows.gaps[:, chosen], np.result_type(*set(kinds))
         if gaps.any():  # among whole numbers, only a marker stands for one
             markers = [np.nan if kind.kind == "f" else columns[j].marker for j in places]
             values = np.where(gaps, np.array(markers, float), values)
-        if kind.kind != "f":
-            with np.errstate(invalid="ignore"):  # a move may have left the type
-                kind = kind if (values.astype(kind) == values).all() else np.dtype(float)
         order: Any = "F" if self.is_gathered or rows.storage in ("columns", "polars") else "C"
         frame = "polars" if rows.storage == "polars" else "pandas" if len(set(kinds)) > 1 else ""
         return StepOutput(values.astype(kind, order), rows.storage == "sparse", None, frame, kinds)
@@ -85,8 +91,8 @@ class ChosenColumns:
     places: list[int] | slice
     keeps: tuple[str, ...] = ()  # the frames that it hands on as frames
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        given = self.before.output(columns, rows)
+    def output(self, batch: Batch) -> StepOutput:
+        given = self.before.output(batch)
         spreads = None if given.spreads is None else given.spreads[:, self.places]
         chosen = StepOutput(given.cells[:, self.places], given.is_sparse, spreads)
         if given.frame not in self.keeps:
@@ -102,8 +108,8 @@ class FramedColumns:
     before: Replay
     frame: str
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        return _as_frame(self.before.output(columns, rows), self.frame)
+    def output(self, batch: Batch) -> StepOutput:
+        return _as_frame(self.before.output(batch), self.frame)
 
 
 def _as_frame(output: StepOutput, frame: str) -> StepOutput:
@@ -120,8 +126,8 @@ class JoinedColumns:
     is_sparse: bool | None = None  # None if it is whenever a part is
     joins_frames: bool = False  # so that each column keeps its type
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        parts = [part.output(columns, rows) for part in self.parts]
+    def output(self, batch: Batch) -> StepOutput:
+        parts = [part.output(batch) for part in self.parts]
         is_sparse = any(part.is_sparse for part in parts) if self.is_sparse is None else self.is_sparse
         cells = np.hstack([part.cells for part in parts])
         if not is_sparse and any(map(_is_read_as_objects, parts)):
@@ -143,7 +149,8 @@ class EncodedColumns:
     dtype: np.dtype[Any]
     is_sparse: bool
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
+    def output(self, batch: Batch) -> StepOutput:
+        columns, rows, _ = batch
         codes = {
             j: category_codes(columns[j], rows.floats[:, j], rows.gaps[:, j]) for j in dict(self.lookups)
         }
@@ -161,8 +168,8 @@ class GapsRead:
     widens: bool = False  # it asks for floats
     changes_numbers = False
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        given = self.before.output(columns, rows)
+    def output(self, batch: Batch) -> StepOutput:
+        given = self.before.output(batch)
         cells = _in_floats(given) if self.widens else given.cells
         gaps = np.isnan(cells) | (cells == self.marker)
         if self.fills is None:
@@ -190,37 +197,45 @@ class Arithmetic(NamedTuple):
         operand = operand.astype(cells.dtype) if self.is_rounded else operand
         return np.asarray(getattr(np, self.function)(cells, operand, out=cells if self.in_place else None))
 
-    def after(self, given: StepOutput) -> StepOutput:
+    def after(self, given: StepOutput, batch: Batch) -> StepOutput:
         if self.function == "matmul":
-            return self._product(given)
+            return self._product(given, batch)
         cells, spreads = self.on_each(given.cells, self.operand, given.is_sparse), given.spreads
         if spreads is not None:
             if self.function in ("multiply", "divide"):
                 spreads = getattr(np, self.function)(spreads, np.abs(self.operand))
-            spreads = _with_roundings(spreads, np.abs(cells) * (spreads > 0), 1, cells.dtype)
+            spreads = np.where(spreads == 0, 0, spreads + _roundings(np.abs(cells) + spreads, 1, cells.dtype))
         return StepOutput(cells, given.is_sparse, spreads)
 
-    def _product(self, given: StepOutput) -> StepOutput:
+    def _product(self, given: StepOutput, batch: Batch) -> StepOutput:
         from scipy import sparse
 
-        matrix = _laid_out(self.operand, self.strides) if self.strides else self.operand
+        matrix: Any = _laid_out(self.operand, self.strides) if self.strides else self.operand
         product: Any = (sparse.csr_array(given.cells) if given.is_sparse else given.cells) @ matrix
-        # `abs` sorts a sparse matrix in place, and its order is that of the library's sums.
-        is_sparse, weights = sparse.issparse(product), abs(self.operand.copy()).astype(float)
-        sizes = np.abs(given.cells, dtype=float) @ weights
-        spreads = np.zeros(sizes.shape) if given.spreads is None else given.spreads @ weights
-        bulk = given.cells if given.spreads is None else np.abs(given.cells) + given.spreads
-        terms = np.count_nonzero(bulk, axis=1, keepdims=True)
-        spreads = _with_roundings(spreads, sizes, terms, product.dtype)
+        is_sparse, spreads = sparse.issparse(product), None
+        if batch.product_spreads:
+            weights = np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, float)
+            widest = given.cells + np.copysign(given.all_spreads, given.cells)
+            spreads = batch.product_spreads(widest, weights, product.dtype)
+            spreads += 0 if given.spreads is None else given.spreads @ np.abs(weights)
         return StepOutput(product.toarray() if is_sparse else product, is_sparse, spreads)
 
 
-def _with_roundings(spreads: Array, sizes: Array, count: Any, kind: np.dtype[Any]) -> Array:
-    """Two runs each round so often, at most at that size plus their spread, or else underflow."""
+def _roundings(sizes: Array, count: Any, kind: np.dtype[Any]) -> Array:
+    """Two runs each round so often, at most at that size, or else underflow."""
     floats = np.finfo(kind)
     share = np.expm1((count + 1) * float(floats.eps))  # the one more covers this bound's own roundings
-    underflow = 2 * count * float(floats.smallest_subnormal) * (sizes + spreads > 0)
-    return np.asarray(spreads + share * (sizes + spreads) + underflow)
+    return np.asarray(share * sizes + 2 * count * float(floats.smallest_subnormal) * (sizes > 0))
+
+
+def _worst_spreads(cells: Array, matrix: Array, kind: np.dtype[Any]) -> Array:
+    return _roundings(np.abs(cells) @ np.abs(matrix), np.count_nonzero(cells, axis=1, keepdims=True), kind)
+
+
+def _estimated_spreads(cells: Array, matrix: Array, kind: np.dtype[Any]) -> Array:
+    """The errors of two runs are independent, so they come to √2 times that of one."""
+    error = SINGLE_ERROR * float(np.finfo(kind).eps / np.finfo(np.float32).eps)
+    return np.asarray(np.sqrt(2) * error * weighted_sums(cells, (matrix.T, np.zeros(1)), SINGLE_ERROR)[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,18 +245,15 @@ class ComputedColumns:
     widens: bool = True  # it asks for floats
     changes_numbers = True
 
-    def output(self, columns: Sequence[RawColumn], rows: RawRows) -> StepOutput:
-        given = self.before.output(columns, rows)
+    def output(self, batch: Batch) -> StepOutput:
+        given = self.before.output(batch)
         cells = _in_floats(given) if self.widens else given.cells
-        if (
-            self.widens
-            and cells.dtype == np.float16
-            and any(op.function == "matmul" for op in self.operations)
-        ):
+        is_projection = any(operation.function == "matmul" for operation in self.operations)
+        if self.widens and is_projection and cells.dtype == np.float16:
             cells = cells.astype(float)
         result = StepOutput(cells, given.is_sparse, given.spreads)
         for operation in self.operations:
-            result = operation.after(result)
+            result = operation.after(result, batch)
         return result
 
     def on_cells(self, values: Array, places: Any, precision: Precision) -> Array:
@@ -271,17 +283,22 @@ def _in_floats(given: StepOutput) -> Array:
 
 
 class ReplayedSums(NamedTuple):
-    """Where the library has the weighted sums that a model's splits read."""
+    """Where the library has the weighted sums that a model's splits read, or its first layer."""
 
     replay: Replay
     places: list[int]
 
     def floats(self, columns: Sequence[RawColumn], rows: RawRows) -> Array:
-        return self.replay.output(columns, rows).cells[:, self.places]
+        return self.replay.output(Batch(columns, rows)).cells[:, self.places]
+
+    def estimated(self, columns: Sequence[RawColumn], rows: RawRows) -> tuple[Array, Array | None]:
+        """All features as doubles, and their spreads if the roundings are independent."""
+        output = self.replay.output(Batch(columns, rows, _estimated_spreads))
+        return np.asarray(output.cells, float), output.spreads
 
     def ranges(self, columns: Sequence[RawColumn], rows: RawRows) -> tuple[Array, Array]:
         """Doubles below and above them, in whichever batch the library gets these rows."""
         with np.errstate(all="ignore"):
-            output = self.replay.output(columns, rows)
+            output = self.replay.output(Batch(columns, rows, _worst_spreads))
             sums, spreads = output.cells[:, self.places].astype(float), output.all_spreads[:, self.places]
             return np.fmax(sums - spreads, -np.inf), np.fmin(sums + spreads, np.inf)

@@ -13,13 +13,8 @@ from definable.learn.imported.bisection import last_double_rounded_to
 from definable.learn.imported.feature_splits import Ends, FeatureSplits
 from definable.learn.imported.links import number
 from definable.learn.imported.replay import Precision, ReplayedSums, no_rows
-from definable.learn.imported.units import (
-    DOUBLE_ERROR,
-    ColumnTerms,
-    Sums,
-    category_codes,
-    is_set,
-)
+from definable.learn.imported.sum_errors import DOUBLE_ERROR
+from definable.learn.imported.units import ColumnTerms, Sums, category_codes, is_set
 from definable.predict.arrays.rounding import Array, Selection
 from definable.syntax import build
 from definable.syntax.nodes import Node

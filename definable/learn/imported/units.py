@@ -17,8 +17,6 @@ from definable.tables.frames import RawRows
 from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
 
 VALUE, IS_GAP = -1, -2
-# The rounding of a weighted sum, as a share of the sizes in it. `predict.margin` leaves room for the second.
-DOUBLE_ERROR, SINGLE_ERROR = 2.0**-46, 0.9 * 2.0**-23
 
 
 class ColumnUnit(NamedTuple):

@@ -15,14 +15,16 @@ from definable.learn.imported.decision import Decision, Member
 from definable.learn.imported.dense_scores import DenseScores, ReplayedLayer
 from definable.learn.imported.families import DenseFamily, NoFamily, TreeFamily
 from definable.learn.imported.model import ImportedModel
-from definable.learn.imported.replay import ReplayedSums
+from definable.learn.imported.replay import GivenColumns, ReplayedSums
 from definable.learn.imported.tree_scores import TreeScores
 from definable.learn.readers.estimators import Estimator
 from definable.learn.readers.features import Mixture, RawColumns
-from definable.learn.readers.fitted import FittedLayers, FittedTrees
+from definable.learn.readers.fitted import SIGNED, Fitted, FittedLayers, FittedTrees
 from definable.learn.readers.folding import folded
 from definable.learn.readers.routing import tree_scores
 from definable.syntax.definition import Definition
+
+_SQUASHED_SIZE = 2.0  # exp(score) is rounded as 1 is, and then added to 1
 
 
 def assembled(
@@ -34,27 +36,36 @@ def assembled(
     has_labels: bool = True,
 ) -> Hypothesis:
     estimator, wanted = estimator.wanting(pos_label, threshold)
-    members = tuple(Member(_scores(member.scores, raw), member.predict) for member in estimator.members)
+    members = tuple(Member(_scores(member, raw), member.predict) for member in estimator.members)
     is_negated = wanted != estimator.output if estimator.classes else not wanted
     decision = Decision(members, estimator.output, estimator.threshold, is_negated)
     classes = estimator.classes if has_labels else None
-    steps = tuple(raw.steps) if isinstance(members[0].scores, TreeScores) else ()
-    model = ImportedModel(
-        estimator.name, tuple(raw.columns), decision, classes, wanted, raw.skips_unstored, steps
+    model = ImportedModel(estimator.name, tuple(raw.columns), decision, classes, wanted)
+    model = replace(
+        model, steps=tuple(raw.steps), skips_unstored=raw.skips_unstored, skips_zeros=raw.skips_zeros
     )
     return model.hypothesis(inputs, _family(model, estimator.members[0].scores, raw))
 
 
-def _scores(fitted: FittedTrees | FittedLayers, raw: RawColumns) -> TreeScores | DenseScores:
-    if isinstance(fitted, FittedTrees):
+def _scores(member: Fitted, raw: RawColumns) -> TreeScores | DenseScores:
+    if isinstance(fitted := member.scores, FittedTrees):
         return tree_scores(fitted, raw)
+    scores = replace(_dense_scores(fitted, raw), coarseness=fitted.coarseness)
+    if fitted.replay and not isinstance(fitted.replay, GivenColumns):
+        features = ReplayedSums(fitted.replay, list(range(len(fitted.features))))
+        weights, biases = (np.array(part, float) for part in fitted.layers[0])
+        is_projected = any(isinstance(feature, Mixture) for feature in fitted.features)
+        scores = replace(scores, replayed=ReplayedLayer(features, weights, biases, is_projected))
+    if fitted.is_squashed or member.predict not in ((), SIGNED):
+        scores = replace(scores, least_size=_SQUASHED_SIZE)
+    return replace(scores, unfolded=_dense_scores(fitted.unfolded, raw)) if fitted.unfolded else scores
+
+
+def _dense_scores(fitted: FittedLayers, raw: RawColumns) -> DenseScores:
     first, *rest = fitted.layers
     later = tuple((np.array(weights, float), list(map(exact_number, biases))) for weights, biases in rest)
-    sums, replayed = folded(fitted.features, *first, raw), None
-    if replays := [each.output[0] for each in fitted.features if isinstance(each, Mixture) and each.output]:
-        features = ReplayedSums(replays[0], list(range(len(fitted.features))))
-        replayed = ReplayedLayer(features, *[np.array(part, float) for part in first])
-    return DenseScores(sums, later, tuple(fitted.activations), np.dtype(fitted.dtype), replayed)
+    sums = folded(fitted.features, *first, raw)
+    return DenseScores(sums, later, tuple(fitted.activations), np.dtype(fitted.dtype))
 
 
 def _family(

@@ -8,18 +8,18 @@ import numbers
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from definable.errors import InputError
-from definable.learn.imported.replay import CellStep, GivenColumns, Replay
+from definable.learn.imported.replay import CellStep, GivenColumns, Precision, Replay
 from definable.predict.arrays.rounding import Array
 from definable.tables.frames import is_gap
 from definable.tables.raw_columns import GAP, UNSEEN, RawColumn
 
 _FILLERS = ("missing", "missing_value")
-_FITTED = ("mean_", "scale_", "min_", "center_")
 
 Steps = tuple[tuple[CellStep, int], ...]  # scalers and imputers, each with a feature's place in it
 
@@ -46,15 +46,11 @@ def plainly_transformed(step: Any, rows: Array, **fitted: Any) -> Any:
         return plain.transform(rows)
 
 
-def scaled(scaler: Any, places: Any, values: Array) -> Array:
-    """Each value as the scaler gives it at its place. It does the arithmetic, which differs by release."""
-    chosen = np.broadcast_to(places, len(values))
-    fitted = {
-        name: getattr(scaler, name)[chosen] for name in _FITTED if getattr(scaler, name, None) is not None
-    }
-    return np.asarray(plainly_transformed(scaler, values[None].copy(), n_features_in_=len(values), **fitted))[
-        0
-    ]
+def in_doubles(steps: Steps, values: Array) -> Array:
+    """The values after these steps, in a dense table of doubles."""
+    for step, place in steps:
+        values = step.on_cells(values, place, Precision(np.dtype(float), is_sparse=False))
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +60,6 @@ class Quantity:
     column: int
     scalings: tuple[Scaling, ...] = ()
     fill: Any = math.nan  # what stands in for a gap
-    filled_after: int = 0  # that many of the scalers
     fills_none: bool = False
     knows_marker: bool = False
     steps: Steps = ()
@@ -75,20 +70,17 @@ class Lookup:
     """A value for each code of a category."""
 
     column: int
-    values: Array  # if the steps work in doubles
+    encoded: Array
     steps: Steps = ()
-    encoded: Array | None = None  # the values before those
 
-    def after(self, step: CellStep, place: int, values: Array) -> Lookup:
-        encoded = self.encoded if self.steps else self.values
-        return Lookup(self.column, values, (*self.steps, (step, place)), encoded)
+    @cached_property
+    def values(self) -> Array:
+        return in_doubles(self.steps, self.encoded)
 
 
 @dataclass(frozen=True, eq=False)
 class GapFlag:
     column: int
-    absent: float = 0.0
-    present: float = 1.0
     steps: Steps = ()
 
 
@@ -119,7 +111,7 @@ class RawColumns:
         self.steps: list[tuple[Replay, tuple[int, ...]]] = []  # as `ImportedModel` has them
         self.is_sparse = False  # of the last step's output
         self.replay: Replay = GivenColumns(range(count))  # of the steps so far
-        self.imputes = self.learns_levels = self.skips_unstored = False
+        self.imputes = self.learns_levels = self.skips_unstored = self.skips_zeros = False
         self._unmarked: set[int] = set()  # the columns in which some step takes no value for a gap
 
     def note(self, place: int, **facts: Any) -> None:
@@ -226,10 +218,3 @@ def mixed(features: Sequence[Feature], matrix: Array, offsets: Array) -> list[Fe
         row[[places[part] for part in term.parts]] = term.weights
     shifts = matrix @ [term.offset for term in terms] + offsets
     return [Mixture(tuple(places), row, shift) for row, shift in zip(matrix @ inner, shifts.tolist())]
-
-
-def gap_value(feature: Quantity) -> float:
-    value = np.array([feature.fill], float)
-    for scaler, place in feature.scalings[feature.filled_after :]:
-        value = scaled(scaler, place, value)
-    return float(value[0])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from definable.learn.imported.feature_splits import Subset, as_float32
 from definable.learn.imported.links import BothClasses, Link
+from definable.learn.imported.replay import Replay
 from definable.learn.readers.features import Feature
 from definable.predict.arrays.rounding import Array
 
@@ -57,6 +58,10 @@ class FittedLayers:
     layers: Sequence[tuple[Array, Sequence[Any]]]  # a row of weights and a bias for each unit
     activations: Sequence[str] = ()
     dtype: Any = float
+    replay: Replay | None = None  # of the steps that give the features
+    is_squashed: bool = False  # the class is read from a sigmoid or a softmax of the scores
+    coarseness: float = 1.0  # how many times the library's roundings exceed those of the type
+    unfolded: FittedLayers | None = None  # the library's own layers, if some of these stand for several
 
 
 @dataclass(frozen=True)

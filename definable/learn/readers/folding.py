@@ -20,7 +20,7 @@ from definable.learn.readers.features import (
     Quantity,
     RawColumns,
     Scaling,
-    gap_value,
+    in_doubles,
     mixed,
 )
 from definable.predict.arrays.rounding import Array
@@ -66,11 +66,12 @@ def folded(features: Sequence[Feature], weights: Array, biases: Sequence[Any], r
                 result[:, places[ColumnUnit(part.column, code)]] += own * np.nan_to_num(part.values[code])
             continue
         if isinstance(part, GapFlag):
-            shifts, at_gap = [_rational(w) * _rational(part.absent) for w in own.tolist()], part.present
+            absent, at_gap = in_doubles(part.steps, np.array([0.0, 1.0])).tolist()
+            shifts = [_rational(w) * _rational(absent) for w in own.tolist()]
         else:
             slopes, shifts = _through_scalers(part, own, raw)
             result[:, places[ColumnUnit(part.column, VALUE)]] += slopes
-            at_gap = gap_value(part) if column.takes_gaps else 0.0
+            at_gap = in_doubles(part.steps, np.array([np.nan]))[0] if column.takes_gaps else 0.0
         offsets = [offset + shift if shift else offset for offset, shift in zip(offsets, shifts)]
         if column.takes_gaps:
             flag = ColumnUnit(part.column, len(column.levels) + GAP if column.levels else IS_GAP)

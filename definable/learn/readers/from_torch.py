@@ -25,6 +25,8 @@ Layer = tuple[Any, Any]  # a row of weights and a bias for each unit
 
 _LIBRARY = "torch.nn.modules."
 _SOFTPLUS_THRESHOLD = 20  # past it torch returns its argument, which is the same in float32
+# How many times these types round more than float32 does, and that shortcut of torch more than doubles do.
+_COARSER = {"torch.float16": 2.0**13, "torch.bfloat16": 2.0**16, "Softplus": 2.0**14}
 
 
 def _number(value: float) -> str:
@@ -99,7 +101,7 @@ def from_torch(
     _check_no_global_hooks()
     modules = _modules(model)
     ending = modules.pop() if modules and type(modules[-1]).__name__ in _ORDER_KEEPING else None
-    layers, activations = _dense_layers(modules)
+    layers, activations = _dense_layers(modules, folds=True)
     _check_ending(width := len(layers[-1][1]), ending)
     inputs = layers[0][0].shape[1] if features is None else features
     widths = [sum(declaration.size for declaration in input_declarations(inputs))]
@@ -109,12 +111,17 @@ def from_torch(
         widths.append(len(weights))
     raw, columns = RawColumns(widths[0]), [Quantity(place) for place in range(widths[0])]
     raw.need_values(columns)
-    is_double = all(
-        str(module.weight.dtype).endswith("64")
-        for module in modules
-        if hasattr(module, "weight") and module.weight is not None
+    kinds = {str(each.weight.dtype) for each in modules if getattr(each, "weight", None) is not None}
+    is_double, names = all(kind.endswith("64") for kind in kinds), {type(each).__name__ for each in modules}
+    scores = FittedLayers(
+        columns,
+        layers,
+        activations,
+        float if is_double else np.float32,
+        is_squashed=ending is not None and type(ending).__name__ != "Tanh",
+        coarseness=max(_COARSER.get(each, 1.0) for each in (names if is_double else kinds)),
+        unfolded=FittedLayers(columns, *_dense_layers(modules, False)) if "BatchNorm1d" in names else None,
     )
-    scores = FittedLayers(columns, layers, activations, float if is_double else np.float32)
     responses = {} if type(ending).__name__ == "Tanh" else {"predict_proba": logistic_links(width)}
     fitted = Fitted(scores, SIGNED if width == 1 else (), responses)
     estimator = Estimator("network", (fitted,), tuple(range(max(2, width))), ("predict_proba",))
@@ -146,8 +153,11 @@ def _check_unaltered(module: Any) -> None:
         )
 
 
-def _dense_layers(modules: list[Any]) -> tuple[list[Layer], list[str]]:
-    """The linear layers, and between each two their activation as a term in `t`."""
+def _dense_layers(modules: list[Any], folds: bool) -> tuple[list[Layer], list[str]]:
+    """The linear layers, and between each two their activation as a term in `t`.
+
+    With `folds`, a batch norm is part of the layer beside it.
+    """
     layers: list[Layer] = []
     activations: list[str] = []
     waiting: Layer | None = None  # the batch norms that the next Linear takes in
@@ -159,6 +169,9 @@ def _dense_layers(modules: list[Any]) -> tuple[list[Layer], list[str]]:
             layers.append(_after(waiting, layer))
             activations.append("t")
             waiting = None
+        elif kind == "BatchNorm1d" and not folds:
+            layers.append(_batch_norm(module))
+            activations.append("t")
         elif kind == "BatchNorm1d" and activations[-1:] == ["t"]:
             layers[-1] = _after(layers[-1], _batch_norm(module))
         elif kind == "BatchNorm1d":

@@ -91,7 +91,8 @@ def imputed(step: GapsRead, imputer: Any) -> Replay:
 
 def flagged(before: Replay, indicator: Any) -> Replay:
     flags, places = GapsRead(before, _number(indicator.missing_values)), indicator.features_.tolist()
-    return flags if indicator.features == "all" else ChosenColumns(flags, places)
+    chosen = flags if indicator.features == "all" else ChosenColumns(flags, places)
+    return chosen if indicator.sparse == "auto" else JoinedColumns((chosen,), indicator.sparse)
 
 
 def _number(cell: Any) -> float:

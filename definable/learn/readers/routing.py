@@ -84,7 +84,7 @@ def _restated(fitted: FittedTrees, raw: RawColumns, tests: SplitTests, subsets: 
             continue
         sources[own], levels, by_code = feature.column, len(raw.columns[feature.column].levels), None
         if isinstance(feature, Lookup):
-            by_code = feature.encoded if feature.steps else feature.values
+            by_code = feature.encoded
         elif not isinstance(feature, GapFlag):
             check_number(feature, raw)
         elif levels:

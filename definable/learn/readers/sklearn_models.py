@@ -76,7 +76,7 @@ def _linear(model: Any, features: Features, raw: RawColumns) -> Fitted:
     weights = np.atleast_2d(model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_)
     _check_one_output(model, 1 if _is_classifier(model) else len(weights))
     biases = np.broadcast_to(np.ravel(model.intercept_), len(weights)).tolist()
-    scores = FittedLayers(features, [(weights, biases)], dtype=weights.dtype)
+    scores = FittedLayers(features, [(weights, biases)], dtype=weights.dtype, replay=raw.replay)
     if not _is_classifier(model):
         return Fitted(scores, _regression_links(getattr(model, "_base_loss", None)))
     signed = SIGNED if len(weights) == 1 else ()
@@ -98,7 +98,8 @@ def _network(model: Any, features: Features, raw: RawColumns) -> Fitted:
     raw.need_values(features)
     layers = [(weights.T, biases.tolist()) for weights, biases in zip(model.coefs_, model.intercepts_)]
     activation = "sigmoid" if model.activation == "logistic" else model.activation
-    scores = FittedLayers(features, layers, [activation] * (len(layers) - 1), model.coefs_[0].dtype)
+    activations, kind = [activation] * (len(layers) - 1), model.coefs_[0].dtype
+    scores = FittedLayers(features, layers, activations, kind, raw.replay, _is_classifier(model))
     width = len(layers[-1][1])
     _check_one_output(model, 1 if _is_classifier(model) else width)
     if not _is_classifier(model):

@@ -21,7 +21,6 @@ from definable.learn.readers.features import (
     Scaling,
     mixed,
     plainly_transformed,
-    scaled,
 )
 from definable.learn.readers.folding import affine_parts
 from definable.predict.arrays.rounding import Array
@@ -120,15 +119,10 @@ def _scale(scaler: Any, features: Features, raw: RawColumns) -> Features:
     raw.compute(step := replays.scaled(raw.replay, scaler), features)
 
     def one(place: int, feature: Feature) -> Feature:
-        match feature:
-            case Quantity():
-                scalings = *feature.scalings, Scaling(scaler, place)
-                return replace(feature, scalings=scalings, steps=(*feature.steps, (step, place)))
-            case Lookup():
-                return feature.after(step, place, scaled(scaler, place, feature.values))
-            case GapFlag():
-                absent, present = scaled(scaler, place, np.array([feature.absent, feature.present]))
-                return GapFlag(feature.column, absent, present, (*feature.steps, (step, place)))
+        if isinstance(feature, Quantity):
+            feature = replace(feature, scalings=(*feature.scalings, Scaling(scaler, place)))
+        if not isinstance(feature, Mixture):
+            return replace(feature, steps=(*feature.steps, (step, place)))
         shift, divisor, factor, offset = affine_parts(Scaling(scaler, place))
         slope = factor / divisor
         return Mixture(feature.parts, feature.weights * slope, (feature.offset - shift) * slope + offset)
@@ -154,10 +148,9 @@ def _impute(imputer: Any, features: Features, raw: RawColumns) -> Features:
         if is_gap(fill) and not imputer.keep_empty_features:
             continue
         if isinstance(feature, Quantity) and is_gap(feature.fill):
-            feature = replace(feature, fill=fill, filled_after=len(feature.scalings), fills_none=fills_none)
+            feature = replace(feature, fill=fill, fills_none=fills_none)
+        if not isinstance(feature, Mixture):
             feature = replace(feature, steps=(*feature.steps, (step, place)))
-        elif isinstance(feature, Lookup):
-            feature = feature.after(step, place, np.where(np.isnan(feature.values), fill, feature.values))
         result.append(feature)
     return result + (_flags(imputer.indicator_, features, raw) if imputer.add_indicator else [])
 

@@ -54,6 +54,7 @@ def read_xgboost(model: Any, features: Sequence[Feature], raw: RawColumns) -> Fi
     stays_sparse = Precision.of(raw.replay, raw.columns, no_rows(raw.columns, "sparse")).is_sparse
     # What a sparse table leaves out is read as gaps if the steps take those, and otherwise as zeros.
     raw.skips_unstored = stays_sparse and not raw.imputes and all(column.takes_gaps for column in raw.columns)
+    raw.skips_zeros |= stays_sparse and model.missing != 0 and (raw.is_sparse or not raw.skips_unstored)
     features = _features(model, learner, features, raw)
     start = _start(np.array(json.loads(settings["base_score"]), np.float32), objective, width)
     scores = FittedTrees(

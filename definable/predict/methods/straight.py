@@ -73,8 +73,11 @@ class StraightMoves:
             direction = np.where(step > 1 / _RANGE, np.sign(weights) * step / scales, 0.0)
         return StraightMoves(test, direction, scales * (direction != 0), most_gain, radius, norm.float_degree)
 
-    def respond(self, rows: ExactTable, margin: bool) -> tuple[Array, Array, Array]:
-        """Each row's status, point and cost. Every move is the cheapest. The floats must be the nearest."""
+    def respond(self, rows: ExactTable, margin: float) -> tuple[Array, Array, Array]:
+        """Each row's status, point and cost. Every move is the cheapest. The floats must be the nearest.
+
+        A move goes on by `margin` errors of float32, as far as the tolerance and the budget let it.
+        """
         table, weights, offset = rows.floats, self.test.weights, self.test.offset
         codes, points, costs = np.empty(len(table), np.int8), np.empty(table.shape), np.empty(len(table))
         share, rate = (len(weights) + 16) * ROUNDING, weights @ self.direction
@@ -85,12 +88,13 @@ class StraightMoves:
                 need = -offset[0] - block @ weights
                 size = sizes @ np.abs(weights) + need.clip(0) + (abs(offset[0]) + 1 / _RANGE)
                 error = size * share + (offset[1] - offset[0] + TINY * np.abs(weights).sum())
-                # The clearance covers the errors of the need, of the rate, and of the rounded point.
-                length = (need + 4 * error + margin * 1.001 * FLOAT32_ERROR * size) / rate
-                blur = (sizes @ self.scales + TINY * self.scales.sum()) * (4 * ROUNDING)
                 least = (need - error) / self.most_gain
-                most = length * (1 + 2 * _COST_ACCURACY)
-                moves = (blur < length * _COST_ACCURACY) & (most < np.minimum(least * spare, self.radius[0]))
+                longest = np.minimum(least * spare, self.radius[0]) * (1 - 3 * _COST_ACCURACY)
+                # The clearance covers the errors of the need, of the rate, and of the rounded point.
+                shortest = (need + 4 * error) / rate
+                length = np.minimum(shortest + margin * 1.001 * FLOAT32_ERROR / rate * size, longest)
+                blur = (sizes @ self.scales + TINY * self.scales.sum()) * (4 * ROUNDING)
+                moves = (blur < length * _COST_ACCURACY) & (shortest <= length)
                 stays, is_too_far = need < -error, least > self.radius[1]
                 codes[batch] = UNKNOWN + stays * (ACCEPTED - UNKNOWN) + moves * (MOVED - UNKNOWN)
                 codes[batch] += (is_too_far & (least < np.inf)) * np.int8(IMPOSSIBLE - UNKNOWN)
