@@ -1,5 +1,6 @@
 """Two jobs against one, on work that is spread."""
 
+import threading
 import warnings
 from functools import partial
 
@@ -61,6 +62,17 @@ def _answers(h, X, wants_moves, **jobs):
     return h.best_response(X, **jobs) if wants_moves else h.verdicts(X, **jobs)
 
 
+def _beside_a_thread(call, **jobs):
+    """A program with another thread is not forked."""
+    waiting = threading.Timer(2 * _SECONDS, print)
+    waiting.start()
+    try:
+        return call(**jobs)
+    finally:
+        waiting.cancel()
+        waiting.join()
+
+
 def _predictions(rng):
     _, X, y = generated_counts(rng)
     X = (X - X.mean(axis=0)) / X.std(axis=0)
@@ -72,7 +84,7 @@ def _predictions(rng):
             rejected = np.resize(X[model.predict(X) == 0], (count, X.shape[1]))
             h = definable.from_sklearn(model).under(definable.ball(radius, p))
             calls[work] = partial(_answers, h, rejected + rng.normal(0, 0.01, rejected.shape), wants_moves)
-    return calls
+    return calls | {f"{work}, not forked": partial(_beside_a_thread, calls[work]) for work in [*calls][4::2]}
 
 
 def _are_same(first, second):

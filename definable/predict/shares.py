@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -19,16 +20,18 @@ from definable.predict.model import Model
 from definable.predict.schedule import Schedule
 from definable.predict.teamwork import Excerpt
 from definable.reason import Reason
+from definable.runtime import forks
 from definable.runtime.budget import Budget
 from definable.runtime.forks import ALONE_SECONDS, spare_cores
 from definable.runtime.methods import NO_LIMIT
-from definable.runtime.parallel import handed_out, job_count, one_blas_thread
+from definable.runtime.parallel import handed_out, is_local, job_count, one_blas_thread
 from definable.tables.frames import RawRows
 
 _QUICK = 0.1  # seconds; shares that take less are not worth a process
 _SHORTEST_BUDGET = 1.5  # seconds; too much of less would go on starting the processes
 _ROWS_A_FORK, _CELLS_A_FORK = 64, 2**17  # the cells are rows times a network's units and columns
-_MANY_VALUES = 2**17  # in the rows; so many are worth a process at once
+# Rows with so many values take about as long as the start of a process, which then begins at once.
+_MANY_VALUES, _LONGEST_LEAD = 2**17, 10
 _FIRST_ROWS, _THREAD_SECONDS = 1_024, 0.004
 
 Rows = TypeVar("Rows", ExactTable, RawRows)
@@ -73,10 +76,10 @@ def in_shares(
         elif (network and not network.is_tiny) or len(rows) < 2 or budget.left < _SHORTEST_BUDGET:
             return schedule.settled(rows, margin, budget, n_jobs)
         else:
-            own, *others = parts = _dealt(len(rows), min(jobs, len(rows)))
-            tasks = [_Share(model, rows[part], margin) for part in others]
-            is_large = len(rows) * len(game.inputs) >= _MANY_VALUES
-            delay = 0.0 if is_large else _QUICK
+            is_large = rows.floats.size >= _MANY_VALUES and is_local()
+            lead = min(_MANY_VALUES // len(game.inputs), len(rows) // _LONGEST_LEAD) if is_large else 0
+            own, *others = parts = _dealt(len(rows), min(jobs, len(rows) - lead), lead)
+            tasks, delay = [_Share(model, rows[part], margin) for part in others], 0.0 if is_large else _QUICK
             with handed_out(_settle, tasks, budget, n_jobs, delay=delay) as results, one_blas_thread():
                 started = time.monotonic()
                 shares = [settle(own)]
@@ -90,8 +93,10 @@ def in_shares(
     return findings
 
 
-def _dealt(count: int, jobs: int) -> list[Array]:
-    return [np.arange(start, count, jobs) for start in range(jobs)]
+def _dealt(count: int, jobs: int, lead: int = 0) -> list[Array]:
+    """The first job also gets the `lead` rows that it can settle while the others start."""
+    first, *others = [np.arange(lead + start, count, jobs) for start in range(jobs)]
+    return [np.append(np.arange(lead), first), *others]
 
 
 def _settle(share: _Share, budget: Budget) -> _Found:
@@ -107,13 +112,15 @@ def in_parts(function: Callable[[Rows], Array], rows: Rows, n_jobs: int | None, 
     """A value for each row. The first few rows show whether the others are worth several jobs.
 
     Ask for threads if the function leaves the interpreter's lock for most of its time.
+    Otherwise the jobs are forked copies, or there is one.
     """
     if (count := len(rows.floats)) < 2 * _FIRST_ROWS or (jobs := job_count(n_jobs)) < 2:
         return function(rows)
     started = time.monotonic()
     first: Array = function(rows[:_FIRST_ROWS])
     seconds = (time.monotonic() - started) * count / _FIRST_ROWS
-    jobs = max(1, min(jobs, int(2 * seconds / (_THREAD_SECONDS if in_threads else ALONE_SECONDS))))
+    least = _THREAD_SECONDS if in_threads else ALONE_SECONDS if forks.can_fork() else math.inf
+    jobs = max(1, min(jobs, int(2 * seconds / least)))
     ends = np.linspace(_FIRST_ROWS, count, jobs + 1).astype(int).tolist()
     own, *others = [partial(function, rows[slice(*pair)]) for pair in itertools.pairwise(ends)]
     with spare_cores(1 if in_threads else jobs) as cores, one_blas_thread(), ThreadPoolExecutor(jobs) as pool:

@@ -184,7 +184,9 @@ def test_a_short_search_is_not_forked(forked, monkeypatch):
     assert not forked
 
 
-def test_shares_in_fresh_processes(settled_here, monkeypatch):
+@pytest.mark.parametrize("many_values", [X.size + 1, 40])  # with few, this process gets a lead
+def test_shares_in_fresh_processes(many_values, settled_here, monkeypatch):
+    monkeypatch.setattr(shares, "_MANY_VALUES", many_values)
     monkeypatch.setattr(shares, "_QUICK", 0.0)
     monkeypatch.setattr(forks, "can_fork", lambda: False)
     assert_as_with_one_job(linked, n_jobs=2)

@@ -38,6 +38,7 @@ _FIRST_BLOCK_CELLS, _BLOCK_CELLS = 2**17, 2**20
 _MOST_CELLS = 2**22  # in the branches that wait
 _FIRST_EFFORT, _IMPROVING_EFFORT, _EFFORT_GROWTH = 4, 16, 8  # passes a row, when the rows fill several blocks
 _BATCHES_A_FORK = 2
+_KEPT_BYTES = 60 * 2**20
 _FEW_UNITS, _FEW_COLUMNS = 8, 2
 _TURNS = 12  # of the relaxation in one pass, and more for branches that have not split for a while
 _PATIENCE = 24  # passes without a split, after which a branch is stuck
@@ -80,6 +81,9 @@ class NetworkSearch:
         return NetworkSearch(game, network, links) if network else None
 
     def __init__(self, game: Game, network: Network, links: Links) -> None:
+        # Once glibc has freed a block, it keeps twice that much for reuse. Until then it would give back the
+        # arrays of every pass and map them again, which takes a quarter of the search's time.
+        np.empty(_KEPT_BYTES // 2, np.uint8)
         region, self.links = game.region, links
         is_moving = np.array([not region.is_immutable(column) for column in range(len(game.inputs))])
         self.prover, self.geometry = Prover(network, is_moving), Geometry(region)
