@@ -23,6 +23,7 @@ _PREDICTIONS = [
     ("a default `MLPClassifier`", 200, (0.5, "inf"), True),
     ("two layers of 32", 14_000, (0.5, 2), True),
 ]
+_ALSO_NOT_FORKED = ("a default `MLPClassifier`", 90_000), ("two layers of 32", 14_000)
 
 
 def _searches(rng):
@@ -84,7 +85,9 @@ def _predictions(rng):
             rejected = np.resize(X[model.predict(X) == 0], (count, X.shape[1]))
             h = definable.from_sklearn(model).under(definable.ball(radius, p))
             calls[work] = partial(_answers, h, rejected + rng.normal(0, 0.01, rejected.shape), wants_moves)
-    return calls | {f"{work}, not forked": partial(_beside_a_thread, calls[work]) for work in [*calls][4::2]}
+        if (name, count) in _ALSO_NOT_FORKED:
+            calls[f"{work}, not forked"] = partial(_beside_a_thread, calls[work])
+    return calls
 
 
 def _are_same(first, second):
