@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import sympy
 from sympy.codegen.cfunctions import log2
 
+from definable.document.letters import with_hats
 from definable.sizes.counts import ONE, ZERO, Count, is_count, is_nonnegative, larger, when_large
 from definable.syntax.nodes import Node
-from definable.theorems import Numbered
+from definable.theorems import SOLVED_GROWTH, Numbered
 
 if TYPE_CHECKING:
     from definable.sizes.open_class import OpenClass
 
 _SAUER = 4 * ONE  # in place of e, since a base is at least 4
+_GROWTH, _BITS = "Π(m) ≤ (B·m/K)^K for m ≥ K", "L ≥ log2(B)"
+_OF_A_STATEMENT = re.compile(rf"{re.escape(_GROWTH)}|{re.escape(_BITS)}|\b\w(?= = )")
 
 
 class OpenGrowth(NamedTuple):
@@ -64,7 +68,18 @@ class OpenBound:
 
     @property
     def cited_why(self) -> str:
-        return self.why + (f" See statement {self.by.number} ({self.by.title})." if self.by else "")
+        return f"Statement {self.by.number} ({self.by.title}) applies. {self.why}" if self.by else self.why
+
+    @property
+    def argument(self) -> str:
+        """With the step from the count to the dimension, if the route takes it."""
+        if (growth := self.growth) is None or self.expression != growth.dimension:
+            return self.cited_why
+        base = f"({growth.base})*2^({growth.bits})" if growth.bits != 0 else growth.base
+        return (
+            f"{self.cited_why} So {_GROWTH}, with K = {growth.exponent} and B = {base}. Statement "
+            f"{SOLVED_GROWTH.number} ({SOLVED_GROWTH.title}) gives the dimension, for an {_BITS}."
+        )
 
     @property
     def any_growth(self) -> OpenGrowth | None:
@@ -80,11 +95,17 @@ class OpenBound:
         return replace(
             self,
             expression=self.expression + further,
-            why=self.why + f" Tests of the parameters alone add {further}." * bool(further),
+            why=self.argument + f" Tests of the parameters alone add {further}." * bool(further),
+            by=None,  # `why` now cites it
             growth=self.growth and self.growth.times_two_to(hypotheses),
             allows_constants=not further,
             weights=None,
         )
+
+
+def with_hats_on_counts(why: str, names: Collection[str]) -> str:
+    """With a hat on each letter of a statement that is one of these names, as the first k of "k = 2*k"."""
+    return _OF_A_STATEMENT.sub(lambda found: with_hats(found[0], names), why)
 
 
 def least(outcomes: Iterable[object]) -> OpenBound | None:

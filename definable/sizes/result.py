@@ -17,9 +17,8 @@ from definable.document.shown import Shown, dropped_blocks
 from definable.interval import Interval
 from definable.runtime.methods import Declined, Dropped, dropped_json
 from definable.sizes.counts import Count, when_large
-from definable.sizes.outcome import OpenBound
+from definable.sizes.outcome import OpenBound, with_hats_on_counts
 from definable.sizes.rate import rate
-from definable.theorems import SOLVED_GROWTH
 
 _COMPARED_AT = 100  # the route that is least at this size is the answer
 _ALSO_AT, _MUCH_LOWER = (10, 10_000), 1.5  # another joins it if it is that much lower at one of these
@@ -164,10 +163,13 @@ class BoundForSizes(Shown):
     @property
     def grounds(self) -> list[str]:
         """For each route of the answer, its counts and the statements that it applies."""
-        return [_route_text(name, bound) + _growth_text(bound) for name, bound in self._answer.items()]
+        return [_route_text(name, bound, bound.argument) for name, bound in self._answer.items()]
 
     def blocks(self) -> list[Block]:
-        others = [_route_text(name, bound) for name, bound in self._bounds if name not in self._answer]
+        others = [_route_text(name, b, b.cited_why) for name, b in self._bounds if name not in self._answer]
+        grounds, others = (
+            [with_hats_on_counts(text, self.sizes) for text in texts] for texts in (self.grounds, others)
+        )
         declined = [name for name, outcome in self.routes.items() if isinstance(outcome, Declined)]
         also: list[Block] = [Paragraph("These hold too:"), Bullets(others)] if others else []
         return [
@@ -178,7 +180,7 @@ class BoundForSizes(Shown):
             Paragraph(
                 "The answer rests on these. `definable explain --for` prints the statements and their proofs."
             ),
-            Bullets(self.grounds),
+            Bullets(grounds),
             *also,
             Paragraph(f"These do not apply: {', '.join(declined)}. With `--json`, each says why."),
         ]
@@ -210,19 +212,8 @@ class BoundForSizes(Shown):
         return f"<BoundForSizes: {self.dimension_name} at most {_text(self._expression)}>"
 
 
-def _route_text(name: str, bound: OpenBound) -> str:
-    return f"{name}: {_text(bound.expression)}. {_text(bound.cited_why)}"
-
-
-def _growth_text(bound: OpenBound) -> str:
-    """The step from the count to the dimension, if the route takes it."""
-    if (growth := bound.growth) is None or bound.expression != growth.dimension:
-        return ""
-    base = _text(growth.base * 2**growth.bits)
-    return (
-        f" So Π(m) ≤ (B·m/K)^K for m ≥ K, with K = {_text(growth.exponent)} and B = {base}. Statement "
-        f"{SOLVED_GROWTH.number} ({SOLVED_GROWTH.title}) gives the expression, for an L ≥ log2(B)."
-    )
+def _route_text(name: str, bound: OpenBound, why: str) -> str:
+    return f"{name}: {_text(bound.expression)}. {_text(why)}"
 
 
 def _strip(case: SmallCase, value: int, top: int) -> str:

@@ -11,7 +11,7 @@ from definable.certificates.format import Certificate, Row
 from definable.logic.strategic import label_formula
 from definable.reason import Reason
 from definable.runtime.budget import Budget
-from definable.runtime.methods import DEBUG, Declined, Method
+from definable.runtime.methods import DEBUG, Declined, Method, first_answer
 from definable.syntax.nodes import QUANTIFIER, Node, postorder
 
 MOST_ROWS = 64  # of one table
@@ -22,9 +22,7 @@ _MOST_NODES = 400  # of the formulas that a reader is asked to follow
 class Aids:
     certificate: Certificate | None = None  # as many points, with a rule for a long table, or smaller numbers
     elimination: Reason | None = None  # it arrives at the label without quantifiers
-    boxes: tuple[
-        tuple[Row, Row], ...
-    ] = ()  # around the moves of each point; they show that none is a witness
+    boxes: tuple[tuple[Row, Row], ...] = ()  # the lower and the upper ends around each point's moves
     tight: tuple[Node, ...] = ()  # for Lemma L5, the test that is tight at each boundary point
     determinants: tuple[Fraction, ...] = ()  # and |det J| at each centre
 
@@ -42,11 +40,9 @@ def find_aids(report: Report, budget: Budget) -> Aids:
         return Aids(rule, elimination)
     label = (elimination and elimination.formula) or label_formula(report.definition)
     domain = report.definition.parameter_domain
-    if not domain.flags & QUANTIFIER and len(postorder(label, domain)) <= _MOST_NODES:
-        for method in _SHORTER:
-            if not isinstance(aids := method.run((report.certificate.proof, label), budget), Declined):
-                return replace(aids, elimination=elimination)
-    return Aids(None, elimination)
+    is_plain = not domain.flags & QUANTIFIER and len(postorder(label, domain)) <= _MOST_NODES
+    aids = first_answer(_SHORTER, (report.certificate.proof, label), budget) if is_plain else None
+    return replace(aids or NO_AIDS, elimination=elimination)
 
 
 def elimination_of(report: Report) -> Reason | None:

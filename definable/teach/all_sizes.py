@@ -12,11 +12,16 @@ from definable.document.latex import to_latex
 from definable.document.shown import Shown
 from definable.document.text import to_text
 from definable.language.formula_file import FormulaFile
+from definable.sizes.outcome import with_hats_on_counts
 from definable.sizes.result import BoundForSizes
 from definable.teach.steps import Argument
 from definable.teach.theory import bibliography_for, definitions_for, with_proofs
 
 _TITLE = "A bound for all sizes"
+_READ = (
+    "A program simplified the formula, in ways that hold at all sizes, and read the counts from its arrays "
+    "and loops. The page does not repeat that."
+)
 _REFERENCES = Heading("References", 2)  # LaTeX writes its own
 
 
@@ -27,9 +32,10 @@ class ProofForSizes(Shown):
     remark: str = ""  # a last paragraph
 
     def blocks(self) -> list[Block]:
-        argument, grounds = Argument(self.file.read()), self.result.grounds
+        argument = Argument(self.file.read(), sizes=self.result.sizes)
+        grounds = [with_hats_on_counts(ground, argument.letters) for ground in self.result.grounds]
         numbers = with_proofs(re.findall(r"[Ss]tatement ([A-Z][0-9]+)", " ".join(grounds)))
-        tools = [block for each in numbers for block in (argument.stated(each), argument.proof(each))]
+        tools = argument.stated_and_proved(numbers)
         text = to_text([Bullets(grounds), *tools])
         notes = [
             f"Any value that the file gives to {' or '.join(self.result.sizes)} is ignored.",
@@ -47,7 +53,7 @@ class ProofForSizes(Shown):
             Code(self.file.text.strip()),
             Paragraph(" ".join(notes)),
             Heading("The argument", 2),
-            Paragraph("The counts are read from the arrays and loops of the file."),
+            Paragraph(_READ),
             Bullets(grounds),
             Heading("Words", 2),
             Bullets(argument.with_hat_explained([*map(argument.prose, definitions_for(text))], text)),

@@ -27,7 +27,7 @@ from definable.teach.small_numbers import length, ordered, small_rows
 
 _MOST_VARIABLES, _MOST_POINTS = 5, 6
 _SAMPLES, _FEWEST_SAMPLED, _DIRECTIONS, _MOST_TRIED = 30_000, 100, 40, 800
-_LEAST_WIDTH, _MARGIN = 1e-3, 0.015
+_LEAST_WIDTH, _MARGIN, _LARGEST_END = 1e-3, 0.015, 1e12
 _Boxes = tuple[tuple[Row, Row], ...]  # for each point, the lower and the upper ends
 
 
@@ -109,7 +109,7 @@ def _boxes(proof: Certificate, claim: Claim, budget: Budget) -> _Boxes | None:
     allowed, ys, inputs = claim.split()[0], claim.variables, proof.definition.inputs
     points = enclose_rows(proof.points, len(inputs))
     outer = BoxProgram(with_implied(allowed)).surround(columns(inputs, points), ys, len(proof.points), budget)
-    if not np.isfinite(outer).all() or (outer.low > outer.high).any():
+    if not (np.abs(outer) < _LARGEST_END).all() or (outer.low > outer.high).any():
         return None
     near = Enclosure(outer.low.copy(), outer.high.copy())
     for point, low, high in zip(proof.points, *near):

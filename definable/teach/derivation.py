@@ -111,10 +111,8 @@ class Derivation:
         ]
         used = with_proofs(self._argument.cited)
         samples = list(self._samples())
-        tools, more_tools = (
-            [block for each in numbers for block in (self._argument.stated(each), self._argument.proof(each))]
-            for numbers in (used, [each for each in with_proofs(self._argument.cited) if each not in used])
-        )
+        later = [each for each in with_proofs(self._argument.cited) if each not in used]
+        tools, more_tools = map(self._argument.stated_and_proved, (used, later))
         text = to_text([*tools, *theorem, *more_tools, *samples])
         sections = self._document(
             ("The class", self._class()),

@@ -27,7 +27,7 @@ from definable.syntax.walk import substitute
 from definable.teach.small_numbers import length
 
 _GRIDS = (1, 2, 4, 8, 16, 64, 256)  # denominators
-_NEWTON_STEPS, _RADIUS = 3, Fraction(1, 2**28)
+_NEWTON_STEPS, _RADIUS, _LARGEST_DENOMINATOR = 3, Fraction(1, 2**28), 10**15
 _Values = dict[Node, Any]  # exact ones, of the inputs and the parameters
 _Tight = tuple[Node, list[Any]]  # a test, and its derivatives in the free parameters
 _RATIONAL = {Op.VAR, Op.ADD, Op.MUL, Op.POW, Op.INV, Op.ABS, Op.MAX, Op.MIN, Op.IF}
@@ -35,7 +35,7 @@ _RATIONAL = {Op.VAR, Op.ADD, Op.MUL, Op.POW, Op.INV, Op.ABS, Op.MAX, Op.MIN, Op.
 
 class ExactBoundary(NamedTuple):
     proof: Certificate
-    tests: tuple[Node, ...]  # the tight one at each boundary point, at the first centre
+    tests: tuple[Node, ...]  # the tight one at each boundary point, which is the same at all centres
     determinants: tuple[Fraction, ...]  # of J at each centre, without their signs
 
 
@@ -87,11 +87,10 @@ class _Search:
         pool = dict.fromkeys(new for old in proof.points[:count] for new in self._zeros_near(old))
         for point in sorted(pool, key=length):
             self._budget.check()
-            rows = [self._tight(self._at(point, centre)) for centre in self._centres]
-            found = [row for row in rows if row is not None]
-            if len(found) == len(rows) and all(
-                matrix.rank() > len(chosen) for matrix in _matrices([*chosen.values(), found])
-            ):
+            found = [row for centre in self._centres if (row := self._tight(self._at(point, centre)))]
+            if len(found) < len(self._centres) or len({test for test, _ in found}) > 1:
+                continue
+            if all(matrix.rank() > len(chosen) for matrix in _matrices([*chosen.values(), found])):
                 chosen[point] = found
             if len(chosen) == count:
                 break
@@ -120,6 +119,8 @@ class _Search:
                     if not (rate := rational_value(slope, values)):
                         break
                     values[x] -= (rational_value(gap, values) or 0) / rate
+                    if values[x].denominator > _LARGEST_DENOMINATOR:  # on a curve, the digits multiply
+                        break
                     if rational_value(gap, values) == 0:
                         yield tuple(values[each] for each in self._inputs)
                         break

@@ -22,6 +22,7 @@ from definable.certificates.reach import existential_claim, reach, required_clai
 from definable.certificates.scores import linear_score
 from definable.document.blocks import Block, Paragraph, Table
 from definable.document.wording import joined, plural
+from definable.language.values import value_text
 from definable.logic.evaluate import Evaluator, bind
 from definable.reason import Phrase, Reason, clauses, listing, phrase
 from definable.runtime.methods import NO_LIMIT
@@ -47,7 +48,10 @@ class ShatteredSet:
         self._free = [proof.definition.parameters[place] for place in proof.free]
         reads_label = proof.kind in ("labelings", "blocks", "switches") or aids.tight
         self._aids, self._elimination = aids, aids.elimination if reads_label else None
-        self._tables = ValueTables(argument)
+        self._tables, self._claim = ValueTables(argument), existential_claim(proof.definition)
+        self._bound = self._claim.variables if self._claim and self._elimination is None else ()
+        moved = {y.name for y in self._definition.moved}
+        self._quantified = tuple(y for y in self._bound if y.name not in moved)  # by the formulas
         self.long_table: list[Block] = []  # what `blocks` leaves for a later section
         self.reason = self._reason()
 
@@ -77,12 +81,11 @@ class ShatteredSet:
 
     def _boxes(self) -> Iterator[Block]:
         if self._aids.boxes:
-            variables = required_claim(self._definition).variables
             rows = [
                 [str(place), *(" to ".join(show(to_node(end)) for end in ends) for ends in zip(*box))]
                 for place, box in enumerate(self._aids.boxes, 1)
             ]
-            yield Table(["box of point", *map(self._argument.namer.text, variables)], rows)
+            yield Table(["box of point", *map(self._argument.namer.text, self._bound)], rows)
 
     def _reason(self) -> Reason:
         plain, kind = Shattering(self._proof).reason, self._proof.kind
@@ -94,6 +97,8 @@ class ShatteredSet:
                 shown.insert(0, Phrase(_EXCHANGED))
         else:
             shown = self._by_table()
+        if self._claim and not self._aids.boxes and self._quantified:
+            shown.append(phrase("a witness is a solution of {}", self._claim.matrix))
         steps = () if self._elimination is None else (self._elimination,)
         return replace(plain, theorem="" if plain.by else plain.theorem, objects=tuple(shown), steps=steps)
 
@@ -105,8 +110,7 @@ class ShatteredSet:
             if own
             else "parameters for each labeling"
         )
-        others = ", with any settings of the other groups," * own
-        claim = existential_claim(self._definition)
+        claim, others = self._claim, ", with any settings of the other groups," * own
         if self._elimination is not None and self._elimination.formula is not None:
             check = phrase(
                 f"to check a label, put the point and the parameters{others} into {{}}",
@@ -146,13 +150,16 @@ class ShatteredSet:
             phrase(f"{{}} at {plural('point', len(own))} {joined(own)}" if len(places) > 1 else "{}", test)
             for test, own in places.items()
         )
-        sizes = joined([*dict.fromkeys(self._tables.rounded(str(size)) for size in self._aids.determinants)])
+        sizes = [self._tables.rounded(value_text(size)) for size in dict.fromkeys(self._aids.determinants)]
         return [
             phrase(f"the n = {len(self._free)} parameters that vary are {{}}", listing(self._free)),
-            Phrase("the tables give the points and the centres, exactly"),
+            Phrase("the tables give the points and the centres"),
             phrase("F_i is the difference of the two sides of {}", tests),
-            Phrase("at a centre F_i is 0, and no other test or branch test that reads a parameter is tight"),
-            Phrase(f"at the centres, |det J| is {sizes}"),
+            Phrase("at a centre, each F_i is 0 at point i, and its sign decides the label there"),
+            Phrase("of the other tests and branch tests with a parameter, none that a label needs is tight"),
+            Phrase(f"at the centres, |det J| is {joined(sizes)}"),
+            *[Phrase("small changes of the n parameters keep each centre in the domain")]
+            * bool(self._definition.parameter_domain.flags & PARAM),
         ]
 
     def _by_features(self) -> list[Phrase]:
@@ -277,8 +284,7 @@ class ShatteredSet:
         yield from self._witnesses([replace(base, labels="")] if groups else [])
 
     def _witnesses(self, labelings: Sequence[Labeling]) -> Iterator[Block]:
-        claim = existential_claim(self._definition)
-        if self._elimination is not None or claim is None or not claim.variables or not labelings:
+        if (claim := self._claim) is None or not self._bound or not labelings:
             return
         rows = [
             [item.labels or "–", str(place + 1), self._tables.named(claim.variables, witness)]
@@ -286,11 +292,20 @@ class ShatteredSet:
             for place, witness in sorted(item.witnesses.items())
             if witness != claim.witness(self._proof.points[place])
         ]
-        default = "the point itself" + ", with 0 for any further variable" * (not claim.can_stay)
+        default = self._default_witness()
         other = ", unless this table gives another" * bool(rows)
         solver = " Where that fails, the checker proved that one exists." * self._lacks_witnesses(claim)
-        yield Paragraph(f"A witness is {default}{other}.{solver}")
+        yield Paragraph(f"A witness {default}{other}.{solver}")
         yield from self._tables.first_rows(["labeling", "point", "witness"], rows) if rows else ()
+
+    def _default_witness(self) -> str:
+        """What `Claim.witness` takes: the inputs, in their order, and then 0."""
+        inputs = self._definition.inputs
+        further = ", with 0 for any further variable" * (len(self._bound) > len(inputs))
+        if self._bound[len(inputs) :] == self._quantified and len(self._bound) >= len(inputs):
+            return f"is the point itself{further}"
+        pairs = listing(phrase("{} = {}", *pair) for pair in zip(self._bound, inputs))
+        return f"has {self._argument.namer.text(pairs)}{further}"
 
     def _lacks_witnesses(self, claim: Claim) -> bool:
         """Only a list of labelings can be valid without them."""

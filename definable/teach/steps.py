@@ -41,12 +41,14 @@ class Argument:
     """Numbers the steps of a whole document, so that a step that is used twice is written once.
 
     With `states`, each numbered statement is written out before the first step that applies it. With `full`,
-    nothing is shortened.
+    nothing is shortened. `sizes` are further names of the class.
     """
 
-    def __init__(self, definition: Definition, states: bool = True, full: bool = False) -> None:
+    def __init__(
+        self, definition: Definition, states: bool = True, full: bool = False, sizes: Iterable[str] = ()
+    ) -> None:
         self.namer, self.states, self.full = Namer(definition, full), states, full
-        self._definition, self._letters = definition, self.namer.letters
+        self._definition, self.letters = definition, {*self.namer.letters, *sizes}
         self._numbers: dict[int, int] = {}  # by the identity of a reason
         self._written: list[Reason] = []
         self.cited: dict[str, None] = {}  # the numbers of the statements so far
@@ -81,9 +83,12 @@ class Argument:
     def proof(self, number: str, is_named: bool = False) -> Proof:
         return Proof(self.quote(quoted(number).proof), of=quoted(number).name * is_named)
 
+    def stated_and_proved(self, numbers: Iterable[str]) -> list[Block]:
+        return [block for number in numbers for block in (self.stated(number), self.proof(number))]
+
     def prose(self, text: str) -> str:
         """The text with a hat on each letter that the class uses as a name."""
-        return with_hats(text, self._letters)
+        return with_hats(text, self.letters)
 
     @staticmethod
     def with_hat_explained(words: list[str], text: str) -> list[str]:

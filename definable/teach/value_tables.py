@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import cache
 
 from definable.algebra.reals import is_rational_text
 from definable.certificates.format import Row
@@ -27,7 +28,7 @@ class ValueTables:
     """They are shortened unless the argument is a full one, and tell it if they were."""
 
     def __init__(self, argument: Argument) -> None:
-        self._argument = argument
+        self._argument, self._name = argument, cache(argument.namer.text)
 
     def table(self, name: str, variables: Sequence[Node], rows: Iterable[tuple[object, Row]]) -> list[Block]:
         """A column for each variable. If those are too wide, each row lists its values."""
@@ -77,7 +78,7 @@ class ValueTables:
         pairs = [(v, text) for v, text in zip(variables, texts) if text != common]
         shown = pairs if self._argument.full else pairs[:_MOST_NAMED]
         self._argument.namer.is_shortened |= len(shown) < len(pairs)
-        parts = [f"`{v.name}` = {self.rounded(text)}".replace("= ≈", "≈ ") for v, text in shown]
+        parts = [f"{self._name(v)} = {self.rounded(text)}".replace("= ≈", "≈ ") for v, text in shown]
         parts += [f"{len(pairs) - len(shown):,} more"] * (len(shown) < len(pairs))
         return ", ".join(
             parts + [f"{'the others' if pairs else 'all'} {self.rounded(common)}"] * bool(common)

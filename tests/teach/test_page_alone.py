@@ -16,6 +16,7 @@ from definable.certificates.labels import PROVED, LabelCheck
 from definable.cli.main import main
 from definable.document.blocks import Paragraph, Table
 from definable.document.latex import to_latex
+from definable.document.letters import HAT
 from definable.document.text import to_text
 from definable.eliminate.engine import eliminate_class
 from definable.eliminate.problem import QUICK
@@ -23,7 +24,9 @@ from definable.logic.evaluate import Evaluator
 from definable.logic.strategic import label_formula
 from definable.reason import Reason
 from definable.runtime.methods import NO_LIMIT
+from definable.teach import exact_boundary
 from definable.teach.aids import Aids
+from definable.teach.all_sizes import ProofForSizes
 from definable.teach.boxed_moves import with_boxes
 from definable.teach.exact_boundary import on_the_boundary
 from definable.teach.shattered import ShatteredSet
@@ -205,10 +208,7 @@ def test_the_points_of_a_network_are_moved_exactly_onto_its_boundary():
         Labeling(labels, (*map(Fraction, inner.split()), *(sign * Fraction(v) for v in outer.split())))
         for labels, sign in (("0", 1), ("1", -1))
     )
-    points, free = (
-        numbers(rough),
-        (9, 1, 6, 2, 3, 7, 5, 8, 12),
-    )
+    points, free = numbers(rough), (9, 1, 6, 2, 3, 7, 5, 8, 12)
     proof = Certificate("local", str(family), family.definition, points, free=free, centres=centres)
     exact, a = on_the_boundary(proof, family.definition.hypothesis, NO_LIMIT), sympy.symbols("a:13")
     for centre, determinant in zip(exact.proof.centres, exact.determinants, strict=True):
@@ -280,3 +280,91 @@ def test_a_bound_for_all_sizes_states_and_proves_what_it_cites(capsys, tmp_path)
     assert {"A1", "A12", "R4"} <= cited and "A class has the exponent K" in text
     assert all(re.search(rf"\| (Theorem|Lemma) {number} \(", text) for number in cited)
     assert paper.read_text().count(r"\begin{proof}") == len(cited)
+
+
+def proof_for_sizes(text, *sizes):
+    family = definable.parse(text)
+    return " ".join(str(ProofForSizes(family.file, family.bound_for(*sizes, time=0))).split())
+
+
+def test_a_size_is_told_from_a_letter_and_each_step_to_the_dimension_is_cited():
+    text = proof_for_sizes(
+        "const k = 2 const m = 3 input x[k] param W[m, k], b[m], v[m], c "
+        "hypothesis: dot(v, relu(W @ x + b)) + c >= 0 or c >= 7",
+        "k",
+        "m",
+    )
+    assert f"k{HAT} = k*m + m" in text and f"Π(m{HAT}) ≤ (B·m{HAT}/K)^K" in text and "B = 6*m + 18" in text
+    assert "alone add 1" in text and "| Lemma A1 (" in text
+
+
+def test_a_huge_base_stays_a_power():
+    text = "const d = 2 input x[d] param a[50] hypothesis: all(sum(exp(a*x[1])) >= x[i]*a[1] for i in 1..d)"
+    assert re.search(r"B = \(4\*d\)\*2\^\(", proof_for_sizes(text, "d"))
+
+
+def test_a_proof_for_all_sizes_has_the_hypotheses_of_its_statements_and_the_grounds_of_its_parts():
+    text = proof_for_sizes(
+        "const d = 2 input x[d], y[d] param v[d], w[d], b, c hypothesis: "
+        "(exists u[d]: norm(u - x, 2) <= 1 and dot(v, u) >= b) and "
+        "(exists u[d]: norm(u - y, 2) <= 1 and dot(w, u) >= c)",
+        "d",
+    )
+    assert all(f"| {name} (" in text for name in ("Lemma A6", "Theorem A2", "Theorem S10"))
+    assert "only in one cut, which occurs once" in text and "The cut has p weights if" in text
+
+
+def listed(text, points, rows, witnesses=None):
+    family, size = definable.parse(text), len(numbers(points))
+    labelings = tuple(Labeling(f"{i:0{size}b}", row, witnesses or {}) for i, row in enumerate(numbers(rows)))
+    reread = definable.parse(str(family)).definition  # as in a certificate
+    proof = Certificate("labelings", str(family), reread, numbers(points), labelings)
+    return proof, Argument(family.definition)
+
+
+def test_a_witness_that_is_no_move_is_spelled_out():
+    proof, argument = listed(
+        "input x, y param a hypothesis: "
+        "(exists t: t^2 <= 1 and exp(t) + t >= a*y) and (exists t: t^2 <= 4 and exp(t) - t >= a*x)",
+        "1 1",
+        "9, 0",
+        {0: numbers("1 2")[0]},
+    )
+    text = flat(to_text(ShatteredSet(proof, argument, Aids()).blocks()))
+    assert "A witness has `t` = `x` and `ξ1` = `y`" in text and "`t` = 1, `ξ1` = 2" in text
+    assert "exp(ξ1) - ξ1" in text and "the point itself" not in text
+
+
+def test_moves_as_wide_as_the_floats_get_no_box():
+    text = "input x param a hypothesis: x >= a neighborhood: abs(x' - x) <= 10^308"
+    assert with_boxes(listed(text, "0", "1e309, 0")[0], NO_LIMIT) is None
+
+
+def local(text, points, free, centres):
+    family = definable.parse(text)
+    centres = tuple(Labeling(labels, numbers(row)[0]) for labels, row in centres.items())
+    proof = Certificate("local", str(family), family.definition, numbers(points), free=free, centres=centres)
+    return on_the_boundary(proof, family.definition.hypothesis, NO_LIMIT)
+
+
+def test_one_printed_test_is_tight_at_all_centres():
+    text = "input x param a, b hypothesis: a <= x <= a + b"
+    assert local(text, "0, 3", (0,), {"0": "0 1", "1": "0 5"}) is not None
+    # The point 0 is the right end of one interval, and the left end of the other.
+    assert local(text, "0, 3", (0,), {"0": "-1 1", "1": "0 5"}) is None
+
+
+def test_the_search_for_a_boundary_keeps_its_numbers_short(monkeypatch):
+    def value(term, point):
+        assert all(Fraction(each).denominator < 10**20 for each in point.values())
+        return rational_value(term, point)
+
+    rational_value = exact_boundary.rational_value
+    monkeypatch.setattr(exact_boundary, "rational_value", value)
+    text = "input x param a, b hypothesis: a*x^60 + b*x + 1 >= 0"
+    assert local(text, "1.003, -1.013", (0, 1), {"": "-3/7 1/3"}) is None
+
+
+def test_the_pfaffian_count_shows_no_strict_test_as_a_weak_one():
+    family = definable.parse("input x param a, b hypothesis: exp(a*x) > b*x and a*x^2 + b > 0")
+    assert ">= 0" not in proof_by(family, "Pfaffian")

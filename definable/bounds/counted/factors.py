@@ -145,7 +145,7 @@ def walls_of_block(
     alike: dict[tuple[int, int, int], list[Node]] = {}
     for (node, shape), count in _by_node(inventory).items():
         if shape.bound:
-            alike.setdefault((count, shape.bound, shape.param), []).append(_shown(node))
+            alike.setdefault((count, shape.bound, shape.param), []).append(node)
     literals = clauses(
         phrase(
             f"{show_count(count)} with ({d}, {e}) from {'each of ' * (len(nodes) > 1)}{{}}", listing(nodes)
@@ -183,7 +183,7 @@ def _by_node(inventory: Inventory) -> Counter[tuple[Node, Shape]]:
     """How many polynomials each test gives."""
     counts: Counter[tuple[Node, Shape]] = Counter()
     for test in inventory.tests.values():
-        counts[test.node, test.shape] += test.polynomials
+        counts[_shown(test.node), test.shape] += test.polynomials
     return counts
 
 

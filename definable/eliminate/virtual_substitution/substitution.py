@@ -71,6 +71,8 @@ def virtual_steps(problem: Problem) -> Iterator[Rewrite]:
 
 
 def _in_words(variable: Node, points: tuple[Point, ...], power: int) -> Phrase:
+    if not points:
+        return phrase("the equation for {} has no root, or vanishes", build.power(variable, power))
     return phrase(
         "the test points for {} are {}, each where it is defined",
         build.power(variable, power),

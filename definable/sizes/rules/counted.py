@@ -115,7 +115,7 @@ def goldberg_jerrum(family: OpenClass) -> OpenBound | Declined:
     dimension = add_up(degrees.dimension for degrees, _ in stages)
     walls = larger(*[larger(d.powers.piecewise, ONE) * (larger(cuts, ONE) + 1) for d, cuts in stages])
     counts = "; ".join(f"k = {d.dimension}, D = {d.powers.piecewise}, s = {cuts}" for d, cuts in stages)
-    why = f"Each stage has s tests of degree D in k parameters for each point: {counts}."
+    why = f"The stages have these parameters, degrees and cuts for each point: {counts}."
     return OpenBound.of_growth(
         OpenGrowth(dimension, 3 * len(stages) * walls), why, theorems.STAGES_FOR_ALL_SIZES
     )

@@ -82,7 +82,7 @@ def chains(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
             return OpenBound(count, why, theorems.CHAINS, allows_constants=True)
         if rest := bound_of(family.with_label(conjunction(others))):
             return OpenBound(
-                count + rest.expression, f"{why} One part is left. {rest.cited_why}", theorems.CHAINS
+                count + rest.expression, f"{why} One part is left. {rest.argument}", theorems.CHAINS
             )
     return Declined("the formula is not a conjunction or a disjunction of chains")
 

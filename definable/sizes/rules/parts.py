@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sympy
 
@@ -44,8 +44,8 @@ def product(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
     parts = list(dict.fromkeys(paths))
     if family.label.op not in (Op.AND, Op.OR, *LOOPS) or len(parts) > _MOST_PARTS or len(paths) > _MOST_PATHS:
         return Declined("the formula does not join a few kinds of part")
-    bounds = (bound_of(family.with_label(part.formula)) for part in parts)
-    growths = [growth for bound in bounds if bound and (growth := bound.any_growth)]
+    bounds = [bound for part in parts if (bound := bound_of(family.with_label(part.formula)))]
+    growths = [growth for bound in bounds if (growth := bound.any_growth)]
     if len(growths) < len(parts):
         return Declined("a part has no bound")
     each = [larger(copies(part.indices), ONE) for part in parts]
@@ -55,7 +55,12 @@ def product(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
         sum({growth.bits for growth in growths}),
     )
     why = f"It joins {count} parts, whose bounds on Π have exponents that add up to {exponent}."
+    why += _for_parts(bound.cited_why for bound in bounds)
     return OpenBound.of_growth(OpenGrowth(exponent, base, bits), why, theorems.JOINED_GROWTH)
+
+
+def _for_parts(whys: Iterable[str]) -> str:
+    return "".join(f" In a part: {why}" for why in dict.fromkeys(whys))
 
 
 def _regions(family: OpenClass) -> list[OpenClass]:
@@ -83,14 +88,14 @@ def regions(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
     bounds = [bound for part in parts if (bound := bound_of(part))]
     if not parts or len(bounds) < len(parts):
         return Declined("no listed input, and no test of the inputs, splits it into classes with a bound")
-    total = sympy.Add(*[bound.expression for bound in bounds])
+    total, whys = sympy.Add(*[bound.expression for bound in bounds]), _for_parts(b.argument for b in bounds)
     if len(weights := [bound.weights for bound in bounds if bound.weights]) == len(bounds):
         shared = size_of_families(family for each in weights for family in each.families)
         if (joint := shared + add_up(each.further for each in weights)) is lesser(joint, total):
             why = f"It is one cut in each of {len(parts)} regions of the inputs, with {joint} weights in all."
-            return OpenBound(joint, why, theorems.SHARED_WEIGHTS)
+            return OpenBound(joint, why + whys, theorems.SHARED_WEIGHTS)
     return OpenBound(
-        total, f"Its dimensions in {len(parts)} regions of the inputs add up.", theorems.TWO_SIDES
+        total, f"Its dimensions in {len(parts)} regions of the inputs add up.{whys}", theorems.TWO_SIDES
     )
 
 
