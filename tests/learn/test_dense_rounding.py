@@ -6,12 +6,14 @@ import pytest
 from scipy.sparse import csr_matrix
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import definable as df
 from definable.learn.imported.decision import Decision, Member
 from definable.learn.imported.links import BothClasses, Sigmoid
+from definable.tables.frames import RawRows
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -80,6 +82,13 @@ def test_a_scaler_that_works_in_float16():
     accepted_moves(df.from_sklearn(model), df.ball(10) & df.immutable("a"), rows, model.predict)
 
 
+def test_a_column_of_float32_is_rounded_though_the_scaler_works_in_doubles():
+    rows = pd.DataFrame(table(200, 2, 1000), columns=list("ab")).astype({"b": float})
+    model = make_pipeline(StandardScaler(), MLPClassifier((3,), learning_rate_init=0.1, random_state=0))
+    model.fit(rows, rows.sum(axis=1) > 2000)
+    accepted_moves(df.from_sklearn(model), df.ball(10), rows, model.predict)
+
+
 @pytest.mark.parametrize("threshold", [0.9998, 0.9999, 0.99995])
 def test_a_probability_near_1_in_float32(threshold):
     model = linear(np.array([4, -3]), rows := table(200, 2))
@@ -134,6 +143,24 @@ def test_torch_accepts_the_moves_in_any_batch(name, kind):
     hypothesis = df.from_torch(network)
     assert np.array_equal(hypothesis.predict(rows), in_batches(40)(rows)[:, 0])
     accepted_moves(hypothesis, df.ball(10, p="inf"), rows, in_batches(40), in_batches(1))
+
+
+@pytest.mark.parametrize("activation", ["Tanh", "Sigmoid", "ReLU", "GELU", "ELU", "Softplus"])
+def test_the_scores_of_a_deep_network_stay_between_their_extremes(activation):
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(149)
+    nn, rows = torch.nn, table(300, 1, 1000)
+    blocks = [
+        (nn.Linear(width, 2), nn.BatchNorm1d(2, momentum=1), getattr(nn, activation)())
+        for width in [1] + [2] * 11
+    ]
+    network = nn.Sequential(*sum(blocks, ()), nn.Linear(2, 1)).requires_grad_(False)
+    network(torch.tensor(rows))
+    scores = network.eval()(torch.tensor(rows)).numpy()
+    given = RawRows(rows.astype(float), np.isnan(rows), (rows.dtype,))
+    model = df.from_torch(network)._predictor._imported.for_table(given)
+    low, high = model.decision.members[0].scores.extremes(model.columns, given, model.error)
+    assert ((low <= scores) & (scores <= high)).all()
 
 
 @pytest.mark.parametrize("kind", ["float16", "bfloat16"])

@@ -160,17 +160,17 @@ class ImportedModel:
         return max(1.0, greatest_share(len(scores.first.units)) * self.error / FLOAT32_ERROR)
 
     def as_written(self, points: RawRows) -> RawRows:
-        """Moved rows as the model gets them from the returned frame. Only trees need the floats rounded."""
-        floats, types, singles = points.floats, list(points.types), set(self.singles)
+        """Moved rows as the model gets them from the returned frame."""
+        floats, types = points.floats, list(points.types)
+        is_single = np.isin(np.arange(len(types)), self.singles)
         for place, kind in enumerate(types):
-            if place in singles:
+            if is_single[place]:
                 types[place] = np.dtype(np.float32)
             elif kind != np.dtype(float) and kind.kind in "biuf" and len(floats):
                 types[place] = holding_type(kind, floats[:, place])
-        if self.singles and self.has_trees:
-            floats = floats.copy()
+        if self.singles:
             with np.errstate(over="ignore"):
-                floats[:, self.singles] = floats[:, self.singles].astype(np.float32)
+                floats = np.where(is_single, floats.astype(np.float32), floats)
         return replace(points, floats=floats, types=tuple(types))
 
     def accepts(self, rows: RawRows) -> Array:

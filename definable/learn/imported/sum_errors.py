@@ -7,6 +7,7 @@ docs/internals/prediction-methods.md.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -47,10 +48,12 @@ def weighted_sums(values: Array, layer: FloatLayer, error: float) -> tuple[Array
 def _one_by_one(values: Array, layer: FloatLayer) -> Array:
     """The sums in float32, as a sparse product adds them. Equal or tiny terms then all round the same way."""
     singles, (weights, biases) = values.astype(np.float32), layer
-    return (
-        np.column_stack([(singles * row).cumsum(axis=1)[:, -1] for row in weights.astype(np.float32)])
-        + biases
-    )
+    sums = [(singles * row).cumsum(axis=1)[:, -1] for row in weights.astype(np.float32)]
+    return np.column_stack(sums) + biases
+
+
+def _steeper(first: Array, second: Array) -> Array:
+    return np.where(np.abs(first) > np.abs(second), first, second)
 
 
 def network_scores(
@@ -72,9 +75,9 @@ def network_scores(
         return scores, error * rough
     hidden = []
     for activation, (weights, biases) in zip(activations, layers[1:]):
-        units, step = activation(scores), _KINK_WIDTH * max(error, SINGLE_ERROR) * rough
-        up, down = activation(scores + step) - units, units - activation(scores - step)
-        slopes = np.where(np.abs(up) > np.abs(down), up, down) / step
+        units, widest = activation(scores), _KINK_WIDTH * max(error, SINGLE_ERROR) * rough
+        steps = widest, -widest, SINGLE_ERROR * own  # the short one is for a curve that levels off
+        slopes = reduce(_steeper, [(activation(scores + step) - units) / step for step in steps])
         sizes = np.hypot(slopes * own, 2 * np.abs(units) + np.abs(scores).clip(max=_CANCELLED))
         hidden.append((weights, slopes, sizes))
         scores, own = weighted_sums(units, (weights, biases), error)
