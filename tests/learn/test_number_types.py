@@ -69,6 +69,7 @@ STEPS = {
     "short integers": ([StandardScaler()], frame(*"hfff")),
     "clipped": ([MinMaxScaler((0.1, 0.7), clip=True)], SINGLES),
     "beside a projection": ([make_union(PCA(1), "passthrough"), StandardScaler()], SINGLES),
+    "weighted": ([make_union("passthrough").set_params(transformer_weights={"passthrough": 0.3})], MIXED),
     "sparse singles": ([StandardScaler(with_mean=False)], csr_matrix(SINGLES)),
     "sparse doubles": ([MaxAbsScaler()], csr_matrix(DOUBLES)),
     "sparse, imputed": ([SimpleImputer()], ZEROS),

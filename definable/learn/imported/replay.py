@@ -264,6 +264,26 @@ class ComputedColumns:
         return values
 
 
+@dataclass(frozen=True, eq=False)
+class WeightedColumns:
+    """The cells times a number. A frame multiplies each column in its own type."""
+
+    before: Replay
+    weight: float
+
+    def output(self, batch: Batch) -> StepOutput:
+        given, times = self.before.output(batch), Arithmetic("multiply", self.weight, in_place=False)
+        if not given.frame:
+            return times.after(given, batch)
+        kinds = [np.result_type(kind, self.weight) for kind in given.column_kinds]
+        cells, spreads = given.cells.astype(np.result_type(*kinds)), given.all_spreads.copy()
+        for kind in set(kinds):
+            own = [each == kind for each in kinds]
+            part = times.after(StepOutput(cells[:, own].astype(kind), False, spreads[:, own]), batch)
+            cells[:, own], spreads[:, own] = part.cells, part.all_spreads
+        return given._replace(cells=cells, spreads=None if given.spreads is None else spreads, kinds=kinds)
+
+
 CellStep = GapsRead | ComputedColumns  # an imputer or a scaler, which treats each cell by itself
 
 

@@ -40,10 +40,6 @@ def frame_of(step: Any) -> str:
     return "" if frame == "default" else str(frame)
 
 
-def weighted(before: Replay, weight: float) -> Replay:
-    return _computed(before, [Arithmetic("multiply", weight, in_place=False)], widens=False)
-
-
 def scaled(before: Replay, scaler: Any) -> ComputedColumns:
     match type(scaler).__name__:
         case "MinMaxScaler":

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from definable.errors import InputError
-from definable.learn.imported.replay import ChosenColumns, FramedColumns, JoinedColumns
+from definable.learn.imported.replay import ChosenColumns, FramedColumns, JoinedColumns, WeightedColumns
 from definable.learn.readers import replays
 from definable.learn.readers.features import (
     Feature,
@@ -103,7 +103,7 @@ def _side_by_side(step: Any, features: Features, raw: RawColumns) -> Features:
         if (weight := (step.transformer_weights or {}).get(name)) is not None:
             raw.need_values(own)
             own = mixed(own, weight * np.eye(len(own)), np.zeros(len(own)))
-            raw.compute(replays.weighted(raw.replay, weight), own)
+            raw.compute(WeightedColumns(raw.replay, weight), own)
         result += own
         parts.append(raw.replay)
         any_sparse |= raw.is_sparse
