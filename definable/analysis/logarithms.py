@@ -32,6 +32,20 @@ def in_logarithms(formula: Node, names: Mapping[Node, Node]) -> Node:
     return rewrite(substitute(formula, {y: build.exp(u) for y, u in names.items()}), _merged)
 
 
+def with_exponentials_joined(formula: Node) -> Node:
+    """The formula with exp(u + v) for exp(u)·exp(v), and u − log(s) for log(exp(u)/s). No domain changes."""
+
+    def change(node: Node) -> Node:
+        if node.op is Op.MUL and sum(factor.op is Op.EXP for factor in node.args) > 1:
+            c, t = _apart(node)
+            return build.mul(c, build.exp(t))
+        if node.op is Op.LOG and (parts := _apart(node.args[0]))[0].op is Op.INV:
+            return build.sub(parts[1], build.log(parts[0].args[0]))
+        return node
+
+    return rewrite(formula, change)
+
+
 def _apart(term: Node) -> tuple[Node, Node]:
     """c and t, for the term c·exp(t)."""
     factors = factors_of(term)

@@ -101,7 +101,7 @@ def by_arguments(test: Comparison) -> Node | None:
     is_odd = left.op in _ODD or (left.op is Op.POW and left.value % 2)
     if is_odd and (opposite := build.neg(right)).op is left.op and opposite.value == left.value:
         right = build.rebuild(opposite, [build.neg(opposite.args[0])])
-    same = left.op is right.op and left.value == right.value and left.args[1:] == right.args[1:]
+    same = _is_same_function(left, right)
     return test.of(left.args[0], right.args[0], slope > 0) if same and (slope := direction(left)) else None
 
 
@@ -230,8 +230,23 @@ def _two_functions(op: Op, weights: dict[Node, Fraction]) -> Comparison | None:
     if len(weights) != 2:
         return None
     (left, weight), (right, other) = weights.items()
-    test = Comparison(op, left, right, weight > 0)
+    test = Comparison(op, _outside_extremes(left), _outside_extremes(right), weight > 0)
     return None if weight + other or by_arguments(test) is None else test
+
+
+def _outside_extremes(term: Node) -> Node:
+    """f(min(u, v)) for min(f(u), f(v)), and likewise for max, if f rises strictly."""
+    if term.op not in (Op.MAX, Op.MIN):
+        return term
+    first, *others = options = [_outside_extremes(option) for option in term.args]
+    if direction(first) <= 0 or not all(_is_same_function(first, other) for other in others):
+        return term
+    inner = build.rebuild(term, [option.args[0] for option in options])
+    return build.rebuild(first, [inner, *first.args[1:]])
+
+
+def _is_same_function(left: Node, right: Node) -> bool:
+    return left.op is right.op and left.value == right.value and left.args[1:] == right.args[1:]
 
 
 def peeled(formula: Node, roles: int = VARIABLE, facts: Facts | None = None) -> Node:

@@ -27,7 +27,7 @@ NEEDS_ELIMINATION = {
 }
 NEEDS_DECISION = {"hausdorff-balls-pairs-line", "ordinal-thresholds"}
 # Here only the lower side is tested: z3 takes seconds, or the labelings are listed in a test below.
-SLOW = {"max-pooling-one-weight", "two-label-subset-loss", "rank-one-completion"}
+SLOW = {"two-label-subset-loss", "rank-one-completion"}
 
 
 def upper(text):
@@ -140,6 +140,26 @@ def test_the_lattice_search_overflows_silently():
         assert points.shape == (2, 2)
 
 
+FAMILIES = tomllib.loads((Path(__file__).parents[1] / "sizes" / "families.toml").read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("name", "for_all_sizes"),
+    [
+        ("nearest-prototype", 2690),
+        ("bundle-price-misreport", 2),
+        ("softmax-cross-entropy", 773126),
+        ("linear-autoencoder", 55),
+        ("greedy-knapsack-first-pick", 9),
+        ("margin-loss-personal-radius", 14),
+        ("adversarial-logistic", 12),
+        ("cobb-douglas-investment", 9917),
+    ],
+)
+def test_one_size_is_as_tight_as_all_sizes(name, for_all_sizes):
+    assert upper(f"const d = 10 const k = 10 {FAMILIES[name]}") <= for_all_sizes
+
+
 @pytest.mark.parametrize("h", [2, 12])
 def test_nested_moves_on_a_line_add_no_changes(h):
     assert definable.load("robust-sigmoid-gamed", h=h).bound(time=0).vc.upper == 2**h
@@ -162,6 +182,12 @@ DISKS = "param c[2], s hypothesis: norm(x - c, 2) <= s neighborhood: norm(x' - x
         ("input x param a hypothesis: x*log(a) >= 0", [[-1], [1]]),
         ("input x, t param a hypothesis: -log(x - a) >= t", [[1, 0], [1.5, 0]]),
         (f"input x[2], r where r >= 0 {DISKS}", [[1, 4, 3], [-3, -6, 2], [-7, -1, 1], [-2, -8, 3]]),
+        # A ray and an interval are not one interval.
+        ("input x param a, l hypothesis: frac(x - a) <= l", [[0], [0.25], [0.5]]),
+        # The sign of the weight chooses between the largest entry and the least.
+        ("input x[2] param w, b hypothesis: max(w*x + b) >= 0", [[0, 0], [1, 1]]),
+        # The sum is 0 at t = 0, which is inside the domain.
+        ("input t param a, b hypothesis: a*exp(t) + b*exp(2*t) - a - b > 0", [[-1], [1]]),
         # The normal form widens this goal to a ray, though it can be empty.
         (
             "input x, y param a, b hypothesis: (exists z: z >= x and tanh(z) >= a) or y >= b",
@@ -181,7 +207,7 @@ def test_traps(text, points):
         ("pdim-temperature-scaling", "s is 1/T"),
         ("pdim-binomials", "at most 3 times, for dot(a, x^k) - dot(aNew, x^kNew) > 0, along t = x"),
         ("disks-linf-moves", "In the plane of x[1] and x[2]"),
-        ("cross-entropy-01", "s is dot(w, x) + b, which is always defined, and c = 1"),
+        ("leaky-relu-value", "s is dot(w, x) + b, which is always defined, and c = 1"),
         ("robust-loss-intervals", "grows with one of the c = 2 terms -a and b"),
         ("one-sparse-r8", "limit which of w[1]"),
     ],

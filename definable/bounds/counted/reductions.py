@@ -14,7 +14,7 @@ from definable.algebra.polynomials import Poly, is_arithmetic
 from definable.analysis.choices import listed_choices
 from definable.analysis.equations import solve_for
 from definable.analysis.facts import Facts
-from definable.analysis.logarithms import in_logarithms, under_logarithms
+from definable.analysis.logarithms import in_logarithms, under_logarithms, with_exponentials_joined
 from definable.analysis.scalings import Weight, free_scales, scale_exponents
 from definable.bounds.counted.groups import count_parameters
 from definable.bounds.counted.readings import Reduction
@@ -37,6 +37,7 @@ def reductions_of(prepared: Prepared) -> tuple[Reduction, ...]:
     for reduce, domain in (
         (_modulo_equations, definition.input_domain if definition else build.TRUE),
         (_in_logarithms, build.TRUE),
+        (_with_exponentials_joined, build.TRUE),
         (_by_cases, definition.parameter_domain if definition else build.TRUE),
     ):
         with suppress(TooLarge):
@@ -178,3 +179,10 @@ def _in_logarithms(formula: Node, _: Node) -> Reduction | None:
     claim = "each positive bound variable is written as the exponential of another"
     reason = Reason(claim, formula=result, by=theorems.MOVE_COORDINATES, objects=(shown,), leads=True)
     return Reduction(result, 1, reason)
+
+
+def _with_exponentials_joined(formula: Node, _: Node) -> Reduction | None:
+    if not formula.flags & TRANSCENDENTAL or (result := with_exponentials_joined(formula)) is formula:
+        return None
+    claim = "products of exponentials are joined, and exponentials leave their logarithms"
+    return Reduction(result, 1, Reason(claim, formula=result, by=theorems.JOINED_EXPONENTIALS, leads=True))

@@ -21,12 +21,14 @@ from definable.bounds.structural.rules.chains import chains, equal_widths
 from definable.bounds.structural.rules.differences import differences
 from definable.bounds.structural.rules.few_points import few_points
 from definable.bounds.structural.rules.finite import finite
+from definable.bounds.structural.rules.foci import by_foci
 from definable.bounds.structural.rules.homothets import homothets, moved_homothets
 from definable.bounds.structural.rules.line import line
 from definable.bounds.structural.rules.linear import linear
 from definable.bounds.structural.rules.one_score import one_score
 from definable.bounds.structural.rules.orthants import orthants
 from definable.bounds.structural.rules.polytopes import polytope
+from definable.bounds.structural.rules.pooling import pooled_cuts
 from definable.bounds.structural.rules.product import product_of_parts, sum_of_regions
 from definable.bounds.structural.rules.sweep import sweep
 from definable.bounds.structural.rules.tangents import moved_tangents, tangents
@@ -42,7 +44,11 @@ _MOST_PART_TESTS = 1_000
 # A name, the rule, and what to say when it does not apply. The first wins a tie, so the plainest lead.
 _RULES: tuple[tuple[str, Rule, str], ...] = (
     ("chains", chains, "it is not built from nested families, such as thresholds"),
-    ("linear", lambda union, _: linear(union), "the tests are not linear in terms of the parameters alone"),
+    (
+        "linear",
+        lambda union, _: linear(union) or by_foci(union),
+        "the tests are not linear in terms of the parameters alone",
+    ),
     ("line", lambda union, _: line(union), "it is not a known function of one feature of the inputs"),
     ("equal widths", lambda union, _: equal_widths(union), "it is not a box with sides in fixed ratios"),
     ("polytope", lambda union, _: polytope(union), "it is not a polytope in three features or fewer"),
@@ -57,7 +63,11 @@ _RULES: tuple[tuple[str, Rule, str], ...] = (
     ("tangents", lambda union, _: tangents(union), "its threshold is not a norm of its weights"),
     ("few points", lambda union, _: few_points(union), "its sets are not made of single points"),
     ("orthants", lambda union, _: orthants(union), "its tests are not thresholds on terms of the parameters"),
-    ("switches", sum_of_cases, "it does not split into a few cases that the rules bound"),
+    (
+        "switches",
+        lambda union, best: sum_of_cases(union, best) or pooled_cuts(union, best),
+        "it does not split into a few cases that the rules bound",
+    ),
     ("regions", sum_of_regions, "no test without parameters splits it into parts that the rules bound"),
     ("product", product_of_parts, "it is not made of a few parts that the rules bound"),
 )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
+from definable import theorems
 from definable.algebra.polynomials import Monomial, Poly
 from definable.analysis.neighborhood.offsets import OffsetSet, offset_set
 from definable.analysis.neighborhood.recession import endless_directions
@@ -48,8 +49,8 @@ from definable.reason import Phrase, Reason, later, listing, phrase
 from definable.runtime.methods import DEBUG, Method, first_answer
 from definable.syntax import build
 from definable.syntax.build import ONE, TRUE, and_
-from definable.syntax.definition import Definition
-from definable.syntax.nodes import BOUND, INPUT, PARAM, Node, Op
+from definable.syntax.definition import Declaration, Definition
+from definable.syntax.nodes import BOUND, INPUT, PARAM, QUANTIFIER, Node, Op
 from definable.syntax.walk import atoms, conjuncts, free_variables, map_atoms, substitute
 
 _LONGEST_WORD, _MOST_FIXED_TESTS = 400, 4
@@ -142,6 +143,8 @@ class _Block:
         shown = [phrase("the condition that some move has {} becomes {}", goal, reached)]
         if self._is_widened(goal):
             shown.append(Phrase("Lemma S36 allows the new parameters that earlier steps put into that test"))
+        if self._goal.flags & QUANTIFIER:
+            shown.append(Phrase(f"Lemma {theorems.INNER_BLOCKS.number} lets the inner block go first"))
         self._note(step, *shown)
         return reached
 
@@ -240,15 +243,24 @@ class _Block:
         return build.rebuild(goal, parts) if len(parts) == len(goal.args) else None
 
     @cached_property
+    def _point(self) -> tuple[Node, ...]:
+        """What the moves start from: the inputs of the class, or the targets of a block around this one."""
+        declared = self._definition.inputs if self._definition else ()
+        read = free_variables(self._move, INPUT)
+        if (own := set(read)) <= set(declared):
+            return declared
+        return tuple(filter(own.__contains__, dict.fromkeys([*self._normaliser.aliases, *declared, *read])))
+
+    @cached_property
     def _origins(self) -> dict[Node, Node]:
         """For each bound variable that is a moved input, that input's place."""
         if self._definition is None:
             return {}
         moved = self._definition.moved
-        if set(self._read) <= set(moved) <= set(self._variables):
+        if set(self._read) <= set(moved) <= set(self._variables) and self._point == self._definition.inputs:
             return dict(zip(moved, self._definition.inputs))
         read = set(free_variables(self._move, INPUT))
-        inputs = [x for x in self._definition.inputs if x in read]
+        inputs = [x for x in self._point if x in read]
         return next(
             (dict(zip(ys, inputs)) for ys in (self._read, self._variables) if len(ys) == len(inputs)), {}
         )
@@ -256,12 +268,15 @@ class _Block:
     def _as_offsets(self, move: Node) -> OffsetSet | None:
         if self._definition is None or not self._origins or not has_input(self._move):
             return None
-        primed = dict(zip(self._definition.inputs, self._definition.moved))
+        space = self._definition
+        if self._point != space.inputs:
+            space = Definition((Declaration("x", (len(self._point),)),), (), TRUE)
+        names, primed = (dict(zip(self._point, variables)) for variables in (space.inputs, space.moved))
         hidden = build.exists([v for v in self._variables if v not in self._origins], move)
-        neighborhood = substitute(hidden, {y: primed.pop(x) for y, x in self._origins.items()})
-        neighborhood = and_(neighborhood, *[build.eq(y, x) for x, y in primed.items()])
-        rows = self._definition.input_domain
-        return offset_set(replace(self._definition, neighborhood=neighborhood, input_domain=TRUE), rows)
+        neighborhood = substitute(hidden, names | {y: primed.pop(x) for y, x in self._origins.items()})
+        neighborhood = and_(neighborhood, *[build.eq(y, names[x]) for x, y in primed.items()])
+        found = offset_set(replace(space, neighborhood=neighborhood, input_domain=TRUE), space.input_domain)
+        return found and replace(found, scale=substitute(found.scale, dict(zip(space.inputs, self._point))))
 
     @cached_property
     def _exact_offsets(self) -> OffsetSet | None:
@@ -333,10 +348,10 @@ class _Block:
 
     def _endless_gains(self, slopes: dict[Node, Poly]) -> tuple[Node, dict[Node, Poly]]:
         """The switch under which the moves gain without limit, and the slopes where it is off."""
-        assert self._definition is not None and self._offsets is not None
+        assert self._offsets is not None
         if self._scale != UNIT:
             return build.FALSE, slopes
-        inputs, (lines, rays) = self._definition.inputs, endless_directions(self._offsets)
+        inputs, (lines, rays) = self._point, endless_directions(self._offsets)
         kept, tests = dict(slopes), []
         for j, others in lines.items():
             kept[inputs[j]] = Poly.sum(slopes.get(inputs[i], NOTHING) * w for i, w in others.items())
@@ -389,10 +404,10 @@ class _Block:
 
     def _widened(self, goal: Node) -> Node | None:
         """A slab, a ball or a shell, after moves that keep its shape."""
-        if self._offsets is None or self._definition is None or self._scale != UNIT:
+        if self._offsets is None or self._scale != UNIT:
             return None
         inputs = {self._targets[y]: x for y, x in self._origins.items()}
-        offsets = dict(zip(self._definition.inputs, self._offsets.variables))
+        offsets = dict(zip(self._point, self._offsets.variables))
         ridge = as_ridge(goal, self._normaliser.facts)
         if ridge is None or not keeps_order(
             ridge[0], {y: offsets[x] for y, x in inputs.items()}, self._offsets

@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable
 
+from definable.algebra.polynomials import Poly
 from definable.analysis.equations import solve_for
 from definable.analysis.linear import affine_in
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
-from definable.bounds.structural.normal_form.terms import expanded
+from definable.bounds.structural.normal_form.terms import expanded, shared_terms
 from definable.logic.cases import simpler_atoms
 from definable.syntax import build
 from definable.syntax.nodes import BOUND, INPUT, PARTIAL, Node, Op
@@ -34,11 +35,18 @@ def best_corners(variables: tuple[Node, ...], move: Node, test: Node, facts: Cas
         if slope.flags & INPUT:
             options.append([build.mul(weight, low), build.mul(weight, high)])
         else:
-            options.append([build.dot((build.relu(weight), build.min_(weight, build.ZERO)), (high, low))])
+            options.append([_best_term(slope, expanded(low), expanded(high))])
     if sum(len(option) > 1 for option in options) > _MOST_LISTED:
         return None
     scores = (build.add(parts.rest.to_node(), *corner) for corner in itertools.product(*options))
     return build.or_(*[build.atom(test.op, score) for score in scores])
+
+
+def _best_term(slope: Poly, low: Poly, high: Poly) -> Node:
+    """The largest slope·t between the ends. What they share keeps the plain slope, as other tests have it."""
+    shared = shared_terms([low, high])
+    rising, falling = (Poly.of(build.relu(side.to_node())) for side in (slope, -slope))
+    return (slope * shared + rising * (high - shared) - falling * (low - shared)).to_node()
 
 
 def box_meets_box(variables: tuple[Node, ...], move: Node, goal: Node) -> Node | None:

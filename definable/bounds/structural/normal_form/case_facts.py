@@ -9,7 +9,7 @@ from definable.analysis.facts import Facts
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input, is_test
 from definable.bounds.structural.rules.alternations import Words
 from definable.logic.evaluate import holds
-from definable.logic.signs import ANY, WHEN_TRUE, Signs, verdict
+from definable.logic.signs import ANY, NON_NEGATIVE, NON_POSITIVE, WHEN_TRUE, Signs, verdict
 from definable.syntax import build
 from definable.syntax.nodes import Node, Op
 from definable.syntax.walk import free_variables, is_mixed, map_atoms, substitute
@@ -24,6 +24,11 @@ class CaseFacts(Facts):
         self.relations: tuple[Poly, ...] = ()  # functions of the inputs that are 0
         self.listed = listed or {}  # the values of the inputs that have few
         self.words: dict[Node, Words] = {}  # of the tests on indicators of blocks, along their one input
+        for x, values in self.listed.items():
+            if values and all(value.op is Op.NUM for value in values):
+                numbers = [value.value for value in values]
+                self.add(Poly.generator(x) - min(numbers), NON_NEGATIVE)
+                self.add(Poly.generator(x) - max(numbers), NON_POSITIVE)
 
     def assuming(self, formulas: Iterable[object]) -> CaseFacts:
         tests = [test for test in formulas if isinstance(test, Node) and is_test(test) and not is_mixed(test)]

@@ -12,6 +12,7 @@ from definable import theorems
 from definable.algebra.polynomials import Poly
 from definable.analysis import monotone
 from definable.analysis.facts import Facts
+from definable.analysis.linear import factors_of
 from definable.analysis.monotone import Comparison, by_arguments, invert, options_of
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
 from definable.bounds.structural.normal_form.cuts import fresh_term, has_input, make_test, slope_along
@@ -21,7 +22,7 @@ from definable.reason import Reason
 from definable.syntax import build
 from definable.syntax.build import ONE, add, and_, atom, div, log, neg, or_, sub
 from definable.syntax.increasing import ALWAYS_POSITIVE, INVERSES, KEEPING_SIGN, WITHOUT_INVERSE
-from definable.syntax.nodes import INPUT, PARAM, Node, Op
+from definable.syntax.nodes import BRANCH, INPUT, PARAM, PARTIAL, Node, Op
 from definable.syntax.walk import is_mixed
 
 LOGARITHMS = Reason("logarithms are taken of both sides of a test", by=theorems.LOGARITHMS)
@@ -39,8 +40,9 @@ def widened(op: Op, p: Poly, facts: CaseFacts) -> Node | None:
         return None
     function, (level, slope) = mixed[0], coefficients
     signs = facts.signs(slope)
-    if function.op in INVERSES and signs in (POSITIVE, NEGATIVE) and not (level.flags | slope.flags) & PARAM:
-        value = div(neg(level.to_node()), slope.to_node())
+    is_fixed = function.op in INVERSES and not (level.flags | slope.flags) & PARAM
+    if signs in (POSITIVE, NEGATIVE) and (is_fixed or _hides_a_sum(function, level, slope)):
+        value = _quotient(-level, slope)
         return invert(Comparison(op, function, value, signs == POSITIVE), Facts.of())
     if (level.flags | slope.flags) & INPUT:
         return None
@@ -65,6 +67,22 @@ def widened(op: Op, p: Poly, facts: CaseFacts) -> Node | None:
     return build.ge(add(build.mul(factor, inner), constant))
 
 
+def _hides_a_sum(function: Node, level: Poly, slope: Poly) -> bool:
+    """Whether it is the logarithm of a sum of mixed functions, and no new level can take it off."""
+    if function.op is not Op.LOG or not (level.flags | slope.flags) & INPUT:
+        return False
+    inner = expanded(function.args[0])
+    return len(inner.terms) > 1 and any(map(is_mixed, inner.generators))
+
+
+def _quotient(above: Poly, below: Poly) -> Node:
+    """Both are defined, so a divisor of the divisor becomes a factor."""
+    factors = factors_of(below.to_node())
+    divisors = [factor.args[0] for factor in factors if factor.op is Op.INV]
+    rest = build.mul(*[factor for factor in factors if factor.op is not Op.INV])
+    return div(build.mul(above.to_node(), *divisors), rest)
+
+
 def by_signed_options(op: Op, p: Poly, mixed: list[Node], facts: CaseFacts) -> Node | None:
     """α·max(u, v) + β ≥ 0 is a disjunction where α ≥ 0, and otherwise a conjunction. Likewise min and abs."""
     if op is Op.EQ or len(mixed) != 1 or not (options := options_of(mixed[0])):
@@ -78,6 +96,20 @@ def by_signed_options(op: Op, p: Poly, mixed: list[Node], facts: CaseFacts) -> N
     if direction := facts.direction(coefficients[1]):
         return rising(*tests) if direction > 0 else falling(*tests)
     return build.if_(build.ge(slope), rising(*tests), falling(*tests))
+
+
+def by_ordered_branches(op: Op, p: Poly, mixed: list[Node], facts: CaseFacts) -> Node | None:
+    """If one branch of an `if` never scores below the other, the other passes whatever the condition is."""
+    if op is Op.EQ or len(mixed) != 1 or (choice := mixed[0]).op is not Op.IF:
+        return None
+    condition, *branches = choice.args
+    if any(branch.flags & (PARTIAL | BRANCH) for branch in branches) or len(p.coefficients(choice)) != 2:
+        return None
+    then, otherwise = (p.substitute({choice: expanded(branch)}) for branch in branches)
+    if not (direction := facts.direction(then - otherwise)):
+        return None
+    high, low = (atom(op, side.to_node()) for side in (then, otherwise)[::direction])
+    return or_(low, and_(condition if direction > 0 else build.not_(condition), high))
 
 
 def _as_one_exponential(op: Op, p: Poly, mixed: list[Node], facts: CaseFacts) -> Node | None:
@@ -110,7 +142,7 @@ def with_inputs_in_exponent(op: Op, p: Poly, mixed: list[Node], facts: CaseFacts
     """α(a)·g(x)·e^u + β(a)·h(x) has the sign of ±α·e^(u + log|g| − log|h|) ± β, which can be peeled."""
     if len(mixed) != 1 or mixed[0].op is not Op.EXP or len(coefficients := p.coefficients(mixed[0])) != 2:
         return None
-    level, slope = map(_as_product, coefficients)
+    level, slope = map(as_product, coefficients)
     if level is None or slope is None or not (level[1].flags | slope[1].flags) & INPUT:
         return None
     cases = []
@@ -125,7 +157,7 @@ def with_inputs_in_exponent(op: Op, p: Poly, mixed: list[Node], facts: CaseFacts
     return or_(*cases)
 
 
-def _as_product(p: Poly) -> tuple[Poly, Poly] | None:
+def as_product(p: Poly) -> tuple[Poly, Poly] | None:
     """α(a) and g(x), if p is their product."""
     groups = p.collect(has_input)
     if len(factors := {group.normalized() for group in groups.values()}) != 1:

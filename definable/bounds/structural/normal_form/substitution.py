@@ -15,11 +15,18 @@ from definable.bounds.structural.normal_form.cuts import UNIT, fresh_term, make_
 from definable.bounds.structural.normal_form.peeling import (
     LOGARITHMS,
     PEELED,
+    by_ordered_branches,
     by_signed_options,
     widened,
     with_inputs_in_exponent,
 )
-from definable.bounds.structural.normal_form.terms import expanded, with_logarithms_opened, with_sums_opened
+from definable.bounds.structural.normal_form.terms import (
+    expanded,
+    with_floors_opened,
+    with_logarithms_opened,
+    with_named_coefficients,
+    with_sums_opened,
+)
 from definable.errors import TooLarge
 from definable.logic.cases import polynomial_form
 from definable.logic.domains import defined
@@ -37,6 +44,8 @@ _MOST_LISTED = 6  # combinations of the values of listed inputs
 _LISTED = Reason(
     "each test that reads a listed input is split by its values", by=theorems.EQUIVALENT, leads=True
 )
+_NAMED = Reason("long coefficients become new parameters", by=theorems.NAMED_COEFFICIENTS)
+_CARRIED = Reason("the whole part of a sum is taken apart", by=theorems.WHOLE_PARTS)
 _QUOTIENT = Reason("a quotient is read as a product", by=theorems.QUOTIENTS)
 
 
@@ -135,7 +144,12 @@ class Normaliser:
         self._tests_left -= 1
         if self._tests_left < 0:
             raise TooLarge("there are too many cases to write out")
-        p = expanded(gap)
+        try:
+            p = expanded(gap)
+        except TooLarge:
+            named = self._test(op, with_named_coefficients(gap))
+            self.note(_NAMED, _becomes(op, gap, named))
+            return named
         mixed = [generator for generator in p.generators if is_mixed(generator)] if is_mixed(gap) else []
         if mixed and (inner := widened(op, p, self.facts)) is not None:
             change = _becomes(op, gap, inner)
@@ -144,6 +158,9 @@ class Normaliser:
         if mixed and (parted := with_logarithms_opened(p, self.facts)) is not None:
             self.note(LOGARITHMS, _becomes(op, gap, build.atom(op, parted)))
             return self._comparison(op, parted, may_split)
+        if mixed and (carried := with_floors_opened(p)) is not None:
+            self.note(_CARRIED, _becomes(op, gap, build.atom(op, carried)))
+            return self._comparison(op, carried)
         if mixed and (opened := with_sums_opened(p)) is not p:
             return self._test(op, opened)
         if mixed and (logarithms := with_inputs_in_exponent(op, p, mixed, self.facts)) is not None:
@@ -154,7 +171,8 @@ class Normaliser:
         if may_split and any(generator.flags & (BRANCH | PARTIAL) for generator in mixed):
             self.other_styles.add(Style.WHOLE)
             if self.style is not Style.WHOLE:
-                if (options := by_signed_options(op, p, mixed, self.facts)) is not None:
+                options = by_signed_options(op, p, mixed, self.facts)
+                if (options := options or by_ordered_branches(op, p, mixed, self.facts)) is not None:
                     self._tests_left -= len(p.terms) * p.degree() // _TESTS_A_NODE
                     return self._connected(options)
                 if (cases := _cases(op, gap, mixed)) is not None:

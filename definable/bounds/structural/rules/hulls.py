@@ -97,11 +97,16 @@ def _is_ellipsoid(weights: tuple[Node, ...], limits: Node) -> bool:
     return all(fmpz_mat([row[:n] for row in matrix[:n]]).det() > 0 for n in range(1, len(weights) + 1))
 
 
-def _ellipsoid(features: list[Poly]) -> tuple[Node, Reason]:
+def quadratic_cut(features: list[Poly]) -> Node:
+    """The cut with a new parameter for each coefficient, but −1 for the square of the first feature."""
     square, *others = (u * v for u, v in itertools.combinations_with_replacement([*features, UNIT], 2))
-    test = make_test(Op.GE, Poly.sum(fresh_term(PARAM) * term for term in others) - square)
+    return make_test(Op.GE, Poly.sum(fresh_term(PARAM) * term for term in others) - square)
+
+
+def _ellipsoid(features: list[Poly]) -> tuple[Node, Reason]:
     shown = phrase("those moves are the ellipsoid Q, and g is {}", listing(features))
-    return test, Reason("each hypothesis is a quadratic cut", objects=(shown,), by=theorems.IMAGES)
+    reason = Reason("each hypothesis is a quadratic cut", objects=(shown,), by=theorems.IMAGES)
+    return quadratic_cut(features), reason
 
 
 def _feature(equation: Node, weights: tuple[Node, ...]) -> Poly | None:

@@ -277,7 +277,7 @@ def _strict_sign(union: Union, relations: tuple[Poly, ...]) -> _Sign | None:
 
 def _several_cuts(case: Case, trivial: frozenset[bool], note: tuple[Phrase, ...]) -> Iterator[Bound]:
     tests = [test for test in case.tests if test.flags & PARAM]
-    rank = _joint_rank(tests)
+    rank = joint_rank(tests)
     moving, still = _distinct_cuts(tests)
     growth: Growth = total([BinomialSum(rank, len(moving), len(still))] + [Constant(1)] * len(trivial))
     columns = (parameter_part(column) for test in tests for column in cut_of(test).columns.values())
@@ -319,7 +319,7 @@ def _several_cuts(case: Case, trivial: frozenset[bool], note: tuple[Phrase, ...]
         yield _one_cut(product).about(product.described).after(step)
 
 
-def _joint_rank(tests: list[Node]) -> int:
+def joint_rank(tests: list[Node]) -> int:
     """The rank of the matrices side by side, found from their columns."""
     columns = (column for test in tests for column in cut_of(test).columns.values())
     return Span().extend(map(parameter_part, columns)).dimension

@@ -25,11 +25,11 @@ from definable.bounds.structural.normal_form.switches import (
     settled,
     sides_of,
 )
-from definable.bounds.structural.rules.linear import linear
-from definable.reason import Reason, phrase
+from definable.bounds.structural.rules.linear import joint_rank, linear
+from definable.reason import Reason, listing, phrase
 from definable.syntax.nodes import PARAM, Node, Op
 
-_MOST_PARTS = 40
+_MOST_PARTS, _MOST_BORDERS = 40, 4
 
 
 def product_of_parts(union: Union, best: Best) -> Bound | None:
@@ -58,8 +58,7 @@ def sum_of_regions(union: Union, best: Best) -> Bound | None:
     case = union.only
     if case is None or not has_parameter(case.formula):
         return None
-    border = next((test for test in case.tests if not has_parameter(test)), None)
-    if border is None:
+    if (border := _border(case)) is None:
         return None
     sides = sides_of(case, border)
     options = [_glued(union, border, sides[0].formula, sides[1].formula)]
@@ -87,7 +86,34 @@ def sum_of_regions(union: Union, best: Best) -> Bound | None:
             claim, steps=(inside.derivation, outside.derivation), by=theorems.TWO_SIDES, objects=(shown,)
         )
         options.append(Bound(reason, inside.dimension + outside.dimension))
+    if not union.trivial and sum(not has_parameter(test) for test in case.tests) <= _MOST_BORDERS:
+        options.append(_with_shared_weights(sides))
     return least_bound(options)
+
+
+def _border(case: Case) -> Node | None:
+    return next((test for test in case.tests if not has_parameter(test)), None)
+
+
+def _with_shared_weights(regions: list[Case]) -> Bound | None:
+    """With one cut or a fixed label in each region, a term of the parameters counts once for all."""
+    regions, cuts = list(regions), dict[Node, None]()
+    for region in regions:
+        if not has_parameter(region.formula):
+            continue
+        if (border := _border(region)) is not None:
+            regions += sides_of(region, border)
+        elif is_inequality(region.formula) and cut_of(region.formula).separated:
+            cuts[region.formula] = None
+        else:
+            return None
+    if not cuts:
+        return None
+    rank = joint_rank(list(cuts))
+    words = "in each region of the tests without parameters, the label is fixed or is one of the cuts {}"
+    size = f"the terms of the parameters in their coefficients span r = {rank} dimensions, and each f_v is 0"
+    shown = (phrase(words, listing(cuts)),)
+    return Bound(Reason(f"VC ≤ {rank}", conditions=(size,), by=theorems.SHARED_WEIGHTS, objects=shown), rank)
 
 
 def _flipped(bound: Bound | None, border: Node, formula: Node) -> Bound | None:

@@ -15,14 +15,15 @@ from definable.analysis.facts import Facts
 from definable.bounds.structural.normal_form.case_facts import CaseFacts
 from definable.bounds.structural.normal_form.cuts import cut_of, has_input, negated
 from definable.bounds.structural.normal_form.peeling import exponent_of
-from definable.bounds.structural.normal_form.terms import expanded
+from definable.bounds.structural.normal_form.terms import expanded, level_of
 from definable.bounds.structural.rules.alternations import Words, least
+from definable.bounds.structural.rules.pieces import Pieces
 from definable.bounds.structural.rules.slopes import facts_on_line, slope, trend
 from definable.errors import TooLarge
 from definable.logic.signs import POSITIVE
 from definable.reason import Phrase, clauses, listing, phrase
 from definable.syntax import build
-from definable.syntax.nodes import INPUT, Node, Op
+from definable.syntax.nodes import INPUT, QUANTIFIER, Node, Op
 from definable.syntax.walk import fold, free_variables
 from definable.theorems import Numbered
 
@@ -92,7 +93,24 @@ def _by_kind(atom: Node, t: Node, facts: CaseFacts) -> Counted | None:
             return plain if words == plain.words else sparse
         return Counted(words, sparse.by, phrase("{}. Also, for Lemma S18, {}", sparse.why, plain.why))
     zeros = _exponential_zeros(p, t, facts) or _monotone_pieces(p, t)
-    return zeros and zeros.of(atom.op)
+    return zeros.of(atom.op) if zeros else _between_conditions(atom, t, facts)
+
+
+def _between_conditions(atom: Node, t: Node, facts: CaseFacts) -> Counted | None:
+    """For a term that is a polynomial in t wherever the conditions of its `if`s keep their outcomes."""
+    pieces, changes = Pieces(t, facts), 0
+    if atom.flags & QUANTIFIER or (degree := pieces.degree_of(atom)) is None:
+        return None
+    for test, inner in pieces.tests.items():
+        if inner is not None:
+            changes += (changes + 1) * _with_zeros(test.op, inner).changes
+        elif (found := words_of_test(test, Poly.generator(t), facts)) is not None:
+            changes += found.words.changes
+        else:
+            return None
+    most = changes + (changes + 1) * _with_zeros(atom.op, degree).changes
+    words = f"D = {degree}, and the conditions are made of {{}}, which change in at most B = {changes} places"
+    return Counted(Words.of(most), theorems.CONDITIONS, phrase(words, listing(pieces.tests)))
 
 
 def _by_slope(atom: Node, t: Node, facts: CaseFacts, may_turn: bool) -> Counted | None:
@@ -209,11 +227,15 @@ def _zeros_of_sum(p: Poly, t: Node, facts: Facts) -> _Zeros | None:
                 f"{sum(sizes.values())} coefficients"
             )
             zeros = _Zeros(sum(sizes.values()) - 1, by, phrase(words, listing(sizes)))
-            if max(sizes.values()) > 1:
-                return zeros
-            return min(
-                zeros, _sign_changes(parts.values(), facts, "exponentials"), key=lambda each: each.most
-            )
+            if max(sizes.values()) == 1:
+                signed = _sign_changes(parts.values(), facts, "exponentials")
+                zeros = min(zeros, signed, key=lambda each: each.most)
+            is_plain = by is theorems.ZEROS and not any(map(level_of, exponents.values()))
+            vanishes = is_plain and not Poly.sum(map(level_of, parts.values()))
+            if vanishes and zeros.most and facts.side(Poly.generator(t)):
+                words = f"the term is 0 at t = 0, and n = {zeros.most} by {zeros.by.number}, as {{}}"
+                return _Zeros(zeros.most - 1, theorems.ZERO_OUTSIDE, phrase(words, zeros.why))
+            return zeros
     if facts.signs(Poly.generator(t)) == POSITIVE and all(_is_power(generator, t) for generator in others):
         return _sign_changes(p.collect(has_input).values(), facts, "real powers of t > 0")
     return None
