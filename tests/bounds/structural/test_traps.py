@@ -102,6 +102,22 @@ TRAPS = {
         [0, 1],
         4,
     ),
+    "a jump adds a change to those of its two pieces": (
+        LINE + "(if x > 0 then a*x + b else c*x + d) >= 0",
+        [-2, -1, 1, 2],
+        16,
+    ),
+    "foci can be too far apart": (LINE + "sqrt((x - a)^2) + sqrt((x - b)^2) <= 1", [0, 1, 2], 6),
+    "a fixed label is not shared with a constant labeling": (
+        PLANE + "b > 0 or (if y > 0 then a*x >= 0 else a*x > 0)",
+        [(1, 1), (-1, 0)],
+        3,
+    ),
+    "an inner block accepts the points that cannot move in it": (
+        LINE + "forall z: abs(z - x) <= 1 and abs(z) >= 3 -> a <= z <= b\nneighborhood: x' = x + 1",
+        [-6, -1, 4],
+        4,
+    ),
     "three ReLUs zigzag": (LINE + "a*relu(x) + b*relu(x - 1) + c*relu(2 - x) + d >= 0", [-9, 0, 1, 2], 16),
 }
 
@@ -130,6 +146,16 @@ def test_a_logarithm_is_not_a_fresh_parameter():
     definition = read_definition(LINE + "x*log(a) >= 0")
     assert len(sampled_labelings(random.Random(0), definition, _rows([-1, 1]))) == 4
     assert min(bound.dimension for bound in bounds_of(definition).values()) == 2
+
+
+def test_a_block_with_a_widened_goal_is_not_read_again_as_exact():
+    # At k = 0 the goal becomes a ray, which every point reaches. But for a = 2 no move is accepted.
+    goal = "(x >= 0 and tanh(z - b) >= a) or k*(z^3 + c*z + d) > 0"
+    definition = read_definition(
+        "input x, u[3] where x >= 0 param a, b, c, d, w[3], k "
+        f"hypothesis: (k = 0 and ((exists z: z >= x and ({goal})) or dot(w, u) >= 0)) or (k = 1 and x > 1)"
+    )
+    assert min(bound.dimension for bound in bounds_of(definition).values()) >= 3
 
 
 def test_no_rule_bounds_a_class_of_infinite_dimension():

@@ -178,16 +178,21 @@ class _Block:
     def _on_the_line(self, goal: Node) -> Node | None:
         if (changes := self._changes(goal)) is None:
             return None
+        words = changes.words
+        # Over all its moves, a block with a widened goal can lose labelings, so that one is written out.
+        is_written = words.within(INTERVAL) or words.complement.within(INTERVAL) or self._is_widened(goal)
+        if is_written and max(words) > _LONGEST_WORD:
+            return None
         self._note_changes(move_reasons.ON_THE_LINE, changes)
-        if changes.words.within(INTERVAL) or changes.words.complement.within(INTERVAL):
+        if is_written:
             self._note(move_reasons.ON_THE_LINE, move_reasons.ALTERNATIONS)
-            return with_words(changes.words, self._line)
+            return with_words(words, self._line)
         # There can be too many stretches to write out, and the rules need only their number. That holds
         # among the points that can move, so a new variable keeps this block apart from any written one.
         (y,), (copy,) = self._variables, build.fresh_copies(self._variables)
         body = substitute(and_(self._move, self._over_variables(goal)), {y: copy})
         block = opaque_test(build.exists([copy], body))
-        self._normaliser.facts.words[block] = changes.words
+        self._normaliser.facts.words[block] = words
         return block
 
     def _note_changes(self, step: Reason, changes: Changes) -> None:
@@ -413,6 +418,8 @@ class _Block:
             ridge[0], {y: offsets[x] for y, x in inputs.items()}, self._offsets
         ):
             return None
+        if self._goal.flags & QUANTIFIER and self._is_widened(ridge[0].to_node()):
+            return None  # an inner block's new parameters depend on the moves chosen, and t must not
         is_linear = ridge[0].degree(has_input) == 1 and not any(
             g.op is Op.SQRT and has_input(g) for g in ridge[0].generators
         )

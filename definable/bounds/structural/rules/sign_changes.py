@@ -110,7 +110,8 @@ def _between_conditions(atom: Node, t: Node, facts: CaseFacts) -> Counted | None
             return None
     most = changes + (changes + 1) * _with_zeros(atom.op, degree).changes
     words = f"D = {degree}, and the conditions are made of {{}}, which change in at most B = {changes} places"
-    return Counted(Words.of(most), theorems.CONDITIONS, phrase(words, listing(pieces.tests)))
+    shown = listing(pieces.tests) if pieces.tests else Phrase("tests without t")
+    return Counted(Words.of(most), theorems.CONDITIONS, phrase(words, shown))
 
 
 def _by_slope(atom: Node, t: Node, facts: CaseFacts, may_turn: bool) -> Counted | None:
@@ -233,7 +234,7 @@ def _zeros_of_sum(p: Poly, t: Node, facts: Facts) -> _Zeros | None:
             is_plain = by is theorems.ZEROS and not any(map(level_of, exponents.values()))
             vanishes = is_plain and not Poly.sum(map(level_of, parts.values()))
             if vanishes and zeros.most and facts.side(Poly.generator(t)):
-                words = f"the term is 0 at t = 0, and n = {zeros.most} by {zeros.by.number}, as {{}}"
+                words = f"the term is 0 at t = 0, and j = {zeros.most} by {zeros.by.number}, as {{}}"
                 return _Zeros(zeros.most - 1, theorems.ZERO_OUTSIDE, phrase(words, zeros.why))
             return zeros
     if facts.signs(Poly.generator(t)) == POSITIVE and all(_is_power(generator, t) for generator in others):
