@@ -18,7 +18,7 @@ from definable.sizes.moves.block import on_block
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, Weights, least
 from definable.sizes.result import BoundForSizes, SmallCase, value_at
-from definable.sizes.rules import counted, line, linear, parts
+from definable.sizes.rules import counted, line, linear, one_score, parts
 from definable.syntax.nodes import PARAM
 
 Rule = Callable[[OpenClass], OpenBound | Declined]
@@ -84,6 +84,7 @@ ROUTES = [
     _route("one parameter", line.one_parameter),
     _route("fixed size", parts.fixed_size),
     _route("regions", partial(parts.regions, _bound_of)),
+    _route("one score", partial(one_score.one_score, _bound_of)),
     _route("cases", partial(parts.cases, _bound_of)),
     _route("discrete moves", partial(discrete.discrete_moves, _bound_of)),
     _route("product", partial(parts.product, _bound_of)),

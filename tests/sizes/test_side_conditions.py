@@ -25,6 +25,7 @@ QUADRATIC = "input x[d] param w[d], v[d] hypothesis: dot(w, x^{}) + dot(v, x) >=
 SIMPLEX = "input x[d] where {} param w[d], b hypothesis: dot(w, x) + b >= 0 neighborhood: {}"
 ZEROS_APART = "sum(if x[i] = 0 then 0 else x[i]*log(x[i]/x'[i]) for i in 1..d) <= 1"
 CHANGES = "sum(if x'[i] != {} then {} else 0 for i in 1..d) <= 2"
+SCORE = "input x[d], y param w[d], b def s = dot(w, x) + b value: "
 FLIPS = (
     "input x[d], z[d] where z in {{0, 1}} param s[d], t where s in {{0, 1}} "
     "hypothesis: exists y[d]: y in {{0, 1}} and sum({}) <= 0 and dot(y, x) >= t"
@@ -142,6 +143,16 @@ CASES = {
     "cases": [
         ("input x[d] param w[d] where w in {0, 1} hypothesis: sin(dot(w, x)) >= 0", d),
         ("input x[d] param w[d] where w[1] in {0, 1} hypothesis: sin(dot(w, x)) >= 0", None),
+    ],
+    "one score": [
+        (SCORE + "s/(1 + abs(s))", d + 1),
+        (SCORE + "if s > 0 then s else exp(s) - 1", d + 1),
+        (SCORE + "(sigmoid(s) - y)^2", 6 * d + 6),
+        (SCORE + "s/(1 + abs(s)) + b", None),
+        (SCORE + "sin(s)", None),
+        (SCORE + "if s > 0 then -s else 1 - exp(s) neighborhood: norm(x' - x, 2) <= 1 and y' = y", d + 1),
+        (SCORE + "s*sigmoid(s) neighborhood: norm(x' - x, 2) <= 1 and y' = y", None),
+        (SCORE + "y + s/(1 + abs(s)) neighborhood: norm(x' - x, 2) + abs(y' - y) <= 1", None),
     ],
     "fixed size": [
         (SPACE + "sum(w)*max(x) >= d", 1),

@@ -40,7 +40,7 @@ _MOST_NODES, _MOST_SCORES, _MOST_LISTED = 2_000, 4, 6
 BestRule = Callable[[Prepared], Bound | None]
 
 
-class _Along(NamedTuple):
+class AlongScore(NamedTuple):
     """How the label can change along a score, at any input."""
 
     score: Node  # the given one, or a function of it through which the normal form reads it
@@ -68,7 +68,9 @@ def _of_parameters(prepared: Prepared) -> Iterator[Bound]:
     """From the scores that read no input, and so have pseudo-dimension 1."""
     known = Facts.of(_domains(prepared.definition)[1])
     for score in _sole_terms(prepared):
-        if along := _along(substitute(prepared.formula, {score: CORE}), score, prepared.definition):
+        if along := along_score(
+            substitute(prepared.formula, {score: CORE}), score, *_domains(prepared.definition)
+        ):
             changes, is_total = along.words.changes, known.simplified(defined(score)) is build.TRUE
             growth = BinomialSum(1, changes, int(not is_total)) if changes else BinomialSum(1)
             domain = "is always defined" if is_total else "may be undefined"
@@ -98,7 +100,7 @@ def _of_points(formula: Node, prepared: Prepared, best: BestRule) -> Iterator[Bo
     for score, outer in itertools.islice(over_scores(guarded(formula), known), _MOST_SCORES):
         if has_moves and not _reads_fixed_columns(outer, definition):
             continue
-        if (along := _along(outer, score, definition)) is None:
+        if (along := along_score(outer, score, *_domains(definition))) is None:
             continue
         test = build.ge(score, level := build.fresh("t", INPUT))
         if has_moves:
@@ -121,7 +123,7 @@ def _reads_fixed_columns(outer: Node, definition: Definition | None) -> bool:
     return fixed.issuperset(x for x in free_variables(outer, INPUT) if x is not CORE)
 
 
-def _by_levels(test: Node, level: Node, along: _Along, inner: Bound) -> Bound:
+def _by_levels(test: Node, level: Node, along: AlongScore, inner: Bound) -> Bound:
     changes, dimension = max(along.words.changes, 1), inner.dimension or 0
     shown = (
         phrase(f"s is {{}}, which is always defined, and c = {changes}", along.score),
@@ -137,9 +139,8 @@ def _by_levels(test: Node, level: Node, along: _Along, inner: Bound) -> Bound:
     return Bound(replace(reason, claim=f"Π(m) ≤ {growth}"), growth=growth)
 
 
-def _along(outer: Node, score: Node, definition: Definition | None) -> _Along | None:
+def along_score(outer: Node, score: Node, rows: Node, allowed: Node) -> AlongScore | None:
     """`outer` has CORE in place of the score. Each value of a listed input, such as a label, is a case."""
-    rows, allowed = _domains(definition)
     inputs = [x for x in free_variables(build.and_(outer, rows), INPUT) if x is not CORE]
     line = build.fresh("s", INPUT)
     exchanged = dict(zip(inputs, build.fresh_copies(inputs, PARAM))) | {CORE: line}
@@ -173,7 +174,7 @@ def _along(outer: Node, score: Node, definition: Definition | None) -> _Along | 
         cases.append(found)
         steps += [_summary(found.words, own, phrase("the points with {}", listing(given)))] if given else own
     words, counted_along = either(found.words for found in cases), cases[0].along.to_node()
-    return _Along(substitute(counted_along, {line: score}), words, tuple(steps))
+    return AlongScore(substitute(counted_along, {line: score}), words, tuple(steps))
 
 
 def _summary(words: Words, steps: tuple[Reason, ...], points: Phrase) -> Reason:
