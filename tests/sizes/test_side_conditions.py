@@ -77,6 +77,10 @@ CASES = {
         (SPACE + "any(w[i]*x[i] >= 1 for i in 1..d)", None),
     ],
     "fixed moves": [
+        (MOVED + "exists t: 0 <= t <= 2 and x' = t*x + 1 - t", d + 1),
+        (MOVED + "exists t: -1 <= t <= 2 and x' = t*x", None),
+        (MOVED + "exists t: 1 <= t <= 2 and x' = t*x + x^2", None),
+        (MOVED + "exists t: 1 <= t <= x[1] and x' = t*x", None),
         (MOVED + "norm(x' - x, 1) <= 1", d + 1),
         (MOVED + "norm(x' - x, 1) <= 1 and x'[1] >= 0", None),
         (MOVED + "norm(x' - x, 1) <= 1 and floor(x') = x'", None),

@@ -9,16 +9,17 @@ import sympy
 from definable import theorems
 from definable.algebra.polynomials import Poly
 from definable.analysis.homogeneity import homogeneous_degree
-from definable.logic.signs import NON_NEGATIVE
+from definable.logic.signs import NON_NEGATIVE, NON_ZERO
 from definable.runtime.methods import Declined
-from definable.sizes.counts import ONE, Count
+from definable.sizes.counts import ONE, Count, when_large
 from definable.sizes.exact.expansion import expanded, products
-from definable.sizes.exact.formulas import INEQUALITIES, Conjunct
+from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, as_exists
+from definable.sizes.exact.knowledge import Knowledge
 from definable.sizes.moves.block import Block, degree_in_moves, is_linear_in_moves, scores
 from definable.sizes.moves.steps import guessed_origins, in_steps, multiplied_out
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, Weights
-from definable.sizes.rules.spans import Ray, family_of, rank
+from definable.sizes.rules.spans import Ray, family_of, rank, rays
 from definable.syntax import build, indexed
 from definable.syntax.indexed import free_indices
 from definable.syntax.nodes import BOUND, INPUT, OPEN, PARAM, QUANTIFIER, QUANTIFIERS, Node, Op
@@ -44,13 +45,27 @@ def fixed_moves(family: OpenClass) -> OpenBound | Declined:
         family.label, lambda n, args: _HOLE if n is test else build.rebuild(n, args), lambda n: n is not test
     )
     for origins in guessed_origins([family.label]):
-        if not multiplied_out(in_steps(moves, origins), family.known).flags & INPUT:
-            for score in scores(in_steps(test, origins), family.known):
+        steps = as_exists(multiplied_out(in_steps(moves, origins), family.known))
+        if not steps.flags & INPUT and test.op in INEQUALITIES:
+            known = family.known.assuming(steps.body) if steps.op is Op.EXISTS else family.known
+            found = [_at_one_gain(ray, known) for ray in rays(in_steps(test, origins), family.known)]
+            for score in sorted(filter(None, found), key=lambda ray: when_large(ray.weights)):
                 size, families = _at_the_row(score)
                 why = f"The moves are the same at every point, so they add one offset to {size} weights."
                 weights = None if families is None else Weights(families, ONE)
                 return OpenBound(size + 1, why, theorems.FIXED_MOVES, allows_constants=True, weights=weights)
     return Declined("the moves depend on where the point is, or the test is not affine in the point")
+
+
+def _at_one_gain(score: Ray, known: Knowledge) -> Ray | None:
+    """The part that reads the inputs, without its one factor of the moves, which must keep one weak sign."""
+    own = [product for product in score.products if product.reading(INPUT)]
+    gain, *others = {build.mul(*product.reading(BOUND)) for product in own} or {build.ONE}
+    if others or score.beside == INPUT or gain.flags & (INPUT | OPEN) or known.signs(gain) >= NON_ZERO:
+        return None
+    return score._replace(
+        products=[p._replace(factors=tuple(f for f in p.factors if not f.flags & BOUND)) for p in own]
+    )
 
 
 _HOLE = build.gt(build.fresh("test", PARAM))
