@@ -114,12 +114,16 @@ CASES = {
         (MOVED + "x' >= 0 and sum(abs(x' - x'[1] - x)) <= 1", None),
     ],
     "boxed ball": [
+        (MOVED + "0 <= x' <= 1 and sum((x'[i] - x[i])^2 for i in 2..d) <= 1", SOME),
+        (MOVED + "0 <= x' <= 1 and dot(x, x') <= 1", SOME),
+        (MOVED + "0 <= x' <= 1 and sum((2 - i)*x'[i]^2 for i in 1..d) <= x[1]", None),
         (MOVED + "x' >= 0 and sum((x' - x)^2) <= 1", SOME),
         (MOVED + "0 <= x' <= 1 and sum((x' - x)^2) >= 1", None),
         (MOVED + "x' >= 0 and sum(x^2*(x' - x)^2) <= 1", None),
         (MOVED + "x' >= 0 and sum((x' - x)^2) <= 1 and sum(x') <= 1", None),
     ],
     "trust region": [
+        (QUADRATIC.format(2, "x'[1] + sum((x'[i] - x[i])^2 for i in 2..d) <= 1"), None),
         (QUADRATIC.format(2, "sum((x' - x)^2) <= 1"), SOME),
         (QUADRATIC.format(3, "sum((x' - x)^2) <= 1"), None),
         (QUADRATIC.format(2, "sum((x' - x)^2) <= 1 and x' >= 0"), None),

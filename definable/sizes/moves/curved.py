@@ -7,9 +7,9 @@ import itertools
 import sympy
 
 from definable import theorems
-from definable.logic.signs import NEGATIVE, NON_NEGATIVE
+from definable.logic.signs import NEGATIVE, NON_NEGATIVE, NON_POSITIVE
 from definable.sizes.counts import ONE, Count, larger
-from definable.sizes.exact.expansion import gap_products
+from definable.sizes.exact.expansion import Product, gap_products
 from definable.sizes.exact.formulas import INEQUALITIES, Conjunct
 from definable.sizes.exact.knowledge import Knowledge, Slice
 from definable.sizes.moves.block import Block, degree_in_moves, fixed_features
@@ -24,21 +24,29 @@ from definable.syntax.walk import rewrite
 _MOST_SIGNS = 3
 
 
-def _is_ellipsoid(limit: Conjunct, block: Block) -> bool:
-    """Whether it says Σ q·(y − c(x))² ≤ B(x) of all the variables, with constants q > 0."""
+def squares_of(limit: Conjunct, block: Block) -> list[Product] | None:
+    """Its squares, if it says that Σ q·y² plus a linear term is at most B(x), with constants q ≥ 0."""
     if limit.indices or limit.formula.op not in INEQUALITIES:
-        return False
-    squared = set()
-    for product in gap_products(limit.formula):
-        if (degree := degree_in_moves(product)) <= 1:
-            continue
+        return None
+    squares = [product for product in gap_products(limit.formula) if degree_in_moves(product) > 1]
+    for product in squares:
         entry, *others = product.reading(indexed.ROLES)
-        if degree > 2 or others != [entry] or not indexed.covers(product.indices, entry):
-            return False
-        if block.known.signs(product.coefficient(BOUND)) != NEGATIVE:
-            return False
-        squared.add(array_of(entry))
-    return squared == set(map(array_of, block.entries))
+        if degree_in_moves(product) > 2 or others != [entry]:
+            return None
+        if not block.known.signs(product.coefficient(BOUND)) <= NON_POSITIVE:
+            return None
+    return squares
+
+
+def _is_ellipsoid(limit: Conjunct, block: Block) -> bool:
+    """Whether, moreover, each variable has a q > 0."""
+    squared = {
+        array_of(entry)
+        for product in squares_of(limit, block) or ()
+        if indexed.covers(product.indices, entry := product.reading(BOUND)[0])
+        and block.known.signs(product.coefficient(BOUND)) == NEGATIVE
+    }
+    return bool(squared) and squared == set(map(array_of, block.entries))
 
 
 def _columns(block: Block, score: Ray) -> Count:
@@ -47,7 +55,7 @@ def _columns(block: Block, score: Ray) -> Count:
 
 def boxed_ball(block: Block) -> OpenBound | None:
     curved = [limit for limit in block.limits if limit.formula.flags & BOUND and not is_interval(limit)]
-    if len(curved) != 1 or not _is_ellipsoid(curved[0], block) or (score := block.linear_score()) is None:
+    if len(curved) != 1 or squares_of(curved[0], block) is None or (score := block.linear_score()) is None:
         return None
     n = _columns(block, score)
     why = f"The moves are a Euclidean ball with intervals, and the test reads n = {n} columns."
