@@ -79,7 +79,10 @@ ROUTES = [
     _route("divergence ball", on_block(curved.divergence_ball, "the moves are not a Kullback–Leibler ball")),
     _route("trust region", on_block(curved.trust_region, "the test is not a quadratic under an ellipsoid")),
     _route(
-        "few changes", on_block(discrete.few_changes, "the moves are not a few changes of separate variables")
+        "few changes",
+        on_block(
+            partial(discrete.few_changes, _bound_of), "the moves are not a few changes of separate variables"
+        ),
     ),
     _route("one parameter", line.one_parameter),
     _route("fixed size", parts.fixed_size),

@@ -1,5 +1,7 @@
 """Each rule for all sizes on a class that it covers, and on classes just outside its side conditions."""
 
+from functools import partial
+
 import pytest
 import sympy
 
@@ -9,6 +11,7 @@ from definable.sizes.moves import discrete
 from definable.sizes.moves.block import on_block
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, binary_log
+from definable.sizes.rate import rate
 from definable.sizes.result import value_at
 
 d, h = sympy.symbols("d h")
@@ -101,6 +104,9 @@ CASES = {
         (BALL.format("sum(c*x^2) <= r"), None),
     ],
     "separate moves": [
+        (MOVED + "x' >= 0 and any(all(j = i or x'[j] = x[j] for j in 1..d) for i in 1..d)", SOME),
+        (MOVED + "x' >= 0 and any(x'[i] = x[i] and sum(x') <= 1 for i in 1..d)", None),
+        (MOVED + "x' >= 0 and all(x'[i] = x[i] or x'[d + 1 - i] = 0 for i in 1..d)", None),
         (MOVED + "0 <= x' <= x", 2 * d + 1),
         (MOVED + "0 <= x' <= x and sum(x') <= 1", None),
         (QUADRATIC.format(2, "0 <= x' <= x"), None),
@@ -141,7 +147,7 @@ CASES = {
         (MOVED + "x' >= 0 and " + CHANGES.format("x[i]", 1), SOME),
         (MOVED + "x' >= 0 and " + CHANGES.format("x[i]", "x[i]"), None),
         (MOVED + "x' >= 0 and " + CHANGES.format("x'[1]", 1), None),
-        (QUADRATIC.format(2, "x' >= 0 and " + CHANGES.format("x[i]", 1)), None),
+        (QUADRATIC.format(2, "x' >= 0 and " + CHANGES.format("x[i]", 1)), SOME),
     ],
     "regions": [
         (LABELED + "if y = 1 then dot(w, x) >= 0 else dot(w, x^2) < 1", d),
@@ -269,7 +275,7 @@ def test_an_exponential_bound_is_compared_without_writing_it_out():
 )
 def test_a_limit_on_changes_is_read_from_its_values(moves, changes):
     file = definable.parse(f"const d = 2 {MOVED}x' >= 0 and {moves}").file
-    found = on_block(discrete.few_changes, "")(OpenClass.read(file, ["d"]).spellings[0].family)
+    found = on_block(partial(discrete.few_changes, None), "")(OpenClass.read(file, ["d"]).spellings[0].family)
     assert isinstance(found, OpenBound) == (changes is not None)
     assert changes is None or sympy.expand(found.growth.bits - changes * binary_log(2 * d + 1)) == 0
 
@@ -287,3 +293,8 @@ def test_a_limit_on_changes_is_read_from_its_values(moves, changes):
 def test_spellings_of_a_budget_get_one_bound(moves):
     plain, respelled = (bounds_of(f"{MOVED}x' >= 0 and {text}") for text in ("norm(x' - x, 1) <= 1", moves))
     assert respelled["polyhedral moves"] == plain["polyhedral moves"]
+
+
+def test_a_few_changes_of_any_hypothesis_count_the_choices():
+    text = "input x[d] param a[d], b[d] hypothesis: a <= x <= b neighborhood: " + CHANGES.format("x[i]", 1)
+    assert rate(bounds_of(text)["few changes"]) == d * sympy.log(d)

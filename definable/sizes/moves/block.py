@@ -15,7 +15,7 @@ from definable.sizes.exact.quantifiers import scalars_of
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound
 from definable.sizes.rules.spans import Ray, rank, rays
-from definable.syntax import indexed
+from definable.syntax import build, indexed
 from definable.syntax.nodes import BOUND, INPUT, PARAM, QUANTIFIER, Node, Op
 
 
@@ -26,7 +26,26 @@ class Block:
     variables: tuple[Node, ...]
     limits: list[Conjunct]
     test: Node
-    known: Knowledge  # of the row
+    family: OpenClass
+
+    @staticmethod
+    def of(family: OpenClass) -> Block | None:
+        """A ∀ block is the complement of one. The test joins all the conjuncts that read a parameter."""
+        label = as_exists(family.label)
+        if label.op is not Op.EXISTS or label.body.flags & QUANTIFIER:
+            return None
+        parts = conjuncts(label.body)
+        limits = [part for part in parts if not part.formula.flags & PARAM]
+        return Block(label.variables, limits, conjunction([p for p in parts if p not in limits]), family)
+
+    @property
+    def known(self) -> Knowledge:
+        """Of the row."""
+        return self.family.known
+
+    @property
+    def whole(self) -> Node:
+        return build.exists(self.variables, build.and_(conjunction(self.limits), self.test))
 
     @cached_property
     def known_inside(self) -> Knowledge:
@@ -44,10 +63,7 @@ class Block:
 
     @property
     def joint_limits(self) -> list[Conjunct]:
-        """Those that link several bound variables."""
-        return [
-            limit for limit in self.limits if limit.formula.flags & BOUND and not one_scalar(limit.formula)
-        ]
+        return list(filter(links_variables, self.limits))
 
     @property
     def size(self) -> Count:
@@ -64,6 +80,10 @@ def one_scalar(node: Node) -> Node | None:
     """The bound scalar that it reads, if there is just one for each value of its free indices."""
     read = indexed.scalars(node, BOUND)
     return read[0] if len(read) == 1 and indexed.free_indices(read[0]) <= indexed.free_indices(node) else None
+
+
+def links_variables(limit: Conjunct) -> bool:
+    return bool(limit.formula.flags & BOUND) and not one_scalar(limit.formula)
 
 
 def scores(test: Node, known: Knowledge) -> Iterator[Ray]:
@@ -92,18 +112,12 @@ def fixed_features(score: Ray) -> Count:
 def on_block(
     rule: Callable[[Block], OpenBound | None], otherwise: str
 ) -> Callable[[OpenClass], OpenBound | Declined]:
-    """A route from a rule on blocks. A ∀ block is the complement of one."""
+    """A route from a rule on blocks."""
 
     @wraps(rule)
     def route(family: OpenClass) -> OpenBound | Declined:
-        label = as_exists(family.label)
-        if label.op is not Op.EXISTS or label.body.flags & QUANTIFIER:
+        if (block := Block.of(family)) is None:
             return Declined("the formula is not one block of quantifiers")
-        parts = conjuncts(label.body)
-        tests = [part for part in parts if part.formula.flags & PARAM]
-        if len(tests) != 1 or tests[0].indices or tests[0].formula.op not in INEQUALITIES:
-            return Declined("the parameters are not in one inequality")
-        limits = [part for part in parts if part is not tests[0]]
-        return rule(Block(label.variables, limits, tests[0].formula, family.known)) or Declined(otherwise)
+        return rule(block) or Declined(otherwise)
 
     return route

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -14,10 +15,11 @@ from definable.analysis.linear import combination, summands
 from definable.errors import TooLarge
 from definable.runtime.methods import Declined
 from definable.sizes.counts import ZERO, Count, count_of, larger, lesser, size_of
-from definable.sizes.exact.formulas import INEQUALITIES, as_exists
+from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, as_exists
 from definable.sizes.exact.knowledge import Slice
 from definable.sizes.exact.listed import Listed, listings
 from definable.sizes.moves.block import Block, one_scalar
+from definable.sizes.moves.polyhedra import is_interval
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import Bounder, OpenBound, OpenGrowth, binary_log
 from definable.syntax import build, indexed
@@ -41,9 +43,31 @@ def discrete_moves(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined
     return OpenBound.of_growth(growth.times_two_to(bits), why, theorems.DISCRETE_MOVES)
 
 
-def few_changes(block: Block) -> OpenBound | None:
+def few_changes(bound_of: Bounder, block: Block) -> OpenBound | None:
+    if (changes := _most_changes(block)) is None:
+        return None
+    return _to_the_ends(block, changes) or _within_intervals(bound_of, block, changes)
+
+
+def _within_intervals(bound_of: Bounder, block: Block, changes: Count) -> OpenBound | None:
+    """Once it is chosen which variables change, each has an interval whose ends are new inputs."""
+    (entry,) = block.entries
+    places = indexed.places_of(entry)
+    low, high = (indexed.entry(build.fresh(end, INPUT), places, indexed.lengths_of(entry)) for end in "lh")
+    limits = [limit for limit in block.limits if limit not in block.joint_limits and not is_interval(limit)]
+    limits += [Conjunct(places, build.le(low, entry)), Conjunct(places, build.le(entry, high))]
+    pairs = block.family.with_label(replace(block, limits=limits).whole)
+    if not (rest := bound_of(pairs)) or not (growth := rest.any_growth):
+        return None
+    why = f"At most {changes} variables change. Take each choice of them as a point. {rest.cited_why}"
+    return OpenBound.of_growth(
+        growth.times_two_to(changes * binary_log(block.size + 1)), why, theorems.DISCRETE_MOVES
+    )
+
+
+def _to_the_ends(block: Block, changes: Count) -> OpenBound | None:
     """Against a linear score, a variable that changes goes to its least or its greatest value."""
-    if (changes := _most_changes(block)) is None or not (score := block.linear_score()):
+    if not (score := block.linear_score()):
         return None
     why = f"At most {changes} variables change, each to an end. The test has {score.weights + 1} weights."
     growth = OpenGrowth(sympy.expand(score.weights + 1), bits=changes * binary_log(2 * block.size + 1))
@@ -102,13 +126,12 @@ def _within_a_budget(tests: tuple[Node, ...], moved: Listed, rows: dict[Node, Li
     for budget in filter(None, map(_Budget.of, tests)):
         entries = {indexed.array_of(scalar): scalar for scalar in indexed.scalars(budget.cost)}
         new = entries.pop(indexed.array_of(moved.scalar), None)
-        if new is None or not indexed.covers([budget.place], new) or len(entries) != 1:
+        if new is None or not indexed.covers([budget.place], new) or len(entries) > 1:
             continue
-        ((array, old),) = entries.items()
-        table = [
-            [substitute(budget.cost, {old: x, new: y}) for y in moved.values]
-            for x in (rows[array].values if array in rows else [])
-        ]
+        costs = [budget.cost]
+        for array, old in entries.items():
+            costs = [substitute(budget.cost, {old: x}) for x in (rows[array].values if array in rows else [])]
+        table = [[substitute(cost, {new: y}) for y in moved.values] for cost in costs]
         if not table or len(moved.values) < 2 or any(cost.op is not Op.NUM for row in table for cost in row):
             continue
         least, second = map(min, zip(*[sorted(cost.value for cost in row)[:2] for row in table]))

@@ -10,11 +10,11 @@ import sympy
 from definable import theorems
 from definable.analysis.monotone import options_of
 from definable.logic.signs import NON_NEGATIVE, NON_POSITIVE
-from definable.sizes.counts import ONE, ZERO, Count, add_up, copies, larger, size_of
+from definable.sizes.counts import ONE, ZERO, Count, add_up, copies, larger, size_of, turns_of
 from definable.sizes.exact.expansion import Product, expanded, gap_products, products
-from definable.sizes.exact.formulas import INEQUALITIES, Conjunct
+from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, conjuncts
 from definable.sizes.exact.knowledge import Knowledge
-from definable.sizes.moves.block import Block, degree_in_moves, one_scalar
+from definable.sizes.moves.block import Block, degree_in_moves, links_variables, one_scalar
 from definable.sizes.outcome import OpenBound, OpenGrowth, binary_log
 from definable.syntax import build, indexed
 from definable.syntax.indexed import ROLES, array_of, free_indices
@@ -31,7 +31,7 @@ def _of_any_entry(term: Node, scalar: Node) -> Node | None:
 
 
 def separate_moves(block: Block) -> OpenBound | None:
-    if block.joint_limits:
+    if (options := _separate_options(block.joint_limits)) is None:
         return None
     for score in block.scores():
         moved = [build.mul(*own) for product in score.products if (own := product.reading(BOUND))]
@@ -41,8 +41,24 @@ def separate_moves(block: Block) -> OpenBound | None:
             gains = add_up(size_of(entry) for entry in block.entries if array_of(entry) in arrays)
             why = f"Each of {gains} variables moves by itself, and adds one weight to {score.weights + 1}."
             size = sympy.expand(score.weights + gains + 1)
-            return OpenBound(size, why, theorems.SEPARATE_MOVES, allows_constants=True)
+            if not block.joint_limits:
+                return OpenBound(size, why, theorems.SEPARATE_MOVES, allows_constants=True)
+            why += f" The moves have {options} such options."
+            return OpenBound.of_growth(OpenGrowth(size, 4 * options), why, theorems.SEPARATE_MOVES)
     return None
+
+
+def _separate_options(joint: list[Conjunct]) -> Count | None:
+    """How many ways there are to meet these limits, if each way limits every variable by itself."""
+    count = ONE
+    for indices, union in joint:
+        if indices or union.op not in (Op.ANY, Op.OR):
+            return None
+        options = [indexed.opened(union)[1]] if union.op is Op.ANY else union.args
+        if any(links_variables(part) for option in options for part in conjuncts(option)):
+            return None
+        count *= larger(turns_of(union.args[0]), ONE) if union.op is Op.ANY else len(options)
+    return count
 
 
 def is_interval(limit: Conjunct) -> bool:
