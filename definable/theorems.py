@@ -173,6 +173,8 @@ SHARED_WEIGHTS = _row("A9", "Regions that share their weights")
 CHANGES_FOR_ALL_SIZES = _row("A10", "Changes along a line")
 CURVED_MOVES = _row("A11", "Curved moves")
 STAGES_FOR_ALL_SIZES = _row("A12", "Stages for all sizes", ELEMENTARY)
+SHARED_STEPS = _row("A13", "Shared steps")
+SLABS = _row("A14", "A slab under convex moves")
 
 RANK = _row("L1", "Independent features")
 TRANSLATES = _row("L2", "Translated moves")

@@ -13,7 +13,7 @@ from definable.language.formula_file import FormulaFile
 from definable.runtime.budget import Budget
 from definable.runtime.methods import Declined, Method, drop, dropped_methods
 from definable.sizes.counts import ZERO
-from definable.sizes.moves import curved, discrete, offsets, polyhedra
+from definable.sizes.moves import curved, discrete, offsets, polyhedra, simpler_blocks
 from definable.sizes.moves.block import on_block
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, Weights, least
@@ -83,6 +83,16 @@ ROUTES = [
         on_block(
             partial(discrete.few_changes, _bound_of), "the moves are not a few changes of separate variables"
         ),
+    ),
+    _route(
+        "shared steps",
+        on_block(
+            partial(simpler_blocks.shared_steps, _bound_of), "no array has one best step for all points"
+        ),
+    ),
+    _route(
+        "slab",
+        on_block(partial(simpler_blocks.two_sides, _bound_of), "the test is not a slab under convex moves"),
     ),
     _route("one parameter", line.one_parameter),
     _route("fixed size", parts.fixed_size),

@@ -18,7 +18,7 @@ EXAMPLES = {
     "strategic-score": "d", "triangle": "sides",
 }  # fmt: skip
 # At the size 10, `bound` has a rule that is more than three times as good.
-LOOSE = ("credit-application", "cumulative-emd", "decision-list", "slab-moved", "stump-vote-linf")
+LOOSE = ()
 
 
 def sizes_of(name):

@@ -29,6 +29,8 @@ SIMPLEX = "input x[d] where {} param w[d], b hypothesis: dot(w, x) + b >= 0 neig
 ZEROS_APART = "sum(if x[i] = 0 then 0 else x[i]*log(x[i]/x'[i]) for i in 1..d) <= 1"
 CHANGES = "sum(if x'[i] != {} then {} else 0 for i in 1..d) <= 2"
 SCORE = "input x[d], y param w[d], b def s = dot(w, x) + b value: "
+DEBT = "input x[d], z where z >= 0 param w[d], v, b hypothesis: dot(w, x) + v*z >= b neighborhood: "
+SLAB = "input x[d] param w[d], b hypothesis: 0 <= dot(w, x) + b <= 1 neighborhood: "
 FLIPS = (
     "input x[d], z[d] where z in {{0, 1}} param s[d], t where s in {{0, 1}} "
     "hypothesis: exists y[d]: y in {{0, 1}} and sum({}) <= 0 and dot(y, x) >= t"
@@ -167,6 +169,22 @@ CASES = {
         (SCORE + "if s > 0 then -s else 1 - exp(s) neighborhood: norm(x' - x, 2) <= 1 and y' = y", d + 1),
         (SCORE + "s*sigmoid(s) neighborhood: norm(x' - x, 2) <= 1 and y' = y", None),
         (SCORE + "y + s/(1 + abs(s)) neighborhood: norm(x' - x, 2) + abs(y' - y) <= 1", None),
+    ],
+    "shared steps": [
+        (DEBT + "norm(x' - x, 2) <= 1 and abs(z' - z) <= 1", d + 3),
+        (DEBT + "x' >= x and z' <= z and norm(x' - x, 1) + z - z' <= 1", d + 5),
+        (DEBT + "x' >= x + 1 and z' <= z and norm(x' - x, 1) + z - z' <= 1", None),
+        (DEBT + "z' <= z and sum((x' - x)^2) + z - z' <= 1", None),
+        (DEBT + "z' <= z and sum(x' - x) + z - z' <= 1", None),
+        (DEBT + "norm(x' - x, 2) <= 1 and x' >= 0 and abs(z' - z) <= 1", None),
+    ],
+    "slab": [
+        (MOVED.replace(">=", "=") + "norm(x' - x, 2) <= 1", 12 * d + 12),
+        (SLAB + "norm(x' - x, 2) <= 1", 12 * d + 12),
+        (SLAB + "x' >= 0 and norm(x' - x, 1) <= 1", SOME),
+        (SLAB + "norm(x' - x, 2) = 1", None),
+        (SLAB + "norm(x' - x, 1) >= 1", None),
+        (SLAB + "all(x'[i] = x[i] or x'[i] = 0 for i in 1..d)", None),
     ],
     "fixed size": [
         (SPACE + "sum(w)*max(x) >= d", 1),

@@ -95,18 +95,18 @@ def _radius(limits: list[Node]) -> Node | None:
     """The ρ, if each limit is a cone, or says A(step) ≤ c·ρ, with c > 0 and one degree of homogeneity."""
     found = set()
     for limit in limits:
-        if not limit.flags & INPUT and _degree(limit) == 0:
+        if not limit.flags & INPUT and degree_in_steps(limit) == 0:
             continue
         if limit.op not in INEQUALITIES:
             return None
         cost, radius = expanded(build.gap(limit)).split(BOUND)
-        if cost.flags & INPUT or not radius or (degree := _degree(cost.to_node()) or 0) <= 0:
+        if cost.flags & INPUT or not radius or (degree := degree_in_steps(cost.to_node()) or 0) <= 0:
             return None
         found.add((radius.primitive(), degree))
     return found.pop()[0].to_node() if len(found) == 1 else None
 
 
-def _degree(node: Node) -> Fraction | None:
+def degree_in_steps(node: Node) -> Fraction | None:
     """Of positive homogeneity in the steps. A sum or a maximum has that of its terms."""
 
     def visit(part: Node, args: list[Node]) -> Node:

@@ -132,6 +132,10 @@ def _shape(block: Block) -> _Shape | None:
     return _Shape(larger(elementary, ONE), sympy.expand(count))
 
 
+def is_polyhedron(block: Block) -> bool:
+    return _shape(block) is not None
+
+
 def polyhedral_moves(block: Block) -> OpenBound | None:
     if (score := block.linear_score()) is None or (shape := _shape(block)) is None:
         return None
