@@ -31,6 +31,7 @@ CHANGES = "sum(if x'[i] != {} then {} else 0 for i in 1..d) <= 2"
 SCORE = "input x[d], y param w[d], b def s = dot(w, x) + b value: "
 DEBT = "input x[d], z where z >= 0 param w[d], v, b hypothesis: dot(w, x) + v*z >= b neighborhood: "
 SLAB = "input x[d] param w[d], b hypothesis: 0 <= dot(w, x) + b <= 1 neighborhood: "
+RUNNING = "sum({}abs(sum(x'[j] - x[j] for j in {}..i)) for i in 1..d)"
 FLIPS = (
     "input x[d], z[d] where z in {{0, 1}} param s[d], t where s in {{0, 1}} "
     "hypothesis: exists y[d]: y in {{0, 1}} and sum({}) <= 0 and dot(y, x) >= t"
@@ -114,6 +115,10 @@ CASES = {
         (QUADRATIC.format(2, "0 <= x' <= x"), None),
     ],
     "polyhedral moves": [
+        (MOVED + f"x' >= 0 and {RUNNING.format('', 1)} <= 1", SOME),
+        (MOVED + f"0 <= x' <= 1 and {RUNNING.format('', 1)} >= 1", None),
+        (MOVED + f"x' >= 0 and {RUNNING.format('2^i*', 1)} <= 1", None),
+        (MOVED + f"x' >= 0 and {RUNNING.format('', 1)} + norm(x' - x, 1) <= 1", None),
         (MOVED + "x' >= 0 and sum(abs(x' - x)) <= 1", SOME),
         (MOVED + "0 <= x' <= 1 and sum(abs(x' - x)) >= 1", None),
         (MOVED + "0 <= x' <= 1 and sum(abs(x' - x)) = 1", None),

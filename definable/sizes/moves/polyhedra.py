@@ -93,6 +93,19 @@ def _kink(product: Product, known: Knowledge) -> Node | None:
     return kink if is_once and are_lines and is_concave else None
 
 
+def _running_sums(product: Product) -> Node | None:
+    """An entry of y, if the product is a negative number times Σ_i |y[1] + … + y[i] − a term of the row|."""
+    if product.weight > 0 or len(product.indices) != 1 or [f.op for f in product.factors] != [Op.ABS]:
+        return None
+    inner, *others = [p for p in products(expanded(product.factors[0].args[0])) if p.reading(BOUND)] or [
+        product
+    ]
+    if others or len(inner.factors) != 1 or not indexed.is_scalar(entry := inner.factors[0]):
+        return None
+    is_running = [index.args for index in inner.indices] == [(build.ONE, *product.indices)]
+    return entry if is_running and indexed.places_of(entry) == inner.indices else None
+
+
 def total_of(limit: Conjunct) -> tuple[Node, Count] | None:
     """An entry, and the size of a group, if the limit fixes the totals of groups that part its array."""
     own = [p for p in gap_products(limit.formula) if p.reading(BOUND)] if limit.formula.op is Op.EQ else []
@@ -111,15 +124,26 @@ class _Shape(NamedTuple):
 def _shape(block: Block) -> _Shape | None:
     kinks: dict[Node, set[Node]] = {array_of(entry): set() for entry in block.entries}
     rows = [limit for limit in block.limits if limit.formula.flags & BOUND and not is_interval(limit)]
+    running: list[Node] = []
     for limit in rows:
         if limit.formula.op not in ATOMS:
             return None
         for product in gap_products(limit.formula):
             if product.reading(BOUND) and not _is_linear(product):
-                if limit.formula.op not in INEQUALITIES or (kink := _kink(product, block.known)) is None:
+                if limit.formula.op not in INEQUALITIES:
                     return None
-                kinks[array_of(indexed.scalars(kink, BOUND)[0])].add(kink)
+                if kink := _kink(product, block.known):
+                    kinks[array_of(indexed.scalars(kink, BOUND)[0])].add(kink)
+                elif not limit.indices and (summed := _running_sums(product)):
+                    running.append(summed)
+                else:
+                    return None
     each = {array: ONE * math.prod(len(options_of(kink)) for kink in own) for array, own in kinks.items()}
+    for term in running:
+        if kinks[array_of(term)]:
+            return None
+        kinks[array_of(term)].add(term)
+        each[array_of(term)] = (size_of(term) + 1) * (size_of(term) + 5) / 6
     grouped, count = set(), ZERO
     for limit in sorted(rows, key=lambda limit: not limit.indices):
         entry, group = total_of(limit) or (None, ZERO)
