@@ -175,6 +175,7 @@ CURVED_MOVES = _row("A11", "Curved moves")
 STAGES_FOR_ALL_SIZES = _row("A12", "Stages for all sizes", ELEMENTARY)
 SHARED_STEPS = _row("A13", "Shared steps")
 SLABS = _row("A14", "A slab under convex moves")
+COMPARED_VARIABLES = _row("A15", "Variables that are only compared")
 
 RANK = _row("L1", "Independent features")
 TRANSLATES = _row("L2", "Translated moves")

@@ -6,6 +6,7 @@ import pytest
 import sympy
 
 import definable
+from definable import theorems
 from definable.sizes import routes
 from definable.sizes.moves import discrete
 from definable.sizes.moves.block import on_block
@@ -321,3 +322,19 @@ def test_spellings_of_a_budget_get_one_bound(moves):
 def test_a_few_changes_of_any_hypothesis_count_the_choices():
     text = "input x[d] param a[d], b[d] hypothesis: a <= x <= b neighborhood: " + CHANGES.format("x[i]", 1)
     assert rate(bounds_of(text)["few changes"]) == d * sympy.log(d)
+
+
+@pytest.mark.parametrize(
+    ("test", "moves", "applies"),
+    [
+        ("dot(v, sign(x - w)) >= b", "norm(x' - x, inf) <= 1", True),
+        ("dot(v, sign(x - w)) >= b", "norm(x' - x, 1) <= 1", False),
+        ("dot(v, relu(x - w)) >= b", "norm(x' - x, inf) <= 1", False),
+        ("dot(v, sign(w*x - 1)) >= b", "norm(x' - x, inf) <= 1", False),
+        ("dot(v, sign(x - x[1] - w)) >= b", "norm(x' - x, inf) <= 1", False),
+    ],
+)
+def test_variables_that_are_only_compared(test, moves, applies):
+    file = definable.parse(f"const d = 2 {SPACE}{test} neighborhood: {moves}").file
+    found = routes.run_routes(OpenClass.read(file, ["d"]))["counted elimination"]
+    assert (found.by is theorems.COMPARED_VARIABLES) == applies

@@ -32,7 +32,7 @@ from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, OpenGrowth, binary_log
 from definable.sizes.rules.degrees import Degrees, Measure, by_stage, cuts_in, largest, literals_in
 from definable.syntax import build, indexed, walk
-from definable.syntax.nodes import BOUND, PARAM, QUANTIFIER, QUANTIFIERS, WILDS, Node, Op
+from definable.syntax.nodes import ATOMS, BOUND, PARAM, QUANTIFIER, QUANTIFIERS, WILDS, Node, Op, postorder
 from definable.syntax.walk import is_compound
 
 _LARGEST_RATIO = 16
@@ -142,7 +142,27 @@ def elimination(family: OpenClass) -> OpenBound | Declined:
         curved += add_up(cost.cuts for cost in found.own.costs if _is_curved(cost.asked))
         degrees = powers.piecewise_bound, powers.piecewise
         blocks.append(_Block(found.quantified, own + cuts, curved, paired, *degrees, cuts))
-    return min((block.bound(k) for block in blocks), key=lambda bound: when_large(bound.expression))
+    bounds = [*[block.bound(k) for block in blocks], *_by_order(family.label, found)]
+    return min(bounds, key=lambda bound: when_large(bound.expression))
+
+
+def _by_order(label: Node, found: _Inventory) -> Iterator[OpenBound]:
+    """If the bound variables are only compared with other terms, the order of those decides."""
+    measure = Measure()
+
+    def only_compares(test: Node) -> bool:
+        own = [term for term in summands(build.gap(test)) if term.flags & BOUND]
+        return (len(own) == 1 and indexed.is_scalar(own[0])) or measure.of_tests(
+            [test]
+        ).powers.piecewise_bound == 0
+
+    tests = [node for node in postorder(label, within=BOUND) if node.op in ATOMS]
+    if found.kinds and not found.not_branches and all(map(only_compares, tests)):
+        cuts = add_up(cost.cuts for cost in found.own.costs)
+        s, degree = literals_in(found.tests) + cuts, larger(found.degrees.powers.piecewise, ONE)
+        growth = OpenGrowth(found.degrees.dimension, 3 * degree * (larger(s, ONE) + 1) ** 2, cuts)
+        why = f"The bound variables are only compared, in s = {s} tests, {cuts} of them branches."
+        yield OpenBound.of_growth(growth, why, theorems.COMPARED_VARIABLES)
 
 
 def _is_curved(degrees: Degrees) -> bool:
