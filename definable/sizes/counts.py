@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from definable.errors import TooLarge
-from definable.syntax import indexed
+from definable.syntax import build, indexed
 from definable.syntax.nodes import OPEN, Node, Op
 from definable.syntax.walk import fold
 
@@ -81,7 +81,15 @@ def turns_of(index: Node) -> Count:
 
 
 def copies_of(node: Node) -> Count:
-    return copies(indexed.free_indices(node))
+    """An index that only the range of another holds makes no copies, if that other takes its widest range."""
+    indices = indexed.free_indices(node)
+    if not any(count_of(index).outer for index in indices):
+        return copies(indices)
+    apart = {index: indexed.new_index(build.ONE, build.ONE) for index in indices}
+    read = indexed.free_indices(indexed.at(node, apart))
+    own = [count_of(index) for index in indices if apart[index] in read]
+    widest = sympy.Mul(*[larger(highest(index.last) + highest(-index.first) + 1, ZERO) for index in own])
+    return lesser(copies(indices), sympy.expand(widest))
 
 
 def size_of(scalar: Node) -> Count:

@@ -17,8 +17,6 @@ EXAMPLES = {
     "robust-halfspace": "d", "sigmoid-network": "d h", "simplex-earth-mover": "l", "simplex-kl": "l",
     "strategic-score": "d", "triangle": "sides",
 }  # fmt: skip
-# At the size 10, `bound` has a rule that is more than three times as good.
-LOOSE = ()
 
 
 def sizes_of(name):

@@ -146,7 +146,7 @@ def test_families_are_above_their_lower_ends_and_near_their_numbers(name, no_sma
         >= small.shatter(time=0.05).size
     )
     number = families.at(name, 10).bound(time=0).vc.upper
-    assert name in families.LOOSE or result.at(**dict.fromkeys(sizes, 10)) <= 3 * number
+    assert result.at(**dict.fromkeys(sizes, 10)) <= 3 * number
 
 
 @pytest.mark.parametrize(

@@ -338,3 +338,20 @@ def test_variables_that_are_only_compared(test, moves, applies):
     file = definable.parse(f"const d = 2 {SPACE}{test} neighborhood: {moves}").file
     found = routes.run_routes(OpenClass.read(file, ["d"]))["counted elimination"]
     assert (found.by is theorems.COMPARED_VARIABLES) == applies
+
+
+@pytest.mark.parametrize(
+    ("test", "is_apart"),
+    [
+        ("any(x[i] >= w[i] and all(x[j] < w[j] for j in 1..i - 1) for i in 1..d)", True),
+        ("any(x[i] >= w[i] + w[1] for i in 1..d)", False),
+        ("any(x[i] >= w[i] + x[1]*exp(w[i]) for i in 1..d)", False),
+        ("any(sum(w[j]*x[j] for j in 1..i) >= 1 for i in 1..d)", False),
+        ("sum(exp(j*b)*x[j] for j in 1..d) >= 1", False),
+    ],
+)
+def test_tests_of_one_parameter_each_are_counted_apart(test, is_apart):
+    found = routes.run_routes(OpenClass.read(definable.parse(f"const d = 2 {SPACE}{test}").file, ["d"]))
+    bound = found["Goldberg–Jerrum"]
+    assert (bound.by is theorems.JOINED_GROWTH) == is_apart
+    assert not is_apart or sympy.degree(bound.growth.base, d) == 1

@@ -110,6 +110,10 @@ def goldberg_jerrum(family: OpenClass) -> OpenBound | Declined:
         return Declined("the formula has a quantifier")
     if others := found.not_branches:
         return Declined(f"`{others[0]}` is not piecewise polynomial")
+    if not found.own.costs and all(_reads_one_parameter(*pair) for pair in found.tests.items()):
+        k, changes = found.own.dimension, found.own.powers.piecewise * cuts_in(found.tests)
+        why = f"Each test reads one of k = {k} parameters, with {changes} changes for each point."
+        return OpenBound.of_growth(OpenGrowth(k, larger(changes + 1, 4 * ONE)), why, theorems.JOINED_GROWTH)
     stages = [*by_stage(found.own), (found.own, cuts_in(found.tests))]
     stages = [(degrees, cuts) for degrees, cuts in stages if degrees.powers.piecewise != 0] or stages[-1:]
     dimension = add_up(degrees.dimension for degrees, _ in stages)
@@ -119,6 +123,13 @@ def goldberg_jerrum(family: OpenClass) -> OpenBound | Declined:
     return OpenBound.of_growth(
         OpenGrowth(dimension, 3 * len(stages) * walls), why, theorems.STAGES_FOR_ALL_SIZES
     )
+
+
+def _reads_one_parameter(test: Node, degrees: Degrees) -> bool:
+    """For each value of its free indices. That may be a term which stands for a new parameter."""
+    (term, _), *others = degrees.parameters
+    read = indexed.scalars(test, PARAM) if term.op is Op.VAR else [term]
+    return not others and len(read) == 1 and indexed.free_indices(read[0]) <= indexed.free_indices(test)
 
 
 def elimination(family: OpenClass) -> OpenBound | Declined:
