@@ -242,7 +242,7 @@ def test_classes_at_the_edges_of_the_rules(text, shattered):
             r"polynomial in the sizes\n.*\n +\^",
         ),
         ("const d = 2 input x[d] param w[d] hypothesis: sin(dot(w, x)) > 0", ["d"], "`sin`"),
-        (LINE + "exists y[d]: forall z: z*dot(y, x) >= a*z^2", ["d"], "both needed"),
+        (LINE + "exists y[d]: forall z: z*dot(y, x) >= a*z^3", ["d"], "both needed"),
         (LINE + "sum(sum(x[1]*[a for j in 2..d] for i in 2..d) + a*x[1]) >= 1", ["d"], "may be empty"),
         (LINE + "sum(if d > 1 then [a for i in 2..d] else a*x[1]) >= 1", ["d"], "same shape"),
         (LINE + "if d > 1 then a*x[1] >= 1 else a", ["d"], "the branches are"),

@@ -52,6 +52,9 @@ CASES = {
         (SPACE + "dot(w, x)*dot(v, x^2) >= 1", d**2),
     ],
     "chains": [
+        (SPACE + "all(w[i]*x[i]^2 >= 1 for i in 1..d)", d),
+        (SPACE + "all(w[i]*x[i] >= 1 for i in 1..d)", None),
+        (SPACE + "all(w[i]*x[i]^2 >= 1 or w[i]*abs(x[1]) <= x[i] for i in 1..d)", None),
         (SPACE + "x >= w", d),
         (SPACE + "exists y[d]: norm(y - x, 2) <= 1 and y >= b", 1),
         (SPACE + "exists y[d]: norm(y - x, 2) <= 1 and y >= w", None),

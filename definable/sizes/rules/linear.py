@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from definable import theorems
-from definable.logic.signs import WHEN_TRUE
+from definable.algebra.polynomials import Poly
+from definable.logic.signs import NON_ZERO, WHEN_TRUE
 from definable.runtime.methods import Declined
 from definable.sizes.counts import ONE, add_up, copies, larger
 from definable.sizes.exact.expansion import expanded
 from definable.sizes.exact.formulas import INEQUALITIES, Conjunct, conjunction, conjuncts, negation
+from definable.sizes.exact.knowledge import Knowledge
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import Bounder, OpenBound, Weights, least
 from definable.sizes.rules.spans import POINT, Ray, family_of, rank, rays, separated, size_of_families
@@ -44,19 +48,21 @@ def _of_a_cut(ray: Ray) -> OpenBound:
     )
 
 
-def is_chain(formula: Node) -> bool:
+def is_chain(formula: Node, known: Knowledge) -> bool:
     """Whether it gives all points one label, or grows with one term of the parameters, or of the inputs."""
-    return (
-        not formula.flags & INPUT
-        or _grows_with_one_term(formula, PARAM)
-        or _grows_with_one_term(formula, INPUT)
+    return not formula.flags & INPUT or any(
+        _grows_with_one_term(formula, role, known) for role in (PARAM, INPUT)
     )
 
 
-def _grows_with_one_term(formula: Node, role: int) -> bool:
+def _grows_with_one_term(formula: Node, role: int, known: Knowledge) -> bool:
     terms = set()
     for test in (test for test in atoms(formula) if test.flags & role):
         term = expanded(build.gap(test)).split(role)[0]
+        if term.flags & ROLES & ~role and len(groups := term.collect(lambda g: g.flags & role)) == 1:
+            ((monomial, slope),) = groups.items()
+            if not (signs := known.signs(slope.to_node())) >= NON_ZERO:
+                term = Poly({monomial: Fraction(-1 if -1 in signs else 1)})
         if test.op is Op.EQ or term.flags & ROLES & ~role:
             return False
         terms |= {term.primitive()} if term else set()
@@ -73,7 +79,7 @@ def _parts(label: Node) -> list[list[Conjunct]]:
 def chains(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
     """One further conjunct may be any class."""
     for parts in _parts(family.label):
-        others = [part for part in parts if not is_chain(part.formula)]
+        others = [part for part in parts if not is_chain(part.formula, family.known)]
         if len(others) == len(parts) or len(others) > 1 or any(part.indices for part in others):
             continue
         count = larger(add_up(copies(part.indices) for part in parts if part not in others), ONE)
