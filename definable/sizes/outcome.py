@@ -88,6 +88,10 @@ class OpenBound:
             OpenGrowth(larger(self.expression, ONE)) if is_count(self.expression) else None
         )
 
+    def carried_over(self, why: str, by: Numbered) -> OpenBound:
+        """For a class that has no more labelings. What is known of constants and weights is lost."""
+        return OpenBound(self.expression, why, by, self.growth)
+
     def with_more(self, hypotheses: int, are_constant: bool) -> OpenBound:
         if not hypotheses:
             return self

@@ -81,7 +81,9 @@ ROUTES = [
     _route(
         "few changes",
         on_block(
-            partial(discrete.few_changes, _bound_of), "the moves are not a few changes of separate variables"
+            partial(discrete.few_changes, _bound_of),
+            "the moves are not a few changes of separate variables",
+            any_test=True,
         ),
     ),
     _route(
@@ -92,7 +94,11 @@ ROUTES = [
     ),
     _route(
         "slab",
-        on_block(partial(simpler_blocks.two_sides, _bound_of), "the test is not a slab under convex moves"),
+        on_block(
+            partial(simpler_blocks.two_sides, _bound_of),
+            "the test is not a slab under convex moves",
+            any_test=True,
+        ),
     ),
     _route("one parameter", line.one_parameter),
     _route("fixed size", parts.fixed_size),

@@ -1,5 +1,6 @@
 """Each rule for all sizes on a class that it covers, and on classes just outside its side conditions."""
 
+import random
 from functools import partial
 
 import pytest
@@ -8,12 +9,17 @@ import sympy
 import definable
 from definable import theorems
 from definable.sizes import routes
+from definable.sizes.counts import copies_of
 from definable.sizes.moves import discrete
-from definable.sizes.moves.block import on_block
+from definable.sizes.moves.block import Block, on_block
+from definable.sizes.moves.simpler_blocks import two_sides
 from definable.sizes.open_class import OpenClass
 from definable.sizes.outcome import OpenBound, binary_log
 from definable.sizes.rate import rate
 from definable.sizes.result import value_at
+from definable.syntax.walk import atoms, free_variables
+from tests.sizes.differential import sample, truth
+from tests.sizes.written_out import written_out
 
 d, h = sympy.symbols("d h")
 SOME = object()  # the route gives a bound, whose form does not matter here
@@ -183,6 +189,8 @@ CASES = {
         (DEBT + "norm(x' - x, 2) <= 1 and abs(z' - z) <= 1", d + 3),
         (DEBT + "x' >= x and z' <= z and norm(x' - x, 1) + z - z' <= 1", d + 5),
         (DEBT + "x' >= x + 1 and z' <= z and norm(x' - x, 1) + z - z' <= 1", None),
+        (DEBT + "x' > x and z' <= z and norm(x' - x, 1) + z - z' <= 1", None),
+        (DEBT + "z' <= z and norm(x' - x, 1) + z - z' < 1", None),
         (DEBT + "z' <= z and sum((x' - x)^2) + z - z' <= 1", None),
         (DEBT + "z' <= z and sum(x' - x) + z - z' <= 1", None),
         (DEBT + "norm(x' - x, 2) <= 1 and x' >= 0 and abs(z' - z) <= 1", None),
@@ -358,3 +366,39 @@ def test_tests_of_one_parameter_each_are_counted_apart(test, is_apart):
     bound = found["Goldberg–Jerrum"]
     assert (bound.by is theorems.JOINED_GROWTH) == is_apart
     assert not is_apart or sympy.degree(bound.growth.base, d) == 1
+
+
+def test_a_route_for_one_inequality_does_not_blame_the_moves_for_a_slab():
+    file = definable.parse(f"const d = 2 {SLAB}x' >= 0 and norm(x' - x, 1) <= 1").file
+    assert "one inequality" in routes.run_routes(OpenClass.read(file, ["d"]))["polyhedral moves"].reason
+
+
+@pytest.mark.parametrize("test", ["b <= dot(w, x) <= 1", "b < dot(w, x) <= 1", "dot(w, x) = b"])
+def test_the_two_sides_of_a_slab_label_points_as_the_slab_does(test):
+    text = f"const d = 2 {SPACE}{test} neighborhood: x' >= 0 and norm(x' - x, 1) < 2"
+    block, asked = Block.of(OpenClass.read(definable.parse(text).file, ["d"]).spellings[0].family), []
+    two_sides(asked.append, block)
+    slab, sides = (written_out(label, {"d": 2}) for label in (block.whole, asked[0].label))
+    rng = random.Random(0)
+    points = [sample(rng, free_variables(slab), 1) for _ in range(20)]
+    labels = [truth(slab, point) for point in points]
+    assert set(labels) == {True, False} and labels == [truth(sides, point) for point in points]
+
+
+@pytest.mark.parametrize(
+    ("term", "ranges"),
+    [
+        ("j*x", ("1..d", "-i..i")),
+        ("j*x", ("1..d", "1 - i*i..0")),
+        ("k*x", ("1..d", "i..d", "j - i..2*j")),
+        ("k*x + i*x^2", ("1..d", "1..i", "j + 1..j + 2")),
+        ("sum((x + k)^2 for k in 1..j)", ("1..d", "3..i + 1")),
+    ],
+)
+def test_copies_are_at_least_the_distinct_tests(term, ranges):
+    loops = " ".join(f"for {index} in {values}" for index, values in zip("ijk", ranges))
+    file = definable.parse(f"const d = 2 input x param a hypothesis: any({term} >= a {loops})").file
+    label = OpenClass.read(file, ["d"]).label
+    (test,) = atoms(label)
+    for size in range(1, 5):
+        assert len(atoms(written_out(label, {"d": size}))) <= value_at(copies_of(test), {"d": size})

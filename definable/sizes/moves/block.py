@@ -110,14 +110,16 @@ def fixed_features(score: Ray) -> Count:
 
 
 def on_block(
-    rule: Callable[[Block], OpenBound | None], otherwise: str
+    rule: Callable[[Block], OpenBound | None], otherwise: str, any_test: bool = False
 ) -> Callable[[OpenClass], OpenBound | Declined]:
-    """A route from a rule on blocks."""
+    """A route from a rule on blocks. Without `any_test`, their test must be one inequality."""
 
     @wraps(rule)
     def route(family: OpenClass) -> OpenBound | Declined:
         if (block := Block.of(family)) is None:
             return Declined("the formula is not one block of quantifiers")
+        if not any_test and block.test.op not in INEQUALITIES:
+            return Declined("the parameters are not in one inequality")
         return rule(block) or Declined(otherwise)
 
     return route

@@ -97,13 +97,11 @@ def _running_sums(product: Product) -> Node | None:
     """An entry of y, if the product is a negative number times Σ_i |y[1] + … + y[i] − a term of the row|."""
     if product.weight > 0 or len(product.indices) != 1 or [f.op for f in product.factors] != [Op.ABS]:
         return None
-    inner, *others = [p for p in products(expanded(product.factors[0].args[0])) if p.reading(BOUND)] or [
-        product
-    ]
-    if others or len(inner.factors) != 1 or not indexed.is_scalar(entry := inner.factors[0]):
-        return None
-    is_running = [index.args for index in inner.indices] == [(build.ONE, *product.indices)]
-    return entry if is_running and indexed.places_of(entry) == inner.indices else None
+    match [p for p in products(expanded(product.factors[0].args[0])) if p.reading(BOUND)]:
+        case [Product(_, (index,), (entry,))] if indexed.is_scalar(entry):
+            is_running = index.args == (build.ONE, *product.indices) and indexed.places_of(entry) == (index,)
+            return entry if is_running else None
+    return None
 
 
 def total_of(limit: Conjunct) -> tuple[Node, Count] | None:

@@ -47,13 +47,8 @@ def shared_steps(bound_of: Bounder, block: Block) -> OpenBound | None:
         )
         if bound := bound_of(block.family.with_label(rest.whole)):
             why = f"All points share one step of `{array.value[0]}`, read as parameters. {bound.cited_why}"
-            bound = bound.with_more(len(linked), are_constant=False)
-            return OpenBound(
-                bound.expression,
-                why + " A free step adds 1." * len(linked),
-                theorems.SHARED_STEPS,
-                bound.growth,
-            )
+            why += " A free step adds 1." * len(linked)
+            return bound.with_more(len(linked), are_constant=False).carried_over(why, theorems.SHARED_STEPS)
     return None
 
 
@@ -103,4 +98,4 @@ def two_sides(bound_of: Bounder, block: Block) -> OpenBound | None:
     if not (rest := bound_of(block.family.with_label(label))):
         return None
     why = f"The moves are convex, so each side of the slab has its own move. {rest.cited_why}"
-    return OpenBound(rest.expression, why, theorems.SLABS, rest.growth)
+    return rest.carried_over(why, theorems.SLABS)

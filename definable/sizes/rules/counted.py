@@ -163,9 +163,8 @@ def _by_order(label: Node, found: _Inventory) -> Iterator[OpenBound]:
 
     def only_compares(test: Node) -> bool:
         own = [term for term in summands(build.gap(test)) if term.flags & BOUND]
-        return (len(own) == 1 and indexed.is_scalar(own[0])) or measure.of_tests(
-            [test]
-        ).powers.piecewise_bound == 0
+        is_comparison = len(own) == 1 and indexed.is_scalar(own[0])
+        return is_comparison or measure.of_tests([test]).powers.piecewise_bound == 0
 
     tests = [node for node in postorder(label, within=BOUND) if node.op in ATOMS]
     if found.kinds and not found.not_branches and all(map(only_compares, tests)):

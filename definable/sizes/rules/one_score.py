@@ -6,7 +6,6 @@ import itertools
 
 from definable import theorems
 from definable.analysis.cores import over_scores
-from definable.bounds.structural.rules.alternations import FALLING, RISING
 from definable.bounds.structural.rules.one_score import along_score
 from definable.runtime.methods import Declined
 from definable.sizes.exact.formulas import as_exists
@@ -32,17 +31,16 @@ def one_score(bound_of: Bounder, family: OpenClass) -> OpenBound | Declined:
         if outer.flags & OPEN or not moving.isdisjoint(free_variables(outer)):
             continue
         along = along_score(outer, score, _rows(piece, family), build.TRUE)
-        if along is None or (moved and not (along.words.within(RISING) or along.words.within(FALLING))):
+        level = build.fresh("t", INPUT)
+        if along is None or (test := along.level_test(piece.back(score), level, bool(moved))) is None:
             continue
-        compare = build.le if moved and not along.words.within(RISING) else build.ge
-        test = compare(piece.back(score), build.fresh("t", INPUT))
         levels = build.exists(moved, build.and_(test, *[part for part in parts if not part.flags & PARAM]))
         if not (rest := bound_of(family.with_label(levels))) or not (growth := rest.any_growth):
             continue
         changes = max(along.words.changes, 1)
         why = f"The label has at most {changes} changes along one score. Test its level. {rest.cited_why}"
         if changes == 1:
-            return OpenBound(rest.expression, why, theorems.ONE_SCORE, rest.growth)
+            return rest.carried_over(why, theorems.ONE_SCORE)
         return OpenBound.of_growth(growth._replace(base=changes * growth.base), why, theorems.ONE_SCORE)
     return Declined("the label is not a function of one score and of inputs that stay")
 

@@ -47,6 +47,12 @@ class AlongScore(NamedTuple):
     words: Words
     steps: tuple[Reason, ...]
 
+    def level_test(self, score: Node, level: Node, has_moves: bool) -> Node | None:
+        """Under moves the label must be monotone in the score, and the test goes the same way."""
+        if not has_moves or self.words.within(RISING):
+            return build.ge(score, level)
+        return build.le(score, level) if self.words.within(FALLING) else None
+
 
 def one_score(best: BestRule, prepared: Prepared) -> Bound | None:
     """`best` bounds the class that compares the score with a level."""
@@ -102,13 +108,11 @@ def _of_points(formula: Node, prepared: Prepared, best: BestRule) -> Iterator[Bo
             continue
         if (along := along_score(outer, score, *_domains(definition))) is None:
             continue
-        test = build.ge(score, level := build.fresh("t", INPUT))
+        if (test := along.level_test(score, level := build.fresh("t", INPUT), has_moves)) is None:
+            continue
         if has_moves:
             assert definition is not None
-            if not (along.words.within(RISING) or along.words.within(FALLING)):
-                continue
-            rising = test if along.words.within(RISING) else build.le(score, level)
-            test = class_form(definition).label_with(rising)
+            test = class_form(definition).label_with(test)
         if (inner := best(Prepared(test, definition))) is not None and inner.dimension is not None:
             bound = _by_levels(test, level, along, inner)
             yield bound if has_moves else bound.after(*prepared.steps)
