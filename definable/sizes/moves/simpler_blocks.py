@@ -46,8 +46,8 @@ def shared_steps(bound_of: Bounder, block: Block) -> OpenBound | None:
             block.family,
         )
         if bound := bound_of(block.family.with_label(rest.whole)):
-            why = f"All points share one step of `{array.value[0]}`, read as parameters. {bound.cited_why}"
-            why += " A free step adds 1." * len(linked)
+            why = f"All points share one step of `{array.value[0]}`, read as parameters. "
+            why += f"{bound.argument} A free step adds 1." if linked else bound.cited_why
             return bound.with_more(len(linked), are_constant=False).carried_over(why, theorems.SHARED_STEPS)
     return None
 
