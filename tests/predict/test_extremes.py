@@ -70,3 +70,10 @@ def test_a_printed_move_costs_what_is_printed(tmp_path, capsys):
     (tmp_path / "rows.csv").write_text("x\n1000000000001\n")
     assert main(["predict", str(tmp_path / "h.dfn"), str(tmp_path / "rows.csv"), "--time", "120"]) == 0
     assert 10**12 + 20 <= Fraction(capsys.readouterr().out.split(",")[-1]) <= 10**12 + Fraction("20.02")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_branch_that_is_unbounded_on_a_box_makes_no_noise():
+    steps = "if x > 0 then (if y > 1 then 1 else 0) else 1/(if y > 3 then 0 else 1)"
+    h = hypothesis(f"({steps}) > 1/2", "(x' - x)^2 + (y' - y)^2 <= 1")
+    assert h.best_response([[2, 0.5], [2, -1]], time=120).status.tolist() == ["moved", "impossible"]

@@ -105,6 +105,7 @@ class Goal:
             gradients[0] += self.trend[:, None]
         return Outlook(possible, np.array(gradients), np.array(offsets), blame, cut, cut_blame)
 
+    @np.errstate(all="ignore")  # a term can be unbounded on a box
     def open_tests(self, boxes: Boxes) -> tuple[Array, Array, Array]:
         """For a stepwise hypothesis: whether it may hold, a test to decide, and whether there is one."""
         if self.forest:
